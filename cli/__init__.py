@@ -1,0 +1,1 @@
+"""The `crawl-classify` command: arguments in, messages out."""

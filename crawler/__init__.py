@@ -1,0 +1,1 @@
+"""URLs and WARC files in, responses out."""

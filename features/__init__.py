@@ -1,0 +1,1 @@
+"""HTML, links and edits in, tables and matrices out."""

@@ -1,0 +1,1 @@
+"""Settings, the stages, their order, and the Prefect flows that run them."""

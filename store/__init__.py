@@ -1,0 +1,1 @@
+"""The DuckDB schema, migrations, stored pages and publishing."""
