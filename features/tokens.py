@@ -1,0 +1,280 @@
+"""Words from text: token streams, counts and stems, straight from Arrow's buffers.
+
+A word is a run of letters, digits and marks, in lower case. Scripts that are written without spaces give
+overlapping pairs of characters instead.
+"""
+
+import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse as sp
+from numba import njit
+
+MAX_WORD_CHARACTERS = 40
+_BATCH_BYTES = 8 << 20
+_CODE_POINTS = 0x30000
+# Thai, Lao, Myanmar, Khmer, kana and Han.
+_UNSPACED = ((0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30FF), (0x3400, 0x9FFF), (0xF900, 0xFAFF))
+_SCRIPT_STEMMERS = (
+    (re.compile("[a-z\xe0-\u024f]+"), "english"),
+    (re.compile("[\u0400-\u04ff]+"), "russian"),
+    (re.compile("[\u0370-\u03ff]+"), "greek"),
+    (re.compile("[\u0600-\u06ff]+"), "arabic"),
+)
+
+Texts = pa.Array | pa.ChunkedArray | Sequence[str]
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Text `i` is `words[ids[offsets[i]:offsets[i + 1]]]`."""
+
+    ids: np.ndarray
+    offsets: np.ndarray
+    words: pa.Array
+    hashes: np.ndarray
+    """A 64-bit hash of each word, the same in every batch and run."""
+
+    def counts(self) -> "Counts":
+        columns, values, starts = _count(self.ids, self.offsets, len(self.words))
+        return Counts(sp.csr_matrix((values, columns, starts), (len(starts) - 1, len(self.words))), self.words)
+
+
+@dataclass(frozen=True)
+class Counts:
+    matrix: sp.csr_matrix
+    """Texts by words, float32."""
+    words: pa.Array
+
+    def common(self, min_texts: int) -> "Counts":
+        """Only the words that stand in at least `min_texts` texts."""
+        kept = np.flatnonzero(np.bincount(self.matrix.indices, minlength=len(self.words)) >= min_texts)
+        return Counts(sp.csr_matrix(self.matrix[:, kept]), self.words.take(kept))
+
+    def over(self, vocabulary: pa.Array) -> sp.csr_matrix:
+        """The counts in the columns of a stored vocabulary; other words are left out."""
+        columns = pc.index_in(self.words, vocabulary.cast(self.words.type)).fill_null(-1).to_numpy()
+        return _regrouped(self.matrix, columns, len(vocabulary))
+
+    def stemmed(self) -> "Counts":
+        """Words of one derivation share a column, named by their stem."""
+        vocabulary, columns = _sorted_vocabulary(pa.array(stems(self.words.to_pylist()), pa.large_string()))
+        return Counts(_regrouped(self.matrix, columns, len(vocabulary)), vocabulary)
+
+
+def tokenise(texts: Texts) -> Tokens:
+    """One batch. For a whole crawl use `map_batches` or `count_words`, which bound memory and use all cores."""
+    data, offsets = utf8_buffers(texts)
+    ids, token_offsets, hashes, spelling, spelling_offsets = _scan(data, offsets, _character_table())
+    words = pa.Array.from_buffers(
+        pa.large_string(), len(hashes), [None, pa.py_buffer(spelling_offsets), pa.py_buffer(spelling)]
+    )
+    return Tokens(ids, token_offsets, pc.utf8_lower(words), hashes)
+
+
+def map_batches(function: Callable[[Tokens], _Result], texts: Texts) -> list[_Result]:
+    """`function` of each batch's tokens, in the order of the texts."""
+    _character_table()
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(lambda batch: function(tokenise(batch)), batches(texts)))
+
+
+def count_words(texts: Texts) -> Counts:
+    return stack_counts(map_batches(Tokens.counts, texts))
+
+
+def stack_counts(parts: list[Counts]) -> Counts:
+    """Joins batches, over their words in alphabetical order."""
+    vocabulary, columns = _sorted_vocabulary(pa.concat_arrays([part.words for part in parts]))
+    starts = np.cumsum([0] + [len(part.words) for part in parts])
+    matrices = []
+    for part, start in zip(parts, starts, strict=False):
+        indices, shape = columns[start + part.matrix.indices], (len(part.matrix.indptr) - 1, len(vocabulary))
+        matrices.append(sp.csr_matrix((part.matrix.data, indices, part.matrix.indptr), shape))
+    matrix = sp.csr_matrix(sp.vstack(matrices, format="csr"))
+    matrix.sum_duplicates()
+    return Counts(matrix, vocabulary)
+
+
+def stems(words: list[str]) -> list[str]:
+    """Snowball stems, by each word's script."""
+    import Stemmer
+
+    stemmers = [(script.fullmatch, Stemmer.Stemmer(name, 0).stemWord) for script, name in _SCRIPT_STEMMERS]
+
+    def stem(word: str) -> str:
+        for in_script, stem_word in stemmers:
+            if in_script(word):
+                return stem_word(word)
+        return word
+
+    return list(map(stem, words))
+
+
+def batches(texts: Texts) -> Iterator[pa.Array]:
+    """Slices of a few megabytes each; always at least one."""
+    column: Any = texts if isinstance(texts, pa.Array | pa.ChunkedArray) else pa.array(texts, pa.large_string())
+    sizes = np.asarray(pc.binary_length(column).fill_null(0), np.int64)
+    cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // _BATCH_BYTES)) + 1
+    for start, end in zip([0, *cuts], [*cuts, len(column)], strict=True):
+        batch = column.slice(start, end - start)
+        yield batch.combine_chunks() if isinstance(batch, pa.ChunkedArray) else batch
+
+
+def utf8_buffers(texts: Texts) -> tuple[np.ndarray, np.ndarray]:
+    """The bytes of the texts, and where each one starts. A null is an empty text."""
+    column: Any = texts if isinstance(texts, pa.Array | pa.ChunkedArray) else pa.array(texts, pa.large_string())
+    column = column.cast(pa.large_string()).fill_null("")
+    if isinstance(column, pa.ChunkedArray):
+        column = column.combine_chunks()
+    _, offsets, data = column.buffers()
+    arrays = (
+        np.frombuffer(data or b"", np.uint8),
+        np.frombuffer(offsets or bytes(8), np.int64)[column.offset : column.offset + len(column) + 1],
+    )
+    for array in arrays:
+        array.flags.writeable = False  # Numba would compile once more for a writable one.
+    return arrays
+
+
+def _sorted_vocabulary(words: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The different words in order, and each given word's place among them."""
+    encoded = words.dictionary_encode()
+    order = pc.sort_indices(encoded.dictionary).to_numpy()
+    places = np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order))
+    return encoded.dictionary.take(order), places[encoded.indices.to_numpy()]
+
+
+def _regrouped(matrix: sp.csr_matrix, columns: np.ndarray, width: int) -> sp.csr_matrix:
+    kept = np.flatnonzero(columns >= 0)
+    mapping = sp.csr_matrix((np.ones(len(kept), np.float32), (kept, columns[kept])), (len(columns), width))
+    result = sp.csr_matrix(matrix @ mapping)
+    result.sort_indices()
+    return result
+
+
+@cache
+def _character_table() -> np.ndarray:
+    """For each code point: 0 between words, its lower case within one, and minus itself in an unspaced script."""
+    table = np.zeros(_CODE_POINTS, np.int32)
+    for first, last in ((0, 0x3400), (0xA000, 0xAC00), (0xFB00, 0x10000)):
+        for code in range(first, last):
+            character = chr(code)
+            if unicodedata.category(character)[0] in "LNM" and not 0xFE00 <= code <= 0xFE0F:
+                table[code] = ord(character.lower()[0])
+    for first, last in ((0x3400, 0xA000), (0xAC00, 0xD7A4), (0xF900, 0xFB00), (0x20000, _CODE_POINTS)):
+        table[first:last] = np.arange(first, last)
+    for first, last in (*_UNSPACED, (0x20000, _CODE_POINTS)):
+        table[first : last + 1] *= -1
+    return table
+
+
+@njit(cache=True, nogil=True)
+def _scan(data: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, ...]:
+    # Untouched pages of these arrays cost no memory, so each is as long as the worst case needs.
+    most = (offsets[-1] - offsets[0]) // 2 + len(offsets)
+    ids = np.empty(most, np.int32)
+    token_offsets = np.zeros(len(offsets), np.int64)
+    hashes = np.empty(most, np.uint64)
+    spelling = np.empty(4 * most, np.uint8)
+    spelling_offsets = np.zeros(most + 1, np.int64)
+    slots = np.zeros(1 << 12, np.int32)
+    n_tokens = n_words = 0
+    prime, seed = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xCBF29CE484222325)
+    for text in range(len(offsets) - 1):
+        position, end = offsets[text], offsets[text + 1]
+        start, length, state, unspaced_run, previous = position, 0, seed, 0, 0
+        while position <= end:
+            code, size = 0, 1
+            if position < end:
+                code = np.int64(data[position])
+                if code >= 0xC0:
+                    size = 2 if code < 0xE0 else 3 if code < 0xF0 else 4
+                    code &= 0x7F >> size
+                    for following in range(1, size):
+                        code = (code << 6) | (data[position + following] & 0x3F)
+                code = table[code] if code < len(table) else 0
+            if code > 0 and not unspaced_run:
+                if not length:
+                    start, state = position, seed
+                state = (state ^ np.uint64(code)) * prime
+                state ^= state >> np.uint64(32)
+                length += 1
+                position += size
+                continue
+            word_start, word_end = start, start
+            if length:  # A word ends here; this character is looked at again.
+                if length <= MAX_WORD_CHARACTERS:
+                    word_end = position
+                length = 0
+            elif code < 0:
+                if unspaced_run:
+                    state, word_end = np.uint64((previous << 21) - code) * prime, position + size
+                start, previous = position, -code
+                unspaced_run += 1
+                position += size
+            elif unspaced_run:
+                if unspaced_run == 1:
+                    state, word_end = np.uint64(previous) * prime, position
+                unspaced_run = 0
+            else:
+                position += size
+            if word_end == word_start:
+                continue
+            slot = np.int64(state >> np.uint64(33)) & (len(slots) - 1)
+            while slots[slot] and hashes[slots[slot] - 1] != state:
+                slot = (slot + 1) & (len(slots) - 1)
+            word = slots[slot] - 1
+            if word < 0:
+                word = n_words
+                n_words += 1
+                slots[slot], hashes[word] = n_words, state
+                for byte in range(word_end - word_start):
+                    spelling[spelling_offsets[word] + byte] = data[word_start + byte]
+                spelling_offsets[n_words] = spelling_offsets[word] + word_end - word_start
+                if 3 * n_words > len(slots):
+                    slots = np.zeros(4 * len(slots), np.int32)
+                    for known in range(n_words):
+                        slot = np.int64(hashes[known] >> np.uint64(33)) & (len(slots) - 1)
+                        while slots[slot]:
+                            slot = (slot + 1) & (len(slots) - 1)
+                        slots[slot] = known + 1
+            ids[n_tokens] = word
+            n_tokens += 1
+        token_offsets[text + 1] = n_tokens
+    return (
+        ids[:n_tokens].copy(),
+        token_offsets,
+        hashes[:n_words].copy(),
+        spelling[: spelling_offsets[n_words]].copy(),
+        spelling_offsets[: n_words + 1].copy(),
+    )
+
+
+@njit(cache=True, nogil=True)
+def _count(ids: np.ndarray, offsets: np.ndarray, n_words: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    columns, values = np.empty(len(ids), np.int32), np.empty(len(ids), np.float32)
+    starts = np.zeros(len(offsets), np.int64)
+    place_after = np.zeros(n_words, np.int64)
+    filled = 0
+    for text in range(len(offsets) - 1):
+        for token in range(offsets[text], offsets[text + 1]):
+            word = ids[token]
+            if place_after[word] <= starts[text]:
+                columns[filled], values[filled] = word, 0
+                filled += 1
+                place_after[word] = filled
+            values[place_after[word] - 1] += 1
+        starts[text + 1] = filled
+    return columns[:filled].copy(), values[:filled].copy(), starts

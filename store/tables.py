@@ -1,0 +1,194 @@
+"""Reads the tables that people hand in, as they and their spreadsheets save them."""
+
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from .errors import UserError
+
+MAX_FILE_BYTES = 1 << 30
+HEADER_WITHIN_ROWS = 30
+SEPARATORS = ("\t", ",", ";", "|")
+_SPREADSHEET_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Every row has one cell for each column. Cells are as they were written, spaces included."""
+
+    source: str
+    columns: list[str]
+    """In lower case, with underscores for spaces, and aliases replaced."""
+    rows: list[Row]
+    separator: str = ","
+    header_line: int | None = None
+
+    def column(self, name: str) -> list[str]:
+        """The column's cells without surrounding space; all empty if there is no such column."""
+        if name not in self.columns:
+            return [""] * len(self.rows)
+        position = self.columns.index(name)
+        return [row.cells[position].strip() for row in self.rows]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a kind of table looks like."""
+
+    required: Collection[str]
+    aliases: Mapping[str, Collection[str]]
+    """Other names for a column, in order of preference."""
+    headerless: tuple[str, ...] = ()
+    """The columns of a file with no header, if that is allowed."""
+    is_data: Callable[[list[str]], bool] = bool
+    """Whether a row of a file with no header is data, and not a title."""
+
+
+def read_bytes(path: Path) -> bytes:
+    """A user's file, unpacked if it is gzipped."""
+    try:
+        with path.open("rb") as file:
+            return unpacked(file.read(MAX_FILE_BYTES + 1), str(path), MAX_FILE_BYTES)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def unpacked(data: bytes, source: str, max_bytes: int) -> bytes:
+    if data.startswith(b"\x1f\x8b"):
+        try:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(max_bytes + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise UserError(f"{source} is a damaged gzip file: {error}.") from error
+    if len(data) > max_bytes:
+        raise UserError(f"{source} holds more than the limit of {max_bytes >> 20:,} MB. Split it.")
+    return data
+
+
+def decode(data: bytes) -> str:
+    from w3lib.encoding import html_to_unicode
+
+    return html_to_unicode(None, data)[1]
+
+
+def read_table(path: Path, layout: Layout) -> Table:
+    """Reads CSV, TSV or a spreadsheet, whatever its separator, encoding, title rows and empty rows."""
+    return parse_table(read_bytes(path), str(path), layout)
+
+
+def parse_table(data: bytes, source: str, layout: Layout) -> Table:
+    readings = _sheets(data, source) if data.startswith(_SPREADSHEET_SIGNATURES) else _splits(decode(data), source)
+    tops = [(list(islice(rows(False), HEADER_WITHIN_ROWS)), rows, separator) for rows, separator in readings]
+    if not any(top for top, _, _ in tops):
+        return Table(source, list(layout.headerless or layout.required), [])
+    headed = [(header, rows, separator) for top, rows, separator in tops if (header := _header(top, layout))]
+    if headed:
+        header, rows, separator = max(headed, key=lambda reading: len(reading[0].cells))
+        body = (row for row in rows(True) if row.line > header.line and not _repeats(row, header, layout))
+        return Table(source, header.cells, _fitted(body, len(header.cells), source), separator, header.line)
+    if layout.headerless:
+        # Tabs come first and seldom split anything, so a list whose items hold a comma or two stays whole.
+        top, rows, separator = max(tops, key=lambda reading: _data_cells(reading[0], layout))
+        if first := next((row.line for row in top if layout.is_data(row.cells)), None):
+            width = len(layout.headerless)
+            body = (Row(row.line, row.cells[:width]) for row in rows(True) if row.line >= first)
+            return Table(source, list(layout.headerless), _fitted(body, width, source), separator)
+    found = next(top[0] for top, _, _ in tops if top)
+    raise UserError(
+        f"{source} has no header with the columns {', '.join(layout.required)} in its first {HEADER_WITHIN_ROWS} rows "
+        f"(line {found.line} reads {' '.join(found.cells)[:80]!r}). Add one."
+    )
+
+
+_Reading = tuple[Callable[[bool], Iterator[Row]], str]
+
+
+def _splits(text: str, source: str) -> list[_Reading]:
+    """The text's rows under each separator."""
+    csv.field_size_limit(MAX_FILE_BYTES)
+
+    def split(separator: str) -> _Reading:
+        def rows(chosen: bool) -> Iterator[Row]:
+            reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=not chosen)
+            line = 1
+            for cells in reader:
+                if any(cell.strip() for cell in cells):
+                    # A quote that never closes would swallow every later row without a word.
+                    if chosen and "\n" in cells[-1] and text.rstrip("\r\n").endswith(cells[-1].rstrip("\r\n")):
+                        raise UserError(f"{source}, line {line}: a quotation mark opens and never closes.")
+                    yield Row(line, cells)
+                line = reader.line_num + 1
+
+        return rows, separator
+
+    return [split(separator) for separator in SEPARATORS]
+
+
+def _sheets(data: bytes, source: str) -> list[_Reading]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    def text(cell: object) -> str:
+        return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+    def reading(grid: list[list[str]]) -> _Reading:
+        rows = [Row(line, cells) for line, cells in enumerate(grid, 1) if any(cell.strip() for cell in cells)]
+        return lambda _: iter(rows), ","
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        grids = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
+    except CalamineError as error:
+        raise UserError(f"{source} is not a spreadsheet that can be read ({error}). Save it as CSV.") from error
+    return [reading([[text(cell) for cell in cells] for cells in grid]) for grid in grids]
+
+
+def _names(cells: list[str], layout: Layout) -> list[str]:
+    names = [re.sub(r"[\s-]+", "_", cell.strip(' \t\ufeff\xa0"#').lower()) for cell in cells]
+    for name, others in layout.aliases.items():
+        if name not in names and (other := next((other for other in others if other in names), None)):
+            names[names.index(other)] = name
+    return names
+
+
+def _header(top: list[Row], layout: Layout) -> Row | None:
+    for row in top:
+        names = _names(row.cells, layout)
+        if layout.headerless and layout.is_data(row.cells) and not set(layout.required) <= set(names[:1]):
+            # "example.org,links" is data, though its label reads like a column's name.
+            return None
+        if set(layout.required) <= set(names):
+            return Row(row.line, names)
+    return None
+
+
+def _repeats(row: Row, header: Row, layout: Layout) -> bool:
+    """Files that were joined end to end repeat their header."""
+    short = len(row.cells) == len(header.cells) and len(row.cells[0]) < 40 and len(row.cells[-1]) < 40
+    return short and not row.cells[0].isdigit() and _names(row.cells, layout) == header.cells
+
+
+def _data_cells(top: list[Row], layout: Layout) -> int:
+    return sum(min(len(row.cells), len(layout.headerless)) for row in top if layout.is_data(row.cells))
+
+
+def _fitted(rows: Iterator[Row], width: int, source: str) -> list[Row]:
+    fitted = []
+    for line, cells in rows:
+        if any(cell.strip() for cell in cells[width:]):
+            raise UserError(
+                f"{source}, line {line}: {len(cells)} cells under a header of {width}. "
+                "Put quotation marks around a cell that holds the separator."
+            )
+        fitted.append(Row(line, cells[:width] + [""] * (width - len(cells))))
+    return fitted
