@@ -1,0 +1,92 @@
+"""TF-IDF weights and latent semantic analysis of term counts, with the same result on any number of cores."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from .neighbours import thread_pools, unit_rows
+
+DIMENSIONS = 128
+MAX_TERMS = 12_000
+_MAX_FITTED_ROWS = 12_000
+_EXACT_UP_TO = 600
+_POWER_ITERATIONS = 2
+_SPARE_DIMENSIONS = 16
+
+
+@dataclass(frozen=True)
+class TermWeights:
+    """Which columns of a count matrix are terms, and their inverse document frequencies."""
+
+    columns: np.ndarray
+    idf: np.ndarray
+
+    @classmethod
+    def fit(cls, counts: Any, max_terms: int = MAX_TERMS) -> Self:
+        """Keeps the commonest terms that stand in two rows or more, but not in most rows."""
+        counts = sparse.csr_array(counts)
+        rows, width = counts.shape
+        frequency = np.bincount(counts.indices[counts.data > 0], minlength=width)
+        # Of 20 pages, 15 may share a subject; of 20,000, words that most share are grammar or template.
+        ceiling = min(rows - 1, rows // 2 + 50)
+        columns = np.flatnonzero((frequency >= 2) & (frequency <= ceiling))
+        if not len(columns):
+            columns = np.flatnonzero(frequency)
+        columns = np.sort(columns[np.argsort(-frequency[columns], kind="stable")[:max_terms]])
+        return cls(columns, (1 + np.log((1 + rows) / (1 + frequency[columns]))).astype(np.float32))
+
+    def transform(self, counts: Any) -> sparse.csr_array:
+        """Rows of length one, of (1 + log count) times idf."""
+        weighted = sparse.csr_array(sparse.csr_array(counts)[:, self.columns], dtype=np.float32)
+        values = weighted.data
+        np.add(np.log(values, where=values > 1, out=values - 1), 1, out=values)
+        values *= self.idf[weighted.indices]
+        return unit_sparse_rows(weighted)
+
+
+def unit_sparse_rows(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Scales the rows to length one, in place."""
+    squares = sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
+    lengths = np.sqrt(squares @ np.ones(matrix.shape[1], matrix.dtype))
+    matrix.data /= np.repeat(np.where(lengths > 0, lengths, 1), np.diff(matrix.indptr))
+    return matrix
+
+
+def fit_projection(tfidf: sparse.csr_array, dimensions: int = DIMENSIONS, random_state: int = 0) -> np.ndarray:
+    """The leading right singular vectors, as (terms, at most `dimensions`), from a sample of a large matrix's rows."""
+    rng = np.random.default_rng(random_state)
+    rows = tfidf.shape[0]
+    if rows > _MAX_FITTED_ROWS:
+        tfidf, rows = tfidf[np.sort(rng.choice(rows, _MAX_FITTED_ROWS, replace=False))], _MAX_FITTED_ROWS
+    if not tfidf.nnz:
+        return np.zeros((tfidf.shape[1], 1), np.float32)
+    with thread_pools().limit(limits=1):
+        if rows <= _EXACT_UP_TO:
+            sketch = tfidf.T @ _eigenvectors((tfidf @ tfidf.T).toarray())[:, :dimensions]
+            return np.ascontiguousarray(unit_rows(sketch.T).T)
+        # Subspace iteration. Whitening by the small Gram matrix costs a fraction of a QR or LU factorisation.
+        basis = rng.standard_normal((rows, dimensions + _SPARE_DIMENSIONS), np.float32)
+        for _ in range(_POWER_ITERATIONS + 1):
+            basis = _orthonormal(tfidf @ (tfidf.T @ basis))
+        return np.ascontiguousarray(_orthonormal(tfidf.T @ basis)[:, :dimensions])
+
+
+def project(tfidf: sparse.csr_array, projection: np.ndarray) -> np.ndarray:
+    """Dense rows of length one; zeros for a row with no term."""
+    return unit_rows(tfidf @ projection)
+
+
+def _orthonormal(block: np.ndarray) -> np.ndarray:
+    """The left singular vectors of a tall matrix, strongest first."""
+    precise = block.astype(np.float64)
+    rotated = block @ _eigenvectors(precise.T @ precise)
+    return rotated / np.linalg.norm(rotated, axis=0)
+
+
+def _eigenvectors(gram: np.ndarray) -> np.ndarray:
+    """Strongest first, without those that are rounding error."""
+    values, vectors = np.linalg.eigh(gram.astype(np.float64))
+    floor = values[-1] * (1e-6 if gram.dtype == np.float32 else 1e-11)
+    return vectors[:, values > floor][:, ::-1].astype(np.float32)
