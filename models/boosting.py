@@ -1,0 +1,117 @@
+"""Gradient-boosted trees for wide tables with few rows.
+
+scikit-learn's booster builds histograms for every column even when a split may use only a few, and spends half a
+second on the smallest table. This one reads only the columns that it draws, which is what lets `SpamClassifier`
+afford a thousand of them in every fold of a nested validation.
+"""
+
+from typing import Self
+
+import numpy as np
+from numba import njit
+from scipy.special import expit, logit
+
+N_BINS = 32
+DEPTH = 4
+_INNER_NODES = 2**DEPTH - 1
+_LEARNING_RATE = 0.035
+_COLUMN_SHARE = 0.05  # drawn afresh for each level of each tree
+_SHRINKAGE = 2.0  # the L2 penalty on a leaf's value
+_MIN_CURVATURE = 0.1  # of a leaf
+
+
+class BoostedTrees:
+    """Logistic boosting of complete binary trees, in which node i has the children 2i + 1 and 2i + 2."""
+
+    def __init__(self, n_trees: int = 200, random_state: int | None = None) -> None:
+        self.n_trees, self.random_state = n_trees, random_state
+
+    def fit(self, X: np.ndarray, positive: np.ndarray) -> Self:
+        """X is finite, and `positive` is a mask with both values."""
+        rng = np.random.default_rng(self.random_state)
+        ordered = np.sort(np.ascontiguousarray(X.T), axis=1)
+        places = np.arange(1, N_BINS) * (len(X) - 1) // N_BINS
+        self._edges = (ordered[:, places] + ordered[:, places + 1]).T / 2
+        bins = self._binned(X)
+        self._columns = np.zeros((self.n_trees, _INNER_NODES), np.int64)
+        self._cuts = np.full((self.n_trees, _INNER_NODES), N_BINS, np.uint8)  # a bin above the cut goes right
+        self._values = np.zeros((self.n_trees, 2 * _INNER_NODES + 1))
+        drawn = rng.integers(len(bins), size=(self.n_trees, DEPTH, max(4, round(_COLUMN_SHARE * len(bins)))))
+        # Each tree sees all of a rare class and half of the other, at twice the weight.
+        chance = np.where(positive | (positive.mean() > 0.25), 1, 0.5)
+        log_odds = np.full(len(X), logit(positive.mean()))
+        for t in range(self.n_trees):
+            rows = np.flatnonzero(rng.random(len(X)) < chance)
+            fitted = expit(log_odds[rows])
+            gradients, curvatures = (positive[rows] - fitted) / chance[rows], fitted * (1 - fitted) / chance[rows]
+            _grow(bins, rows, gradients, curvatures, drawn[t], self._columns[t], self._cuts[t], self._values[t])
+            _add_trees(bins, self._columns[t : t + 1], self._cuts[t : t + 1], self._values[t : t + 1], log_odds)
+        return self
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        """The log-odds of each row, less those of the training set."""
+        log_odds = np.zeros(len(X))
+        _add_trees(self._binned(X), self._columns, self._cuts, self._values, log_odds)
+        return log_odds
+
+    def _binned(self, X: np.ndarray) -> np.ndarray:
+        bins = np.zeros_like(X, np.uint8)
+        for edges in self._edges:
+            bins += (edges < X).view(np.uint8)
+        return np.ascontiguousarray(bins.T)
+
+
+@njit(cache=True, nogil=True)
+def _add_trees(bins: np.ndarray, columns: np.ndarray, cuts: np.ndarray, values: np.ndarray, totals: np.ndarray) -> None:
+    for tree in range(len(columns)):
+        for row in range(len(totals)):
+            node = 0
+            for _ in range(DEPTH):
+                node = 2 * node + 1 + (bins[columns[tree, node], row] > cuts[tree, node])
+            totals[row] += _LEARNING_RATE * values[tree, node]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _grow(
+    bins: np.ndarray,
+    rows: np.ndarray,
+    gradients: np.ndarray,
+    curvatures: np.ndarray,
+    drawn: np.ndarray,
+    columns: np.ndarray,
+    cuts: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    """Fill in one tree, level by level. A node that no split improves sends all its rows left."""
+    nodes = np.zeros(len(rows), np.uint32)
+    histogram = np.zeros((len(values), N_BINS, 2))
+    sums = np.zeros((len(values), 3))  # a node's gradient, its curvature and the best gain so far
+    for level in range(DEPTH + 1):
+        first, last = (1 << level) - 1, (2 << level) - 1
+        for i in range(len(rows)):
+            sums[nodes[i], 0] += gradients[i]
+            sums[nodes[i], 1] += curvatures[i]
+        for node in range(first, last):
+            values[node] = sums[node, 0] / (sums[node, 1] + _SHRINKAGE)
+            sums[node, 2] = sums[node, 0] * values[node]
+        if level == DEPTH:
+            break
+        for column in drawn[level]:
+            for i in range(len(rows)):
+                b = bins[np.uint64(column), np.uint64(rows[i])]
+                histogram[nodes[i], b, 0] += gradients[i]
+                histogram[nodes[i], b, 1] += curvatures[i]
+            for node in range(first, last):
+                g = h = 0.0
+                for b in range(N_BINS if sums[node, 1] else 0):
+                    g += histogram[node, b, 0]
+                    h += histogram[node, b, 1]
+                    histogram[node, b, 0] = histogram[node, b, 1] = 0
+                    other_g, other_h = sums[node, 0] - g, sums[node, 1] - h
+                    if h > _MIN_CURVATURE and other_h > _MIN_CURVATURE:
+                        gain = g * g / (h + _SHRINKAGE) + other_g * other_g / (other_h + _SHRINKAGE)
+                        if gain > sums[node, 2]:
+                            sums[node, 2], columns[node], cuts[node] = gain, column, b
+        for i in range(len(rows)):
+            node = nodes[i]
+            nodes[i] = 2 * node + 1 + (bins[columns[node], rows[i]] > cuts[node])

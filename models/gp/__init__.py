@@ -1,0 +1,1 @@
+"""The genetic programming engine under `GPClassifier`, `GPEnsembleClassifier` and `GPFeatures`."""

@@ -1,0 +1,181 @@
+"""Unlike base classifiers, joined by an evolved function."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from numbers import Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import logit
+from sklearn.base import clone
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.validation import check_is_fitted
+
+from .boosting import BoostedTrees
+from .contrasts import Contrasts
+from .gp.base import EVOLUTION_CONSTRAINTS, SHARE, budget_of, count
+from .gp.evolution import Terminals, discriminant, evolve
+from .gp.expression import Expression, Input, scaled_inputs
+from .neighbours import thread_pools
+from .rare_class import RareClassClassifier, Scorer, cross_fit, grouped_folds, mean_score
+
+ALGORITHMS: dict[str, Callable[[int], Any]] = {
+    "boosting": lambda seed: BoostedTrees(150, seed),
+    "forest": lambda seed: ExtraTreesClassifier(30, criterion="entropy", min_samples_leaf=2, random_state=seed),
+    "svm": lambda _: SVC(C=0.5, class_weight="balanced"),
+    "logistic": lambda seed: LogisticRegression(C=0.02, class_weight="balanced", solver="liblinear", random_state=seed),
+}
+
+
+@dataclass(frozen=True)
+class _LogOdds:
+    """Gives a decision function to a classifier that has only probabilities."""
+
+    classifier: Any
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return logit(0.02 + 0.96 * self.classifier.predict_proba(X)[:, 1])
+
+
+@dataclass(frozen=True)
+class _Base:
+    """One algorithm on one set of columns, with a model for each fold."""
+
+    name: str
+    columns: np.ndarray
+    models: Sequence[Scorer]
+
+
+class GPEnsembleClassifier(RareClassClassifier):
+    """An ensemble for two classes, one of which may be rare, whose combining function is evolved.
+
+    Base classifiers differ in algorithm, in their under-sample of the common class, and in their columns. A function of
+    their out-of-fold scores is evolved, starting from a plain vote. Bases that it does not use are dropped, and cost
+    nothing at prediction. The method is the second part of the thesis that `GPClassifier` names, where the parameters
+    of evolution are described too.
+
+    Parameters
+    ----------
+    n_estimators : int
+        Base classifiers. They take the algorithms in turn.
+    algorithms : sequence of str or of classifiers
+        "boosting", "forest", "svm", "logistic", or any scikit-learn classifier.
+    max_features : float
+        The share of the columns and their contrasts that each base sees.
+    sampling_ratio : float
+        At most this many rows of the common class train a base, for each row of the rare one.
+    n_folds : int
+        Folds for the out-of-fold scores.
+
+    Attributes
+    ----------
+    estimators_ : dict
+        The bases that the function uses, by their number.
+    function_ : Expression
+    threshold_ : float
+        The probability of the rarer class above which it is predicted.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = EVOLUTION_CONSTRAINTS | {
+        "n_estimators": count(1),
+        "algorithms": [list, tuple],
+        "max_features": SHARE,
+        "sampling_ratio": [Interval(Real, 1, None, closed="left")],
+        "n_folds": count(2),
+    }
+
+    def __init__(
+        self,
+        n_estimators: int = 12,
+        *,
+        algorithms: Sequence[Any] = tuple(ALGORITHMS),
+        max_features: float = 0.5,
+        sampling_ratio: float = 6,
+        n_folds: int = 4,
+        population_size: int = 200,
+        generations: int = 20,
+        max_depth: int = 5,
+        parsimony: float = 5e-4,
+        validation_fraction: float = 0.25,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.algorithms = algorithms
+        self.max_features = max_features
+        self.sampling_ratio = sampling_ratio
+        self.n_folds = n_folds
+        self.population_size = population_size
+        self.generations = generations
+        self.max_depth = max_depth
+        self.parsimony = parsimony
+        self.validation_fraction = validation_fraction
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """NaN in X is a missing value. Rows of one group, such as a site's hosts, are held out together."""
+        X, positive, rng = self._training_data(X, y)
+        bases, scores = self._fit_bases(X, positive, groups, rng)
+        self.function_ = discriminant(self._combination(scores, positive, rng), scores, positive)
+        self.estimators_ = {number: bases[number] for number in self.function_.columns}
+        return self._calibrate(self.function_(scores), positive)
+
+    def formula(self) -> str:
+        """The combining function, over the bases' scores."""
+        check_is_fitted(self)
+        names = {number: base.name for number, base in self.estimators_.items()}
+        return self.function_.formula([names.get(number, "") for number in range(self.n_estimators)])
+
+    def _fit_bases(
+        self, X: np.ndarray, positive: np.ndarray, groups: ArrayLike | None, rng: np.random.Generator
+    ) -> tuple[list[_Base], np.ndarray]:
+        if not self.algorithms or any(isinstance(a, str) and a not in ALGORITHMS for a in self.algorithms):
+            raise ValueError(f"algorithms must hold classifiers or any of {list(ALGORITHMS)}; got {self.algorithms!r}.")
+        self._contrasts = Contrasts(X)
+        table = self._contrasts(X)
+        folds = grouped_folds(positive, groups, self.n_folds, rng)
+
+        width = table.shape[1]
+        algorithms = [self.algorithms[number % len(self.algorithms)] for number in range(self.n_estimators)]
+        columns = [np.sort(rng.permutation(width)[: max(8, round(self.max_features * width))]) for _ in algorithms]
+        with thread_pools().limit(limits=1):
+            fitted: Any = Parallel(self.n_jobs, prefer="threads")(
+                delayed(cross_fit)(partial(_fit_base, a, self.sampling_ratio), table[:, c], positive, folds, int(seed))
+                for a, c, seed in zip(algorithms, columns, rng.integers(2**30, size=len(columns)), strict=True)
+            )
+        names = [algorithm if isinstance(algorithm, str) else type(algorithm).__name__ for algorithm in algorithms]
+        bases = [_Base(f"{names[i]}_{i + 1}", columns[i], models) for i, (models, _) in enumerate(fitted)]
+        return bases, np.column_stack([scores for _, scores in fitted])
+
+    def _combination(self, scores: np.ndarray, positive: np.ndarray, rng: np.random.Generator) -> Expression | Input:
+        terminals = Terminals.of(scaled_inputs(scores), scores)
+        return terminals.decode(evolve(terminals.values, positive, budget_of(self), rng, start_from_vote=True)[0])
+
+    def _raw_score(self, X: np.ndarray) -> np.ndarray:
+        table = self._contrasts(X)
+        scores = np.zeros((len(X), max(self.estimators_) + 1))
+        with thread_pools().limit(limits=1):
+            for number, base in self.estimators_.items():
+                scores[:, number] = mean_score(base.models, table[:, base.columns])
+        return self.function_(scores)
+
+
+def _fit_base(algorithm: Any, sampling_ratio: float, X: np.ndarray, positive: np.ndarray, seed: int) -> Scorer:
+    rare, common = np.flatnonzero(positive), np.random.default_rng(seed).permutation(np.flatnonzero(~positive))
+    rows = np.concatenate([rare, common[: round(sampling_ratio * len(rare))]])
+    model = _new_model(algorithm, seed).fit(X[rows], positive[rows])
+    return model if hasattr(model, "decision_function") else _LogOdds(model)
+
+
+def _new_model(algorithm: Any, seed: int) -> Any:
+    if isinstance(algorithm, str):
+        return ALGORITHMS[algorithm](seed)
+    model: Any = clone(algorithm)
+    return model.set_params(**{name: seed for name in model.get_params() if name.endswith("random_state")})
