@@ -7,14 +7,10 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from .block_kinds import FRAME, HEADING, IN_MAIN, LINKS_ONLY, SIDEBAR
 from .hiding import colour, hiding_selectors, read_style
 
-# What is known of a block of text: bits of one byte.
-FRAME = 1  # menus, the site's header and footer
-SIDEBAR = 2
-LINKS_ONLY = 4
-HEADING = 8
-IN_MAIN = 16
+# The walk's context adds these bits to a block's kind.
 _IN_LINK = 32
 _UNSEEN = 64
 _IGNORED = 128

@@ -9,7 +9,8 @@ import pycld2
 from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
-from .markup import FRAME, HEADING, IN_MAIN, LINKS_ONLY, SIDEBAR, Link, Markup, read_markup
+from .block_kinds import FRAME, HEADING, IN_MAIN, LINKS_ONLY, SIDEBAR
+from .markup import Link, Markup, read_markup
 from .quality import Evidence, quality_of
 
 PARSER_VERSION = 1

@@ -52,11 +52,15 @@ _COOKIE_WALL = _any_of(
     r"cookies? (?:are |is )?(?:required|must be enabled)",
 )
 _CONSENT_WORDS = _any_of(r"cookie|consent|privacy|partners|accept|reject|agree|preferences|settings|manage|continue")
-_LOGIN = _any_of(r"\b(?:log|sign)[ -]?(?:in|on)\b|password|members only|anmeld|connexion|iniciar sesión|ログイン|登录|вход")
+_LOGIN = _any_of(
+    r"\b(?:log|sign)[ -]?(?:in|on)\b|password|members only|anmeld|connexion|iniciar sesión|ログイン|登录|вход"
+)
 _LOGIN_REQUIRED = _any_of(
     r"(?:log|sign) ?in to (?:continue|view|see|read|access)|(?:must|need to) (?:be )?(?:log|sign)(?:ged|ed)? ?in to (?:view|see|read|access)"
 )
-_NEEDS_SCRIPT = _any_of(r"(?:enable|requires?|needs?|turn on|without) javascript|javascript (?:is|must|to be)|^loading\W*$")
+_NEEDS_SCRIPT = _any_of(
+    r"(?:enable|requires?|needs?|turn on|without) javascript|javascript (?:is|must|to be)|^loading\W*$"
+)
 _HEADLINE_PARTS = re.compile(r" [|·–—-] |: ")
 
 

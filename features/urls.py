@@ -81,12 +81,20 @@ def host_of(url: str) -> str:
     return authority if authority.endswith("]") else authority.rsplit(":", 1)[0]
 
 
+def server_of(url: str) -> str:
+    """What a rate and a cap apply to: a host name, or one port of a bare address."""
+    host = host_of(url)
+    return url.split("/", 3)[2] if host == "localhost" or _is_address(host) else host
+
+
 @lru_cache(maxsize=100_000)
 def site_of(host: str) -> str:
     """The registrable domain. Tenants of a hosting platform are separate sites, and so is each IP address."""
-    if host.startswith("[") or host.rpartition(".")[2].isdigit():
-        return host
-    return _public_suffixes().privatesuffix(host) or host
+    return host if _is_address(host) else _public_suffixes().privatesuffix(host) or host
+
+
+def _is_address(host: str) -> bool:
+    return host.startswith("[") or host.rpartition(".")[2].isdigit()
 
 
 @cache

@@ -1,0 +1,9 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+ProjectFolder = Annotated[Path, Parameter(help="The project's folder.", show_default=False)]
+HERE = Path()

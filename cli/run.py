@@ -1,0 +1,45 @@
+"""`run`"""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from .options import HERE, ProjectFolder
+
+
+def run(
+    *,
+    project: ProjectFolder = HERE,
+    seeds: str | None = None,
+    warc: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
+    labels: str | None = None,
+    spam_labels: str | None = None,
+    hops: int | None = None,
+    no_crawl: bool = False,
+    recluster: bool = False,
+) -> None:
+    """Refresh the results once. Flags replace the folder's files for this run.
+
+    Parameters
+    ----------
+    seeds
+        A file or URL: a table, a list, a bookmark export, a directory page or a sitemap.
+    warc
+        Take the pages of these WARC or ARC files in place of a crawl.
+    labels
+        A table of url and label, in place of labels/topics.csv.
+    spam_labels
+        A table of host and label, in place of labels/spam.csv.
+    hops
+        How many links to follow from a seed.
+    no_crawl
+        Analyse the stored pages again, with no request.
+    recluster
+        Cluster all pages afresh.
+    """
+    from ..flows.inputs import Request
+    from ..store.project import Project
+    from .terminal import refresh_in_terminal
+
+    request = Request(seeds, tuple(warc or ()), labels, spam_labels, hops, no_crawl, recluster)
+    refresh_in_terminal(Project(project), request)

@@ -1,0 +1,205 @@
+"""Pages from WARC and ARC files, in place of a crawl."""
+
+import gzip
+import io
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from warcio.archiveiterator import ArchiveIterator
+from warcio.exceptions import ArchiveLoadFailed
+from warcio.statusandheaders import StatusAndHeadersParserException
+
+from ..features.urls import normalise, without_secrets
+from ..store.errors import UserError
+from ..store.shelves import Shelves, unpack
+from .contract import Copy, Fetch, ParseShard, Response, ShardResult, Submit
+from .frontier import settle_redirects
+from .intake import may_be_html
+from .outcomes import Outcome
+from .tracking import Sighting
+
+_SHARD_BYTES = 4 << 20
+_SHARD_PAGES = 400
+
+
+@dataclass
+class Parser:
+    """Sends bodies out to be parsed, a bounded number at a time, and stores what comes back."""
+
+    submit: Submit
+    workers: int
+    ignored_selectors: tuple[str, ...]
+    shelves: Shelves
+    progress: Callable[[str], None]
+
+    def parse(self, responses: Iterable[Response]) -> Iterator[Fetch]:
+        """In the order given."""
+        running: deque[Future[ShardResult]] = deque()
+        done = 0
+
+        def collect() -> list[Fetch]:
+            nonlocal done
+            result = running.popleft().result()
+            self.shelves.add(result.bodies, result.records, result.links)
+            done += len(result.fetches)
+            self.progress(f"{done:,} pages parsed")
+            return result.fetches
+
+        for batch in _batches(responses):
+            running.append(self.submit(ParseShard(batch, self.ignored_selectors)))
+            if len(running) > 2 * self.workers:
+                yield from collect()
+        while running:
+            yield from collect()
+        self.shelves.flush()
+
+    def parse_stored(self, copies: Iterable[tuple[str, Copy]]) -> dict[str, Copy]:
+        """Parses stored bodies as the pages at these addresses."""
+        by_body: dict[int, list[tuple[str, Copy]]] = {}
+        for url, copy in copies:
+            by_body.setdefault(copy.body_id, []).append((url, copy))
+
+        def responses() -> Iterator[Response]:
+            for rows in self.shelves.bodies.scan(by_body):
+                for row in rows.to_pylist():
+                    body = unpack(row["zstd"], row["size"])
+                    for url, copy in by_body[row["body_id"]]:
+                        robots_tag = "noindex" if copy.noindex else ""
+                        yield Response(
+                            url,
+                            body,
+                            copy.fetched_at,
+                            copy.content_type,
+                            200,
+                            copy.etag,
+                            copy.last_modified,
+                            robots_tag,
+                        )
+
+        return {fetch.url: fetch.copy for fetch in self.parse(responses()) if fetch.copy}
+
+
+@dataclass
+class Archives:
+    """Where a URL was captured more than once, its latest page counts."""
+
+    parser: Parser
+    max_body_bytes: int
+    max_redirects: int
+    given: dict[str, str | None] = field(default_factory=dict)
+    """Each record's address as the archive spells it, and normalised."""
+    cut_short: list[Path] = field(default_factory=list)
+    _fetches: dict[str, Fetch] = field(default_factory=dict)
+    _digests: deque[str | None] = field(default_factory=deque)
+    _revisits: list[tuple[str, datetime, str | None, str | None]] = field(default_factory=list)
+
+    def read(self, paths: Sequence[Path]) -> dict[str, Sighting]:
+        originals: dict[str | None, Copy] = {}
+        for fetch in self.parser.parse(response for path in paths for response in self._responses(path)):
+            self._offer(fetch)
+            if (digest := self._digests.popleft()) and fetch.copy:
+                originals[digest] = fetch.copy
+        self._resolve_revisits(originals)
+        for fetch in list(self._fetches.values()):
+            if fetch.location:
+                self._fetches.setdefault(fetch.location, Fetch(fetch.location, Outcome.NOT_IN_ARCHIVE))
+        sightings = {url: Sighting(fetch, fetch) for url, fetch in self._fetches.items()}
+        settle_redirects(sightings, self.max_redirects)
+        return sightings
+
+    def _offer(self, fetch: Fetch) -> None:
+        held = self._fetches.get(fetch.url)
+        if not (held and held.copy) or (fetch.copy and fetch.copy.fetched_at >= held.copy.fetched_at):
+            self._fetches[fetch.url] = fetch
+
+    def _resolve_revisits(self, originals: dict[str | None, Copy]) -> None:
+        """A revisit record says that the body was the same as another record's."""
+        repeats: dict[str, Copy] = {}
+        for url, moment, digest, refers_to in sorted(self._revisits, key=lambda revisit: revisit[1]):
+            referred = self._fetches.get(refers_to or url)
+            if original := originals.get(digest) or (referred.copy if referred and (refers_to or not digest) else None):
+                repeats[url] = replace(original, fetched_at=moment)
+            elif url not in self._fetches:
+                detail = "a revisit record whose original is no page of these archives"
+                self._fetches[url] = Fetch(url, Outcome.NOT_IN_ARCHIVE, detail=detail)
+        for url, copy in self.parser.parse_stored(repeats.items()).items():
+            self._offer(Fetch(url, Outcome.OK, 200, copy=copy))
+
+    def _responses(self, path: Path) -> Iterator[Response]:
+        records = 0
+        try:
+            with path.open("rb") as file:
+                for record in ArchiveIterator(_unzipped(file), arc2warc=True):
+                    records += 1
+                    if record.rec_type in ("response", "resource", "revisit") and (found := self._response(record)):
+                        self._digests.append(record.rec_headers.get_header("WARC-Payload-Digest"))
+                        yield found
+        except (ArchiveLoadFailed, StatusAndHeadersParserException, EOFError, zlib.error, gzip.BadGzipFile):
+            self.cut_short.append(path)
+        except OSError as error:
+            raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+        if not records:
+            raise UserError(f"{path} holds no WARC or ARC record. Only plain and gzipped archives are read.")
+
+    def _response(self, record: Any) -> Response | None:
+        """The record's page; any other outcome is noted here."""
+        fields, http = record.rec_headers, record.http_headers
+        given = (fields.get_header("WARC-Target-URI") or "").strip("<>")
+        if not given.lower().startswith(("http:", "https:")):
+            return None
+        url = self.given[without_secrets(given)] = normalise(given)
+        if url is None:
+            return None
+        code = http.get_statuscode() if http else "200"
+        status = int(code) if code.isdecimal() and len(code) == 3 else None
+        content_type = (http if record.rec_type != "resource" and http else fields).get_header("Content-Type")
+        moment = _moment(fields.get_header("WARC-Date"))
+        if status and 300 <= status < 400 and (location := normalise(http.get_header("Location") or "invalid:", url)):
+            if location != url:
+                self._offer(Fetch(url, Outcome.REDIRECT, status, location=location))
+            else:
+                self._fetches.setdefault(url, Fetch(url, Outcome.REDIRECT_LOOP, status))
+        elif status not in (200, 203) and not (status == 304 and record.rec_type == "revisit"):
+            self._offer(Fetch(url, Outcome.HTTP_ERROR if status else Outcome.BAD_RESPONSE, status, f"HTTP {code[:20]}"))
+        elif http and not may_be_html(content_type):
+            self._offer(Fetch(url, Outcome.NOT_HTML, status, content_type))
+        elif record.rec_type == "revisit":
+            refers_to = normalise(fields.get_header("WARC-Refers-To-Target-URI") or "")
+            self._revisits.append((url, moment, fields.get_header("WARC-Payload-Digest"), refers_to))
+        elif len(body := record.content_stream().read(self.max_body_bytes + 1)) > self.max_body_bytes:
+            self._offer(Fetch(url, Outcome.MAX_BODY, status, f"over {self.max_body_bytes / 2**20:g} MB"))
+        else:
+            robots_tag = (http.get_header("X-Robots-Tag") if http else None) or ""
+            return Response(url, body, moment, content_type, status or 200, robots_tag=robots_tag)
+        return None
+
+
+def _unzipped(file: io.BufferedReader) -> Any:
+    """As one stream, since people also gzip a whole archive, which warcio refuses."""
+    return gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+
+
+def _moment(text: str | None) -> datetime:
+    try:
+        moment = datetime.fromisoformat(text or "")
+    except ValueError:
+        return datetime.fromtimestamp(0, UTC)
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
+def _batches(responses: Iterable[Response]) -> Iterator[list[Response]]:
+    batch, size = [], 0
+    for response in responses:
+        batch.append(response)
+        size += len(response.body)
+        if size >= _SHARD_BYTES or len(batch) >= _SHARD_PAGES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,137 @@
+"""The shard contract: what goes to a worker and what comes back. Workers share nothing else with their parent."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import pyarrow as pa
+
+from .outcomes import Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    """A stored response."""
+
+    record_id: int
+    body_id: int
+    parser_id: int
+    content_type: str | None
+    etag: str | None
+    last_modified: str | None
+    noindex: bool
+    quality: str
+    fetched_at: datetime
+
+
+@dataclass(slots=True)
+class Fetch:
+    """What became of one URL."""
+
+    url: str
+    outcome: Outcome
+    http_status: int | None = None
+    detail: str | None = None
+    location: str | None = None
+    """Where a redirect leads, normalised."""
+    copy: Copy | None = None
+    size: int = 0
+    secret_location: str | None = field(default=None, repr=False)
+    """The redirect's target with any token in it. Never stored."""
+    document: bytes | None = field(default=None, repr=False)
+
+
+@dataclass(slots=True)
+class Task:
+    url: str
+    known: Copy | None = None
+    """Gives the validators, and the hash of a body that needs no parsing."""
+    secret_url: str | None = field(default=None, repr=False)
+    wants_document: bool = False
+    """A sitemap or seed list: its bytes come back, whatever their type."""
+    attempts: int = 0
+
+
+@dataclass(slots=True)
+class Host:
+    """What is known of a server tonight. Times are relative, since machines' clocks differ."""
+
+    robots: dict[str, "str | Fetch"] = field(default_factory=dict)
+    """For each origin, its robots.txt or the failure to get it."""
+    robots_attempts: int = 0
+    crawl_delay_s: float = 0.0
+    wait_s: float = 0.0
+    fastest_s: float | None = None
+    typical_s: float = 0.0
+    answers: int = 0
+    failures_in_a_row: int = 0
+    throttled: bool = False
+    given_up: Fetch | None = None
+    """Set once the host is left alone for the night; its other URLs share this outcome."""
+    cookies: dict[str, str] = field(default_factory=dict, repr=False)
+
+
+@dataclass(slots=True)
+class Lease:
+    """A host, lent to one worker with some of its URLs."""
+
+    name: str
+    host: Host
+    tasks: list[Task]
+    private_ports: frozenset[int] = frozenset()
+    """Ports on which this host may have a private address."""
+    authorizations: dict[str, str] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Manners:
+    user_agent: str
+    delay_s: float
+    max_delay_s: float
+    timeout_s: float
+    max_body_bytes: int
+    max_redirects: int
+
+
+@dataclass(slots=True)
+class CrawlShard:
+    leases: list[Lease]
+    slice_s: float
+    """No request starts after this long; what is left comes back."""
+    manners: Manners
+    ignored_selectors: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    url: str
+    body: bytes
+    fetched_at: datetime
+    content_type: str | None = None
+    http_status: int = 200
+    etag: str | None = None
+    last_modified: str | None = None
+    robots_tag: str = ""
+
+
+@dataclass(slots=True)
+class ParseShard:
+    """Responses from an archive or from the store."""
+
+    responses: list[Response]
+    ignored_selectors: tuple[str, ...]
+
+
+@dataclass(slots=True)
+class ShardResult:
+    fetches: list[Fetch]
+    bodies: pa.Table
+    records: pa.Table
+    links: pa.Table
+    leases: list[Lease] = field(default_factory=list)
+    """Each with its host as it now stands, and the tasks that are left."""
+
+
+Shard = CrawlShard | ParseShard
+Submit = Callable[[Shard], Future[ShardResult]]

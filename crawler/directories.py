@@ -1,0 +1,71 @@
+"""Labelled links from HTML that people hand in: folders and headings give the labels."""
+
+import re
+from collections.abc import Iterator
+
+from ada_url import join_url
+from bs4 import BeautifulSoup, Tag
+
+from ..features.urls import normalise, origin_of
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+# Folders that the browser made, and which say nothing of a page.
+_BROWSER_FOLDER = re.compile(
+    r"(?:(?:other|mobile|unsorted|imported) )?(?:bookmarks|favou?rites)(?: (?:bar|toolbar|menu))?|reading list", re.I
+)
+_BROWSER_ATTRIBUTES = ("personal_toolbar_folder", "unfiled_bookmarks_folder")
+
+
+def links_with_labels(html: str, url: str | None) -> list[tuple[str, str]]:
+    """`url` is where the page was fetched. A fetched page that is no directory gives nothing."""
+    if re.search(r"NETSCAPE-Bookmark-file|<dt>\s*<a [^>]*add_date", html[:5000], re.I):
+        # lxml gives up at a depth of 256, which a flat list of unclosed <DT> reaches.
+        return list(_bookmarks(BeautifulSoup(re.sub(r"(?i)</?(?:dt|dd|p)>", "", html), "html.parser")))
+    return _directory(BeautifulSoup(html, "lxml"), url)
+
+
+def _bookmarks(soup: BeautifulSoup) -> Iterator[tuple[str, str]]:
+    labels: dict[int, list[str]] = {}
+    folder: list[str] = []
+    for tag in soup.find_all(["h3", "dl", "a"]):
+        parent = tag.find_parent("dl")
+        path = labels.get(id(parent), [])
+        if tag.name == "h3":
+            name = _text(tag)
+            automatic = _BROWSER_FOLDER.fullmatch(name) or any(map(tag.has_attr, _BROWSER_ATTRIBUTES))
+            folder = [] if automatic or not name else [name]
+        elif tag.name == "dl":
+            labels[id(tag)], folder = path + folder, []
+        elif (href := str(tag.get("href", ""))).lower().startswith(("http:", "https:")):
+            yield href, "/".join(path)
+
+
+def _directory(soup: BeautifulSoup, url: str | None) -> list[tuple[str, str]]:
+    own = soup.select_one("base[href]") or (None if url else soup.select_one("link[rel=canonical][href]"))
+    base = (normalise(str(own["href"]), url) if own else None) or url
+    for frame in soup.select("nav, footer, aside, script, style, [role=navigation], body > header"):
+        frame.extract()
+    # A single top heading is the page's title.
+    levels = _HEADINGS[1:] if len(soup.find_all("h1")) == 1 else _HEADINGS
+    open_headings: dict[str, str] = {}
+    links, listed = [], {}
+    for tag in soup.find_all([*levels, "a"]):
+        if tag.name != "a":
+            link = tag.find("a", href=re.compile("^[^#]"))
+            open_headings = {level: text for level, text in open_headings.items() if level < tag.name}
+            if not (link and _text(link) == _text(tag)):  # Such a heading is an entry.
+                open_headings[tag.name] = _text(tag).strip("¶#§ ")
+        elif (href := str(tag.get("href", "")).strip())[:1] not in ("", "#") and normalise(href, base):
+            links.append((join_url(base, href) if base else href, "/".join(filter(None, open_headings.values()))))
+            item = tag.find_parent(["li", "dt", "dd", "tr"]) or tag
+            listed[id(item)] = len(_text(item))
+    if url is None:
+        return links
+    own_links = sum(href.startswith(f"{origin_of(url)}/") for href, _ in links)
+    is_home_page = url == f"{origin_of(url)}/" and 2 * own_links > len(links)
+    is_list = 3 * sum(listed.values()) >= len(_text(soup)) or not own_links
+    return links if len({label for _, label in links}) > 1 and is_list and not is_home_page else []
+
+
+def _text(tag: Tag) -> str:
+    return " ".join(tag.get_text().split())

@@ -1,0 +1,59 @@
+"""What can become of a URL. These are the values of `fetches.outcome`."""
+
+from enum import StrEnum
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    NOT_MODIFIED = "not_modified"
+    REDIRECT = "redirect"
+
+    HTTP_ERROR = "http_error"
+    DNS_ERROR = "dns_error"
+    CONNECTION_ERROR = "connection_error"
+    TLS_ERROR = "tls_error"
+    PROXY_ERROR = "proxy_error"
+    TIMEOUT = "timeout"
+    BAD_RESPONSE = "bad_response"
+    HOST_DOWN = "host_down"
+    ROBOTS_UNREACHABLE = "robots_unreachable"
+    REDIRECT_LOOP = "redirect_loop"
+
+    NOT_HTML = "not_html"
+    ROBOTS_DENIED = "robots_denied"
+    PRIVATE_ADDRESS = "private_address"
+    INVALID_URL = "invalid_url"
+    OUT_OF_SCOPE = "out_of_scope"
+    DENIED_DOMAIN = "denied_domain"
+    DENIED_URL = "denied_url"
+    NOT_IN_ARCHIVE = "not_in_archive"
+
+    # A cap is named after its setting, where it has one.
+    MAX_PAGES = "max_pages"
+    MAX_PAGES_PER_HOST = "max_pages_per_host"
+    MAX_HOURS = "max_hours"
+    MAX_BODY = "max_body_mb"
+    MAX_DELAY = "max_delay_s"
+    MAX_REDIRECTS = "max_redirects"
+    MAX_NESTING = "max_nesting"
+    MAX_URL_LENGTH = "max_url_length"
+    MAX_PATH_DEPTH = "max_path_depth"
+
+
+UNREACHABLE = frozenset(
+    {
+        Outcome.DNS_ERROR,
+        Outcome.CONNECTION_ERROR,
+        Outcome.TLS_ERROR,
+        Outcome.PROXY_ERROR,
+        Outcome.TIMEOUT,
+        Outcome.HOST_DOWN,
+        Outcome.ROBOTS_UNREACHABLE,
+    }
+)
+"""The host did not answer."""
+
+WITHDRAWN = frozenset({Outcome.ROBOTS_DENIED, Outcome.NOT_HTML, Outcome.PRIVATE_ADDRESS})
+"""No outage: the address no longer offers a page that we may keep."""
+
+FAILURES = UNREACHABLE | {Outcome.HTTP_ERROR, Outcome.BAD_RESPONSE, Outcome.REDIRECT_LOOP}

@@ -1,0 +1,174 @@
+"""Which URLs a crawl takes, as a pure function of what is known.
+
+Nothing depends on the order in which answers came, so the same web gives the same pages on any number of cores
+and after any crash. The crawler fetches what the plan admits and plans again, until nothing is left.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+# A node's verdict. Greater numbers are the caller's own reasons to refuse.
+UNSEEN, ADMITTED, OUTSIDE_SEED_SITES, OVER_HOST_CAP, OVER_PAGE_CAP, FIRST_REFUSAL = range(6)
+
+
+@dataclass(frozen=True)
+class Limits:
+    hops: int
+    max_pages: int
+    max_pages_per_host: int
+    max_redirects: int
+    seed_sites_only: bool
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """Arrays with one element for each URL."""
+
+    server: np.ndarray
+    site: np.ndarray
+    priority: np.ndarray
+    """Lower goes first. It depends only on the URL and on whether the last run kept it."""
+    refusal: np.ndarray
+    """Zero, or a verdict."""
+    redirect: np.ndarray
+    """The target, or -1."""
+    may_be_page: np.ndarray
+    costs_request: np.ndarray
+
+
+@dataclass
+class Plan:
+    verdict: np.ndarray
+    hop: np.ndarray
+    linked_from: np.ndarray
+
+
+LinksOf = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, Nodes]]
+"""Sources and targets of these nodes' links, and the nodes again, since links may add to them."""
+
+
+def make_plan(seeds: np.ndarray, nodes: Nodes, links_of: LinksOf, limits: Limits) -> Plan:
+    planner = _Planner(nodes, limits)
+    admitted = planner.admit_level(0, seeds, np.full(len(seeds), -1))
+    for hop in range(1, limits.hops + 1):
+        sources, targets, nodes = links_of(admitted)
+        planner.grow(nodes)
+        new = planner.plan.verdict[targets] == UNSEEN
+        if not new.any():
+            break
+        admitted = planner.admit_level(hop, targets[new], sources[new])
+    return planner.plan
+
+
+class _Planner:
+    def __init__(self, nodes: Nodes, limits: Limits) -> None:
+        self.plan = Plan(np.zeros(0, np.int8), np.zeros(0, np.int32), np.zeros(0, np.int64))
+        self._limits = limits
+        self._seed = np.zeros(0, np.int64)
+        self._requests = np.zeros(0, np.int64)
+        self._pages = 0
+        self._seed_sites = np.zeros(0, np.int64)
+        self.grow(nodes)
+
+    def grow(self, nodes: Nodes) -> None:
+        def padded(values: np.ndarray, size: int) -> np.ndarray:
+            return np.pad(values, (0, size - len(values)))
+
+        self._nodes, size, plan = nodes, len(nodes.server), self.plan
+        self.plan = Plan(padded(plan.verdict, size), padded(plan.hop, size), padded(plan.linked_from, size))
+        self._seed = padded(self._seed, size)
+        self._requests = padded(self._requests, int(nodes.server.max(initial=0)) + 1)
+
+    def admit_level(self, hop: int, targets: np.ndarray, sources: np.ndarray) -> np.ndarray:
+        candidates = self._in_fair_order(self._unrefused(self._enter(hop, targets, sources), hop))
+        level = [self._admit(self._within_page_cap(self._within_host_cap(candidates)), pay=True)]
+        for _ in range(self._limits.max_redirects):
+            if not len(followed := self._follow_redirects(hop, level[-1])):
+                break
+            level.append(followed)
+        admitted = np.concatenate(level)
+        self._pages += int(self._nodes.may_be_page[admitted].sum())
+        if hop == 0:
+            self._seed_sites = np.unique(self._nodes.site[admitted])
+        return admitted
+
+    def _enter(self, hop: int, targets: np.ndarray, sources: np.ndarray) -> np.ndarray:
+        """Gives each target one of its sources, by a draw that every run repeats."""
+        priority = self._nodes.priority
+        draw = ((priority[targets] ^ priority[sources]).astype(np.uint32) * np.uint32(0x9E3779B1)).astype(np.int64)
+        best = np.full(len(priority), np.iinfo(np.int64).max)
+        np.minimum.at(best, targets, draw := np.where(sources < 0, 0, draw))
+        chosen = draw == best[targets]
+        targets, first = np.unique(targets[chosen], return_index=True)
+        sources = sources[chosen][first]
+        self.plan.hop[targets], self.plan.linked_from[targets] = hop, sources
+        self._seed[targets] = np.where(sources < 0, targets, self._seed[sources])
+        return targets
+
+    def _unrefused(self, candidates: np.ndarray, hop: int) -> np.ndarray:
+        nodes = self._nodes
+        refusal = nodes.refusal[candidates]
+        if hop == 0:  # Lists spare a seed, and where it redirects within its own site.
+            refusal = np.where(nodes.site[candidates] == nodes.site[self._seed[candidates]], 0, refusal)
+        elif self._limits.seed_sites_only:
+            refusal = np.where(np.isin(nodes.site[candidates], self._seed_sites), refusal, OUTSIDE_SEED_SITES)
+        self.plan.verdict[candidates] = refusal
+        return candidates[refusal == 0]
+
+    def _in_fair_order(self, candidates: np.ndarray) -> np.ndarray:
+        """Every seed and every host gets its first page before any gets its second."""
+        candidates = candidates[np.argsort(self._nodes.priority[candidates])]
+        pair = self._seed[candidates] * len(self._requests) + self._nodes.server[candidates]
+        candidates = candidates[np.argsort(_running_total(pair), kind="stable")]
+        turn = np.maximum(_running_total(self._seed[candidates]), _running_total(self._nodes.server[candidates]))
+        return candidates[np.argsort(turn, kind="stable")]
+
+    def _within_host_cap(self, candidates: np.ndarray) -> np.ndarray:
+        server, cost = self._nodes.server[candidates], self._nodes.costs_request[candidates]
+        fits = self._requests[server] + _running_total(server, cost) <= self._limits.max_pages_per_host
+        self.plan.verdict[candidates[~fits]] = OVER_HOST_CAP
+        return candidates[fits]
+
+    def _within_page_cap(self, candidates: np.ndarray) -> np.ndarray:
+        """A candidate costs one page if it ends, redirects followed, at a page that nothing before it reaches."""
+        nodes, ends = self._nodes, candidates
+        for _ in range(self._limits.max_redirects):
+            ends = np.where(nodes.redirect[ends] < 0, ends, nodes.redirect[ends])
+        cost = np.zeros(len(candidates), bool)
+        cost[np.unique(ends, return_index=True)[1]] = True
+        cost &= nodes.may_be_page[ends] & (self.plan.verdict[ends] != ADMITTED)
+        fits = self._pages + np.cumsum(cost) <= self._limits.max_pages
+        self.plan.verdict[candidates[~fits]] = OVER_PAGE_CAP
+        return candidates[fits]
+
+    def _follow_redirects(self, hop: int, admitted: np.ndarray) -> np.ndarray:
+        """A target takes its source's hop and its place under the caps; on another host it needs room there."""
+        nodes = self._nodes
+        sources = admitted[nodes.redirect[admitted] >= 0]
+        sources = sources[self.plan.verdict[nodes.redirect[sources]] != ADMITTED]
+        if not len(sources):
+            return sources
+        targets = self._unrefused(self._enter(hop, nodes.redirect[sources], sources), hop)
+        targets = targets[np.argsort(nodes.priority[targets])]
+        at_home = nodes.server[targets] == nodes.server[self.plan.linked_from[targets]]
+        abroad = self._within_host_cap(targets[~at_home])
+        return np.concatenate([self._admit(targets[at_home], pay=False), self._admit(abroad, pay=True)])
+
+    def _admit(self, chosen: np.ndarray, pay: bool) -> np.ndarray:
+        self.plan.verdict[chosen] = ADMITTED
+        if pay:
+            np.add.at(self._requests, self._nodes.server[chosen], self._nodes.costs_request[chosen].astype(np.int64))
+        return chosen
+
+
+def _running_total(groups: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """For each element, the sum of the weights in its group up to and including its own."""
+    order = np.argsort(groups, kind="stable")
+    ordered = np.ones(len(groups), np.int64) if weights is None else weights[order].astype(np.int64)
+    totals = np.cumsum(ordered)
+    starts = np.diff(groups[order], prepend=-1) != 0
+    result = np.empty(len(groups), np.int64)
+    result[order] = totals - np.maximum.accumulate(np.where(starts, totals - ordered, 0))
+    return result

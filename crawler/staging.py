@@ -1,0 +1,78 @@
+"""Tonight's answers, kept on disk as they come, so that a run that was cut short goes on where it stopped."""
+
+import shutil
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..store.files import replacing
+from ..store.ids import links_id
+from ..store.shelves import Shelves, new_segment
+from .contract import Copy, Fetch, ShardResult
+from .outcomes import Outcome
+
+RESUME_WITHIN = timedelta(hours=36)
+_FETCH_FIELDS = ("url", "outcome", "http_status", "detail", "location", "size")
+COPY_FIELDS = tuple(field.name for field in fields(Copy))
+
+
+def copy_from(row: Mapping[str, Any]) -> Copy:
+    return Copy(*(row[name] for name in COPY_FIELDS))
+
+
+def is_stored(url: str, copy: Copy, shelves: Shelves) -> bool:
+    has_record = copy.record_id in shelves.records and links_id(url, copy.record_id) in shelves.links
+    return has_record and copy.body_id in shelves.bodies
+
+
+class Staging:
+    """Belongs to the published crawl that it follows: once another is published, it is out of date."""
+
+    def __init__(self, folder: Path, after_run: int, shelves: Shelves) -> None:
+        self._folder, self._shelves = folder / str(after_run), shelves
+        self._fetches: list[Fetch] = []
+        self._started_at = self._saved_at = time.monotonic()
+
+    def resumed(self) -> Iterator[Fetch]:
+        for path in sorted(self._folder.glob("*.parquet")):
+            if time.time() - path.stat().st_mtime > RESUME_WITHIN.total_seconds():
+                continue
+            for row in pq.ParquetFile(path).read().to_pylist():
+                fetch = Fetch(**{name: row[name] for name in _FETCH_FIELDS} | {"outcome": Outcome(row["outcome"])})
+                fetch.copy = copy_from(row) if row["record_id"] is not None else None
+                if fetch.copy is None or is_stored(fetch.url, fetch.copy, self._shelves):
+                    yield fetch
+
+    def add(self, result: ShardResult) -> None:
+        self._shelves.add(result.bodies, result.records, result.links)
+        self._fetches += filter(_is_settled, result.fetches)
+
+    def save_if_due(self) -> None:
+        now = time.monotonic()
+        if now - self._saved_at >= min(max((now - self._started_at) / 15, 0.5), 60):
+            self.save()
+
+    def save(self) -> None:
+        self._shelves.flush()  # First, so that no saved fetch points at a page that was not.
+        if self._fetches:
+            columns = {name: [getattr(fetch, name) for fetch in self._fetches] for name in _FETCH_FIELDS}
+            columns |= {name: [getattr(fetch.copy, name, None) for fetch in self._fetches] for name in COPY_FIELDS}
+            with replacing(new_segment(self._folder)) as scratch:
+                pq.write_table(pa.table(columns), scratch)
+        self._fetches, self._saved_at = [], time.monotonic()
+
+    def discard(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _is_settled(fetch: Fetch) -> bool:
+    """Failures that may pass are tried again. So is a redirect whose target holds a token, which is never stored."""
+    if fetch.location:
+        return fetch.secret_location == fetch.location
+    return fetch.copy is not None or fetch.http_status in (404, 410) or fetch.outcome == Outcome.NOT_HTML

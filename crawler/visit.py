@@ -1,0 +1,263 @@
+"""A worker's turn with one host: robots.txt, then its URLs, at the host's pace."""
+
+import asyncio
+import contextlib
+import time
+from collections import deque
+from dataclasses import replace
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import lru_cache
+
+from ada_url import join_url
+from protego import Protego
+from scrapy.http import Response as HttpResponse
+
+from ..features.urls import normalise, origin_of, server_of
+from .contract import CrawlShard, Fetch, Lease, Response, ShardResult, Task
+from .downloader import Downloader, DownloadError, header
+from .guard import port_of
+from .intake import Intake
+from .outcomes import UNREACHABLE, Outcome
+
+PRODUCT_TOKEN = "crawl-classify"
+MAX_DOCUMENT_BYTES = 64 << 20
+_REDIRECTS = (301, 302, 303, 307, 308)
+_ROBOTS_BYTES = 512 << 10  # RFC 9309 asks that at least 500 KiB be read,
+_ROBOTS_REDIRECTS = 5  # and five redirects followed.
+_RETRIES = 1
+_THROTTLED_RETRIES = 3
+_PAUSE_S = 0.5
+_MAX_FAILURES_IN_A_ROW = 20
+_MAX_COOKIES = 30
+_CONNECTIONS_WITHOUT_DELAY = 4
+
+
+async def crawl_shard(shard: CrawlShard, downloader: Downloader) -> ShardResult:
+    intake = Intake(shard.ignored_selectors)
+    visits = [_Visit(lease, shard, downloader, intake) for lease in shard.leases]
+    await asyncio.gather(*(visit.run() for visit in visits))
+    fetches = [fetch for visit in visits for fetch in visit.fetches]
+    return intake.result(fetches, [visit.returned_lease() for visit in visits])
+
+
+@lru_cache(maxsize=2048)
+def _rules(robots_txt: str) -> Protego:
+    return Protego.parse(robots_txt)
+
+
+class _Visit:
+    def __init__(self, lease: Lease, shard: CrawlShard, downloader: Downloader, intake: Intake) -> None:
+        self.fetches: list[Fetch] = []
+        self._lease, self._host, self._manners = lease, lease.host, shard.manners
+        self._downloader, self._intake = downloader, intake
+        self._tasks = deque(lease.tasks)
+        self._retries: list[Task] = []
+        self._answered_at = time.monotonic()
+        self._ready_at = self._answered_at + self._host.wait_s
+        self._ends_at = self._ready_at + shard.slice_s
+
+    @property
+    def _delay_s(self) -> float:
+        return max(self._manners.delay_s, self._host.crawl_delay_s)
+
+    def returned_lease(self) -> Lease:
+        self._host.wait_s = max(0.0, self._ready_at - time.monotonic())
+        return replace(self._lease, tasks=[*self._tasks, *self._retries])
+
+    async def run(self) -> None:
+        for origin in dict.fromkeys(origin_of(task.url) for task in self._tasks):
+            if origin not in self._host.robots and not self._host.given_up and self._has_time():
+                await self._read_robots(origin)
+        connections = 1 if self._delay_s or self._host.throttled else _CONNECTIONS_WITHOUT_DELAY
+        await asyncio.gather(*(self._work() for _ in range(min(connections, len(self._tasks)))))
+
+    def _has_time(self) -> bool:
+        return max(self._ready_at, time.monotonic()) <= self._ends_at
+
+    async def _work(self) -> None:
+        while self._tasks:
+            task = self._tasks[0]
+            refusal = self._refusal(task.url)
+            if not refusal and not (self._has_time() and origin_of(task.url) in self._host.robots):
+                return
+            self._tasks.popleft()
+            if fetch := refusal or await self._fetch(task):
+                self.fetches.append(fetch)
+            else:
+                self._retries.append(replace(task, attempts=task.attempts + 1))
+
+    def _refusal(self, url: str) -> Fetch | None:
+        robots = self._host.robots.get(origin_of(url))
+        if isinstance(robots, Fetch):
+            return replace(robots, url=url)
+        if robots and not _rules(robots).can_fetch(url, PRODUCT_TOKEN):
+            return Fetch(url, Outcome.ROBOTS_DENIED)
+        return replace(self._host.given_up, url=url) if self._host.given_up else None
+
+    async def _read_robots(self, origin: str) -> None:
+        """RFC 9309: a 4xx allows everything, and no answer or a 5xx allows nothing."""
+        url: str | None = f"{origin}/robots.txt"
+        found: str | Fetch = ""
+        attempts = self._host.robots_attempts
+        for _ in range(_ROBOTS_REDIRECTS + 1):
+            if url is None:
+                break
+            try:
+                response = await self._get(url, {}, self._manners.max_body_bytes)
+            except DownloadError as error:
+                if error.may_pass and attempts < _RETRIES:
+                    self._host.robots_attempts += 1
+                    self._pause(_PAUSE_S)
+                    return
+                direct = url.startswith(f"{origin}/") and error.outcome in {*UNREACHABLE, Outcome.PRIVATE_ADDRESS}
+                outcome = error.outcome if direct else Outcome.ROBOTS_UNREACHABLE
+                found = Fetch("", outcome, detail=error.detail if direct else f"robots.txt: {error.detail}")
+                break
+            if response.status in _REDIRECTS:
+                url = normalise(header(response.headers, "Location") or "invalid:", url)
+                continue
+            if response.status == 429 or response.status >= 500:
+                if self._will_retry(response, attempts):
+                    self._host.robots_attempts += 1
+                    return
+                found = Fetch("", Outcome.ROBOTS_UNREACHABLE, detail=f"robots.txt answered {response.status}")
+            elif response.status < 300:
+                found = response.body[:_ROBOTS_BYTES].decode("utf-8-sig", "replace")
+            if url.endswith("/robots.txt") and url.count("/") == 3 and server_of(url) == self._lease.name:
+                self._host.robots[origin_of(url)] = found
+            break
+        self._host.robots[origin], self._host.robots_attempts = found, 0
+        if isinstance(found, str) and (asked_s := _rules(found).crawl_delay(PRODUCT_TOKEN) or 0) > self._delay_s:
+            if asked_s > self._manners.max_delay_s:
+                self._give_up(Outcome.MAX_DELAY, f"robots.txt asks for {asked_s:g} s between requests")
+            else:
+                self._host.crawl_delay_s = asked_s
+                self._ready_at = max(self._ready_at, self._answered_at + asked_s)
+
+    async def _fetch(self, task: Task) -> Fetch | None:
+        """None: try again later."""
+        url, known = task.secret_url or task.url, task.known
+        validators = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified} if known else {}
+        headers = {name: value for name, value in validators.items() if value}
+        asked = set()
+        for _ in range(self._manners.max_redirects + 1):
+            asked.add((url, *self._host.cookies.items()))
+            try:
+                response = await self._get(url, headers, MAX_DOCUMENT_BYTES if task.wants_document else None)
+            except DownloadError as error:
+                if error.may_pass and task.attempts < _RETRIES:
+                    self._pause(_PAUSE_S)
+                    return None
+                return Fetch(task.url, error.outcome, detail=error.detail)
+            location = header(response.headers, "Location") if response.status in _REDIRECTS else None
+            if not location:
+                return self._answer(task, response)
+            if (target := normalise(location, url)) is None:
+                return Fetch(task.url, Outcome.INVALID_URL, response.status, "redirects to no HTTP address")
+            url = _without_userinfo(join_url(url, location).partition("#")[0], target)
+            if target != task.url:
+                return Fetch(task.url, Outcome.REDIRECT, response.status, location=target, secret_location=url)
+            # The page wants a cookie or a session id first.
+            if (url, *self._host.cookies.items()) in asked:
+                break
+        return Fetch(task.url, Outcome.REDIRECT_LOOP, detail="redirects to itself")
+
+    def _answer(self, task: Task, response: HttpResponse) -> Fetch | None:
+        status, headers, now = response.status, response.headers, datetime.now(UTC)
+        if status == 304 and task.known:
+            return Fetch(task.url, Outcome.NOT_MODIFIED, status, copy=replace(task.known, fetched_at=now))
+        if status not in (200, 203):
+            if (status in (408, 429) or status >= 500) and self._will_retry(response, task.attempts):
+                return None
+            return Fetch(task.url, Outcome.HTTP_ERROR, status, f"HTTP {status}")
+        if task.wants_document:
+            return Fetch(task.url, Outcome.OK, status, document=response.body)
+        page = Response(
+            task.url,
+            response.body,
+            now,
+            header(headers, "Content-Type"),
+            status,
+            _validator(header(headers, "ETag")),
+            _validator(header(headers, "Last-Modified")),
+            b"\n".join(headers.getlist("X-Robots-Tag")).decode(errors="replace"),
+        )
+        return self._intake.take(page, task.known)
+
+    async def _get(self, url: str, headers: dict[str, str], max_bytes: int | None) -> HttpResponse:
+        while (wait_s := self._ready_at - time.monotonic()) > 0:
+            await asyncio.sleep(wait_s)
+        host, origin, at_home = self._host, origin_of(url), server_of(url) == self._lease.name
+        if at_home and host.cookies:
+            headers = {**headers, "Cookie": "; ".join(f"{name}={value}" for name, value in host.cookies.items())}
+        if authorization := self._lease.authorizations.get(origin):
+            headers = {**headers, "Authorization": authorization}
+        may_be_private = at_home and port_of(origin) in self._lease.private_ports
+        started_at = time.monotonic()
+        try:
+            response = await self._downloader.get(url, headers, self._manners, may_be_private, max_bytes)
+        except DownloadError as error:
+            self._count(started_at, failed=error.outcome in UNREACHABLE)
+            raise
+        self._count(started_at, failed=response.status == 429)
+        if at_home and response.status in _REDIRECTS:
+            self._keep_cookies(response)
+        return response
+
+    def _count(self, started_at: float, failed: bool) -> None:
+        host, self._answered_at = self._host, time.monotonic()
+        took_s = self._answered_at - started_at
+        # The delay runs from when the request arrived, which is known only to lie before its answer. The time
+        # that this host always takes is credited, so that a busy worker never shortens the gap.
+        credit_s = min(0.8 * min(host.fastest_s or 0.0, took_s), self._delay_s / 2)
+        self._ready_at = max(self._ready_at, self._answered_at + self._delay_s - credit_s)
+        host.fastest_s = min(host.fastest_s or took_s, took_s)
+        host.typical_s += (took_s - host.typical_s) / min(host.answers + 1, 4)
+        host.answers += not failed
+        host.failures_in_a_row = host.failures_in_a_row + 1 if failed else 0
+        if host.failures_in_a_row >= _MAX_FAILURES_IN_A_ROW:
+            self._give_up(Outcome.HOST_DOWN, f"left alone after {host.failures_in_a_row} failures in a row")
+
+    def _will_retry(self, response: HttpResponse, attempts: int) -> bool:
+        asked_s = _seconds(header(response.headers, "Retry-After"))
+        if asked_s is None and response.status != 429:
+            self._pause(_PAUSE_S)
+            return attempts < _RETRIES
+        self._host.throttled = True
+        if asked_s is not None and asked_s > self._manners.max_delay_s:
+            self._give_up(Outcome.MAX_DELAY, f"Retry-After asks for {asked_s:.0f} s")
+            return False
+        self._pause(2.0**attempts if asked_s is None else asked_s)
+        return attempts < (_RETRIES if asked_s is None else _THROTTLED_RETRIES)
+
+    def _pause(self, seconds: float) -> None:
+        self._ready_at = max(self._ready_at, time.monotonic() + seconds)
+
+    def _give_up(self, outcome: Outcome, detail: str) -> None:
+        self._host.given_up = Fetch("", outcome, detail=detail)
+
+    def _keep_cookies(self, response: HttpResponse) -> None:
+        """Only those that come with a redirect: some sites serve nothing until they get theirs back."""
+        for line in response.headers.getlist("Set-Cookie"):
+            name, equals, value = line.decode("latin-1").partition(";")[0].strip().partition("=")
+            if equals and _validator(name + value) and len(self._host.cookies) < _MAX_COOKIES:
+                self._host.cookies[name] = value
+
+
+def _validator(value: str | None) -> str | None:
+    """Only what can be sent back in a header."""
+    return value if value and value.isascii() and value.isprintable() and len(value) <= 4096 else None
+
+
+def _without_userinfo(url: str, normalised: str) -> str:
+    return origin_of(normalised) + url[url.index("/", 8) :]
+
+
+def _seconds(retry_after: str | None) -> float | None:
+    if retry_after and retry_after.strip().isdecimal():
+        return float(retry_after)
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        moment = parsedate_to_datetime(retry_after or "")
+        return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
+    return None

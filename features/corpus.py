@@ -1,0 +1,137 @@
+"""A run's pages, as every analysis sees them. Each part is computed once, when it is first asked for."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from ..store.shelves import Shelves
+from .duplicates import originals, sketches
+from .link_table import LinkTable
+from .page_entry import PageEntry
+from .quality import OK
+from .template import Blocks, Template
+from .tokens import Counts, count_words, map_batches, stack_counts
+from .urls import host_of, site_of
+
+if TYPE_CHECKING:
+    from .semantics import Semantics
+
+
+class Corpus:
+    """Every list and array has one element for each page, in the order of their addresses."""
+
+    def __init__(self, pages: Sequence[PageEntry], shelves: Shelves, redirects: Mapping[str, str]) -> None:
+        self._pages, self._shelves = pages, shelves
+        self._record_ids = [page.record_id for page in pages]
+        self.redirects = redirects
+        """From an address that redirects to where that ends."""
+        self.urls = [page.url for page in pages]
+        self.index = {url: number for number, url in enumerate(self.urls)}
+        self.hosts = [host_of(url) for url in self.urls]
+        self.sites = [site_of(host) for host in self.hosts]
+        self.hops = np.array([-1 if page.hop is None else page.hop for page in pages], np.int32)
+        """0 for a seed, and -1 for a page of an archive."""
+        self.is_ok = np.array([page.quality == OK for page in pages], bool)
+        """No wall, error or empty page."""
+        self.is_spam = np.zeros(len(pages), bool)
+        """Set by the spam stage."""
+
+    def __len__(self) -> int:
+        return len(self.urls)
+
+    def sibling(self, pages: Sequence[PageEntry]) -> "Corpus":
+        """Other pages, whose main text is judged by this corpus's templates."""
+        other = Corpus(pages, self._shelves, self.redirects)
+        other.template = self.template
+        return other
+
+    def fields(self, *names: str) -> pa.Table:
+        """Columns of store.shelves.RECORDS. Each call reads them from disk."""
+        return self._shelves.records.take(self._record_ids, names)
+
+    def field(self, name: str) -> pa.Array:
+        return self.fields(name)[name].combine_chunks()
+
+    @cached_property
+    def title(self) -> pa.Array:
+        return self.field("title")
+
+    @cached_property
+    def text(self) -> pa.Array:
+        return self.field("text")
+
+    @cached_property
+    def noindex(self) -> np.ndarray:
+        by_header = np.array([page.forbidden_by_header for page in self._pages], bool)
+        return by_header | self.field("noindex").to_numpy(zero_copy_only=False)
+
+    @cached_property
+    def template(self) -> Template:
+        return Template.learn(Blocks.of(self.field("block_hashes"), self.hosts), self.hosts)
+
+    @cached_property
+    def main_text(self) -> pa.ChunkedArray:
+        blocks = Blocks.of(self.field("block_hashes"), self.hosts)
+        return self.template.main_text(self.text, self.field("block_kinds"), blocks)
+
+    @property
+    def words(self) -> Counts:
+        """Of the main text."""
+        return self._words_and_sketches[0]
+
+    @property
+    def sketches(self) -> np.ndarray:
+        """MinHash sketches of the main text."""
+        return self._words_and_sketches[1]
+
+    @cached_property
+    def title_words(self) -> Counts:
+        return count_words(self.title)
+
+    @cached_property
+    def stems(self) -> Counts:
+        """Of the main text."""
+        return self.words.stemmed()
+
+    @cached_property
+    def duplicate_of(self) -> np.ndarray:
+        """The page that each one repeats, or -1. The original may be indexed, was seen first and is nearest a seed."""
+        pages, noindex = self._pages, self.noindex.tolist()
+        order = sorted(
+            np.flatnonzero(self.is_ok & (np.diff(self.words.matrix.indptr) > 0)).tolist(),
+            key=lambda page: (noindex[page], pages[page].first_seen, pages[page].hop or 0, len(pages[page].url)),
+        )
+        return originals(self.sketches, np.array(order, np.int64))
+
+    @property
+    def teaches(self) -> np.ndarray:
+        """The pages that may shape a model without a label: no wall, duplicate or spam."""
+        return self.is_ok & (self.duplicate_of < 0) & ~self.is_spam
+
+    @cached_property
+    def semantics(self) -> "Semantics":
+        """TF-IDF and latent vectors of the stems. Ask only after the spam stage."""
+        from .semantics import Semantics
+
+        return Semantics(self.stems.matrix, teaches=self.teaches)
+
+    @cached_property
+    def links(self) -> LinkTable:
+        return LinkTable.read(self._shelves.links, self._pages, self.redirects)
+
+    @cached_property
+    def adjacency(self) -> sparse.csr_array:
+        """(pages, pages): 1 where the row links to the column."""
+        links = self.links
+        inside = links.target < len(self)
+        ones = np.ones(int(inside.sum()), np.float32)
+        return sparse.csr_array((ones, (links.source[inside], links.target[inside])), (len(self), len(self)))
+
+    @cached_property
+    def _words_and_sketches(self) -> tuple[Counts, np.ndarray]:
+        parts = map_batches(lambda tokens: (tokens.counts(), sketches(tokens)), self.main_text)
+        return stack_counts([counts for counts, _ in parts]), np.concatenate([sketch for _, sketch in parts])

@@ -1,0 +1,78 @@
+"""Exact and near duplicates, by one-permutation MinHash over runs of words (Li, Owen and Zhang, 2012)."""
+
+import numpy as np
+from numba import njit
+
+from .tokens import Tokens
+
+SIMILARITY = 0.8
+"""The estimated share of four-word runs that two near duplicates have in common."""
+_RUN_WORDS = 4
+_BINS, _BANDS = 128, 21
+_ROWS = _BINS // _BANDS
+_MIN_WORDS = 40
+_COMPARISONS_A_BAND = 12
+
+
+def sketches(tokens: Tokens) -> np.ndarray:
+    """(texts, bins). A text too short for an estimate is only ever like its exact copy."""
+    return _sketches(tokens.ids, tokens.offsets, tokens.hashes)
+
+
+def originals(sketch: np.ndarray, preferred_first: np.ndarray) -> np.ndarray:
+    """For each page, the page that it repeats, or -1. Only the given pages take part, and no original is a duplicate."""
+    buckets = np.zeros((len(sketch), _BANDS), np.int32)
+    for band in range(_BANDS):
+        keys = np.zeros(len(sketch), np.uint64)
+        for values in sketch[:, band * _ROWS : (band + 1) * _ROWS].T:
+            keys = (keys ^ values) * np.uint64(0x9E3779B97F4A7C15)
+        buckets[:, band] = np.unique(keys, return_inverse=True)[1]
+    return _originals(sketch, buckets, preferred_first)
+
+
+@njit(cache=True, nogil=True)
+def _sketches(ids: np.ndarray, offsets: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+    result = np.zeros((len(offsets) - 1, _BINS), np.uint32)
+    for text in range(len(offsets) - 1):
+        start, end, row = offsets[text], offsets[text + 1], result[text]
+        is_short = end - start < _MIN_WORDS
+        words = end - start if is_short else _RUN_WORDS
+        for first in range(start, end - words + 1):
+            state = np.uint64(1)
+            for position in range(first, first + words):
+                state = (state ^ hashes[ids[position]]) * np.uint64(0x9E3779B97F4A7C15)
+                state ^= state >> np.uint64(29)
+            slot, value = np.int64(state & np.uint64(_BINS - 1)), np.uint32(state >> np.uint64(32))
+            if is_short:
+                for slot in range(_BINS):
+                    row[slot] = np.uint32(state >> np.uint64(32 * (slot % 2)))
+            elif value > row[slot]:
+                row[slot] = value
+    return result
+
+
+@njit(cache=True, nogil=True)
+def _originals(sketch: np.ndarray, buckets: np.ndarray, order: np.ndarray) -> np.ndarray:
+    original = np.full(len(sketch), -1, np.int64)
+    latest = np.full((len(sketch), _BANDS), -1, np.int32)
+    earlier = np.full((len(sketch), _BANDS), -1, np.int32)
+    for page in order:
+        best = SIMILARITY - 1e-9
+        for band in range(_BANDS):
+            other = latest[buckets[page, band], band]
+            for _ in range(_COMPARISONS_A_BAND):
+                if other < 0:
+                    break
+                same = used = 0
+                for slot in range(_BINS):
+                    either = (sketch[page, slot] | sketch[other, slot]) != 0
+                    used += either
+                    same += either & (sketch[page, slot] == sketch[other, slot])
+                if same > best * used:
+                    best, original[page] = same / used, other
+                other = earlier[other, band]
+        if original[page] < 0:
+            for band in range(_BANDS):
+                earlier[page, band] = latest[buckets[page, band], band]
+                latest[buckets[page, band], band] = page
+    return original

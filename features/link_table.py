@@ -1,0 +1,57 @@
+"""The links of many pages as arrays, with known redirects followed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..store.ids import links_id
+from ..store.shelves import Shelf
+from .page_entry import PageEntry
+
+
+@dataclass(frozen=True)
+class LinkTable:
+    """One element for each page and each other address that it links to, ordered by source and target."""
+
+    urls: list[str]
+    """The pages, then the addresses that are no page, each part in alphabetical order."""
+    source: np.ndarray
+    target: np.ndarray
+    """Positions in `urls`: a target is a page if it is less than the number of pages."""
+    anchor: pa.DictionaryArray
+    nofollow: np.ndarray
+    hidden: np.ndarray
+
+    @classmethod
+    def read(cls, shelf: Shelf, pages: Sequence[PageEntry], redirects: Mapping[str, str]) -> "LinkTable":
+        page_of = {links_id(page.url, page.record_id): number for number, page in enumerate(pages)}
+        numbers = {page.url: number for number, page in enumerate(pages)}
+        sources, targets = [np.zeros(0, np.int32)], [np.zeros(0, np.int32)]
+        anchors, nofollow, hidden = [pa.array([], pa.string()).dictionary_encode()], [], []
+        for rows in shelf.scan(page_of):
+            lists = {name: rows[name].combine_chunks() for name in rows.column_names[1:]}
+            encoded = lists["targets"].flatten().dictionary_encode()
+            ends = [numbers.setdefault(redirects.get(url, url), len(numbers)) for url in encoded.dictionary.to_pylist()]
+            targets.append(np.array(ends, np.int32)[encoded.indices.to_numpy()])
+            here = np.array([page_of[key] for key in rows["links_id"].to_pylist()], np.int32)
+            sources.append(np.repeat(here, pc.list_value_length(lists["targets"]).to_numpy()))
+            anchors.append(lists["anchors"].flatten().dictionary_encode())
+            nofollow.append(lists["nofollow"].flatten())
+            hidden.append(lists["hidden"].flatten())
+        found = list(numbers)
+        urls = found[: len(pages)] + sorted(found[len(pages) :])
+        places = np.empty(len(urls), np.int32)
+        places[[numbers[url] for url in urls]] = np.arange(len(urls))
+        source, target = np.concatenate(sources), places[np.concatenate(targets)]
+        _, kept = np.unique(source.astype(np.int64) << 32 | target, return_index=True)
+        kept = kept[source[kept] != target[kept]]
+        return cls(
+            urls,
+            source[kept],
+            target[kept],
+            pa.chunked_array(anchors).unify_dictionaries().combine_chunks().take(kept),
+            *(pa.chunked_array(marks, pa.bool_()).to_numpy().astype(bool)[kept] for marks in (nofollow, hidden)),
+        )

@@ -1,0 +1,14 @@
+"""A page as the crawl hands it to the analysis."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+
+class PageEntry(NamedTuple):
+    url: str
+    record_id: int
+    hop: int | None
+    quality: str
+    forbidden_by_header: bool
+    """X-Robots-Tag says noindex."""
+    first_seen: datetime

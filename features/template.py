@@ -1,0 +1,102 @@
+"""A page's main text: what is left without its menus and without what its site repeats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..store.ids import id_of
+from .block_kinds import FRAME, HEADING, SIDEBAR
+
+# A block on half of a host's pages is template wherever it stands. One that fewer pages share, as in one section of
+# a large site, is template only before or after everything that is the page's own.
+_EVERYWHERE_SHARE, _EVERYWHERE_PAGES = 0.5, 3
+_SECTION_SHARE, _SECTION_PAGES = 0.02, 12
+_BATCH_PAGES = 2048
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """The blocks of many pages, end to end. A key is a hash of the host and the block's text."""
+
+    keys: np.ndarray
+    starts: np.ndarray
+
+    @classmethod
+    def of(cls, block_hashes: pa.Array, hosts: Sequence[str]) -> "Blocks":
+        data, offsets = _flat(block_hashes)
+        salts = {host: id_of(host.encode()) for host in set(hosts)}
+        salt = np.repeat(np.array([salts[host] for host in hosts], np.int64), np.diff(offsets) // 4)
+        return cls(salt ^ data.view("<u4"), offsets // 4)
+
+
+@dataclass(frozen=True)
+class Template:
+    """Sorted keys of blocks."""
+
+    shared: np.ndarray
+    """On at least two different pages of their host."""
+    in_section: np.ndarray
+    everywhere: np.ndarray
+
+    @classmethod
+    def learn(cls, blocks: Blocks, hosts: Sequence[str]) -> "Template":
+        pages_of: dict[str, dict[int, slice]] = {}
+        for host, start, end in zip(hosts, blocks.starts.tolist(), blocks.starts[1:].tolist(), strict=False):
+            # Copies of one page count once, or a mirrored article would pass for a template.
+            pages_of.setdefault(host, {})[id_of(blocks.keys[start:end].tobytes())] = slice(start, end)
+        found: list[list[np.ndarray]] = [[np.zeros(0, np.int64)] for _ in range(3)]
+        for pages in pages_of.values():
+            if len(pages) > 1:
+                each_once = np.concatenate([_distinct(blocks.keys[span]) for span in pages.values()])
+                keys, counts = np.unique(each_once, return_counts=True)
+                everywhere = max(_EVERYWHERE_PAGES, _EVERYWHERE_SHARE * len(pages))
+                in_section = min(everywhere, max(_SECTION_PAGES, _SECTION_SHARE * len(pages)))
+                for parts, least in zip(found, (2, in_section, everywhere), strict=True):
+                    parts.append(keys[counts >= least])
+        return cls(*(np.sort(np.concatenate(parts)) for parts in found))
+
+    def main_text(self, text: pa.Array, block_kinds: pa.Array, blocks: Blocks) -> pa.ChunkedArray:
+        parts = []
+        for first in range(0, len(text), _BATCH_PAGES):
+            starts = blocks.starts[first : first + _BATCH_PAGES + 1]
+            kinds, _ = _flat(block_kinds.slice(first, _BATCH_PAGES))
+            kept = self._is_main(blocks.keys[starts[0] : starts[-1]], kinds, starts - starts[0])
+            texts = text.slice(first, _BATCH_PAGES)
+            lines = pc.split_pattern(pc.if_else(np.diff(starts) > 0, texts, None), "\n").flatten().filter(kept)
+            offsets = np.concatenate([[0], np.cumsum(kept)])[starts - starts[0]]
+            parts.append(pc.binary_join(pa.LargeListArray.from_arrays(offsets, lines), pa.scalar("\n", lines.type)))
+        return pa.chunked_array(parts, pa.large_string())
+
+    def _is_main(self, keys: np.ndarray, kinds: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        page = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+        def page_has(marks: np.ndarray) -> np.ndarray:
+            return (np.bincount(page[marks], minlength=len(starts)) > 0)[page]
+
+        in_place = kinds & (FRAME | SIDEBAR) == 0
+        kept = in_place & ~among(keys, self.everywhere)
+        own = kept & ~among(keys, self.in_section)
+        so_far = np.concatenate([[0], np.cumsum(own)])
+        kept &= (so_far[1:] > so_far[starts[page]]) & (so_far[:-1] < so_far[starts[page + 1]])
+        # Where pages differ in their heading alone, what they share is their content.
+        kept = np.where(page_has(kept & (kinds & HEADING == 0)), kept, in_place)
+        return kept | ~page_has(kept)
+
+
+def among(keys: np.ndarray, sorted_keys: np.ndarray) -> np.ndarray:
+    if not len(sorted_keys):
+        return np.zeros(len(keys), bool)
+    return sorted_keys[np.minimum(np.searchsorted(sorted_keys, keys), len(sorted_keys) - 1)] == keys
+
+
+def _distinct(keys: np.ndarray) -> np.ndarray:
+    keys = np.sort(keys)
+    return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])
+
+
+def _flat(column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    offsets = np.concatenate([[0], np.cumsum(pc.binary_length(column).to_numpy())]).astype(np.int64)
+    return np.frombuffer(b"".join(column.to_pylist()), np.uint8), offsets

@@ -1,0 +1,52 @@
+"""Tells a night that must not be published from one on which some pages failed."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from ..crawler.contract import Fetch
+from ..crawler.outcomes import UNREACHABLE, Outcome
+from ..crawler.tracking import Sighting, State, Tracked
+from ..features.urls import server_of
+from ..store.errors import UserError
+from .run import counted
+
+_NOT_TRIED = (Outcome.MAX_HOURS, Outcome.MAX_PAGES, Outcome.MAX_PAGES_PER_HOST)
+_REMEDIES = {
+    Outcome.PRIVATE_ADDRESS: " A private host must stand in your own seed list, or in [crawl] private_origins.",
+    Outcome.PROXY_ERROR: " Check http_proxy and https_proxy.",
+}
+
+
+def check_health(
+    seeds: Sequence[str], sightings: Mapping[str, Sighting], before: Mapping[str, Tracked], max_failed_share: float
+) -> None:
+    ends = [sightings[url].destination for url in seeds]
+    tried = [end for end in ends if end.outcome not in _NOT_TRIED]
+    nothing_came = not any(sighting.fetch.copy for sighting in sightings.values())
+    if not any(end.copy for end in tried) and (len(tried) == len(ends) or (nothing_came and not before)):
+        remedies = "".join(
+            remedy for outcome, remedy in _REMEDIES.items() if any(end.outcome == outcome for end in ends)
+        )
+        raise UserError(f"Every seed failed, so nothing was published: {causes(ends)}.{remedies}")
+    well = {server_of(url) for url, page in before.items() if page.state == State.LIVE and not page.failing_since}
+    asked = [found.fetch for found in sightings.values() if found.in_reach and found.fetch.outcome != Outcome.MAX_HOURS]
+    answered = {server_of(fetch.url) for fetch in asked if fetch.http_status and fetch.http_status not in (502, 504)}
+    silent = {server_of(fetch.url): fetch for fetch in asked if fetch.outcome in UNREACHABLE or fetch.http_status}
+    failed = [fetch for server, fetch in silent.items() if server in well and server not in answered]
+    hosts = len(well & silent.keys())
+    if len(failed) > max_failed_share * hosts:
+        raise UserError(
+            f"{len(failed):,} of the {counted(hosts, 'host')} that answered last time are unreachable, so the network "
+            f"is probably at fault and nothing was published: {causes(failed)}. "
+            "If those hosts are really down, raise [crawl] max_failed_hosts_share."
+        )
+
+
+def causes(fetches: Iterable[Fetch]) -> str:
+    counts: Counter[str] = Counter()
+    examples: dict[str, str] = {}
+    for fetch in fetches:
+        cause = f"{fetch.outcome} ({fetch.detail})" if fetch.detail else str(fetch.outcome)
+        counts[cause] += 1
+        examples.setdefault(cause, fetch.url)
+    return "; ".join(f"{count:,} {cause}, such as {examples[cause]}" for cause, count in counts.most_common(6))

@@ -1,0 +1,106 @@
+"""What a run reads: its flags, the folder's files, and what the folder remembers."""
+
+import json
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from ..crawler.seeds import is_remote
+from ..store.errors import UserError
+from ..store.files import read_json, write_private
+from ..store.project import Project
+
+
+@dataclass(frozen=True)
+class Request:
+    """The flags of `run`, or the parameters of a flow."""
+
+    seeds: str | None = None
+    warc: tuple[str, ...] = ()
+    labels: str | None = None
+    spam_labels: str | None = None
+    hops: int | None = None
+    no_crawl: bool = False
+    recluster: bool = False
+
+    def __post_init__(self) -> None:
+        if self.hops is not None and self.hops < 0:
+            raise UserError(f"--hops is {self.hops}, and must be 0 or more.")
+        if self.no_crawl and (self.warc or self.hops is not None):
+            raise UserError("--no-crawl analyses the stored pages, so it takes neither --warc nor --hops.")
+        if self.warc and self.hops is not None:
+            raise UserError("--warc takes all of an archive's pages, so it takes no --hops.")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Files are named as the project names its own, or by an absolute path, so that a project can move."""
+
+    seeds: str | None = None
+    hops: int | None = None
+    """None for an archive."""
+    labels: str | None = None
+    spam_labels: str | None = None
+    trial: bool = False
+
+
+class Memory:
+    """The inputs of the last run, and of the last that was no trial. Kept apart: an address may hold a token."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._path = project, project.state / "inputs.json"
+        stored = read_json(self._path, {})
+        self.last, self.nightly = (Inputs(**stored[role]) if role in stored else None for role in ("last", "nightly"))
+
+    def remember(self, inputs: Inputs) -> None:
+        roles = {"last": inputs, "nightly": self.nightly if inputs.trial else inputs}
+        write_private(self._path, json.dumps({role: asdict(value) for role, value in roles.items() if value}))
+
+    def inputs_for(self, request: Request, hops_setting: int) -> Inputs:
+        project = self._project
+        remembered = (self.last if request.no_crawl else self.nightly) or Inputs()
+
+        def chosen(flag: str | None, own: Path, earlier: str | None) -> str | None:
+            if flag:
+                path = Path(flag).expanduser().absolute()
+                return str(path.relative_to(project.folder) if path.is_relative_to(project.folder) else path)
+            own_name = str(own.relative_to(project.folder))
+            earlier = None if earlier == own_name else earlier
+            has_own = _has_rows(own)
+            return earlier if earlier and (request.no_crawl or not has_own) else own_name if has_own else None
+
+        if request.seeds and is_remote(request.seeds):
+            seeds = request.seeds if "://" in request.seeds else f"http://{request.seeds}"
+        else:
+            seeds = chosen(request.seeds, project.seeds, remembered.seeds)
+        hops = hops_setting if request.hops is None else request.hops
+        if not (seeds or request.warc or request.no_crawl):
+            raise UserError(
+                f"There is nothing to crawl: {project.seeds} is missing or empty. Write one URL on each of its lines, "
+                "or give --seeds or --warc."
+            )
+        return Inputs(
+            seeds,
+            remembered.hops if request.no_crawl else None if request.warc else hops,
+            chosen(request.labels, project.topic_labels, remembered.labels),
+            chosen(request.spam_labels, project.spam_labels, remembered.spam_labels),
+            trial=request.no_crawl and remembered.trial,
+        )
+
+    def judged(self, inputs: Inputs, hops_setting: int, seeds: Collection[str], last_seeds: Collection[str]) -> Inputs:
+        """Marks a crawl or an archive as a trial if flags narrow or redirect what the project does at night."""
+        if self.nightly is None:
+            return inputs
+        if inputs.hops is None:
+            return replace(inputs, trial=self.nightly.hops is not None)
+        own = self._project.seeds
+        grown = not _has_rows(own) and self.last == self.nightly and set(last_seeds) <= set(seeds)
+        usual_seeds = inputs.seeds in (own.name, self.nightly.seeds) or grown
+        return replace(inputs, trial=not usual_seeds or inputs.hops not in (hops_setting, self.nightly.hops))
+
+
+def _has_rows(path: Path) -> bool:
+    """`init` leaves files that hold only a header."""
+    return path.is_file() and (
+        path.stat().st_size > 64 or path.read_bytes().strip() not in (b"", b"url,label", b"host,label")
+    )

@@ -1,0 +1,70 @@
+"""Topic labels: those of the seeds, overridden by labels/topics.csv."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ..crawler.seeds import URLS_AND_LABELS
+from ..features.urls import from_typed, without_secrets
+from ..store.tables import read_table
+
+OFF_TOPIC = "none"
+TOPIC_LABELS = replace(URLS_AND_LABELS, required=("url", "label"))
+
+
+class Label(NamedTuple):
+    given: str
+    url: str | None
+    label: str
+    place: str
+
+
+@dataclass
+class TopicLabels:
+    topics: dict[str, str] = field(default_factory=dict)
+    """By the final address of a page that is or was stored. `OFF_TOPIC` marks one that has none of the topics."""
+    from_file: set[str] = field(default_factory=set)
+    """Those whose label comes from the labels file, and not from the seeds."""
+    unmatched: list[Label] = field(default_factory=list)
+    """Rows of the labels file that name no stored page."""
+    conflicts: list[list[Label]] = field(default_factory=list)
+    """Rows of one file that give a page different labels. The last one counts."""
+
+
+def read_labels(path: Path) -> list[Label]:
+    table = read_table(path, TOPIC_LABELS)
+    return [
+        Label(without_secrets(typed), from_typed(typed), label, f"{path.name}, line {row.line}")
+        for row, typed, label in zip(table.rows, table.column("url"), table.column("label"), strict=True)
+        if typed and label and not typed.startswith("#")
+    ]
+
+
+def match_labels(
+    of_seeds: Iterable[Label], of_file: Iterable[Label], page_of: Callable[[str], str | None]
+) -> TopicLabels:
+    found = TopicLabels()
+    spellings: dict[str, str] = {OFF_TOPIC: OFF_TOPIC}
+    for rows, is_file in ((of_seeds, False), (of_file, True)):
+        by_page: dict[str, list[Label]] = {}
+        for row in rows:
+            if not (topic := _spelt_as_first(row.label, spellings)):
+                continue
+            if page := row.url and page_of(row.url):
+                by_page.setdefault(page, []).append(row._replace(label=topic))
+            elif is_file:
+                found.unmatched.append(row)
+        found.topics |= {page: labels[-1].label for page, labels in by_page.items()}
+        found.from_file |= by_page.keys() if is_file else set()
+        found.conflicts += [labels for labels in by_page.values() if len({row.label for row in labels}) > 1]
+    return found
+
+
+def _spelt_as_first(label: str, spellings: dict[str, str]) -> str:
+    """`Sports` and `sports ` are one topic, at each level of a path."""
+    path = ""
+    for part in filter(None, (" ".join(part.split()) for part in label.split("/"))):
+        path = f"{path}/{part}" if path else part
+        path = spellings.setdefault(path.casefold(), path)
+    return path

@@ -1,0 +1,155 @@
+"""The stages of a run, in their order. The command and the Prefect flow both call `refresh`."""
+
+import errno
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib import import_module
+
+import duckdb
+
+from ..store.errors import UserError
+from ..store.generations import building
+from ..store.project import Project
+from ..store.shelves import Shelves
+from .alerts import check_addresses, send_alert
+from .compute import workers_for
+from .inputs import Memory, Request
+from .journal import failed_runs, record_failure
+from .run import Note, Run
+from .runner import Runner
+from .settings import Settings, load_settings
+
+# Named, so that each is imported only when its turn comes and the crawl starts at once.
+BUILDING = {
+    "crawl": "collect.collect_pages",
+    "changes": "changes.find_changes",
+    "features": "pages.describe_pages",
+    "spam": "spam.find_spam",
+    "topics": "topics.assign_topics",
+    "clusters": "clusters.cluster_pages",
+    "vandalism": "vandalism.score_vandalism",
+}
+FINISHING = {
+    "publish": "publishing.publish",
+    "report": "reporting.write_report",
+    "alerts": "alerts.send_digest",
+}
+
+
+@dataclass(frozen=True)
+class Summary:
+    run_id: int
+    pages: int
+    notes: list[Note]
+    seconds: dict[str, float]
+    """For each stage."""
+
+
+def refresh(project: Project, request: Request, runner: Runner | None = None) -> Summary:
+    settings = load_settings(project)
+    check_addresses(settings.alerts.urls)
+    memory, seconds = Memory(project), {}
+    with _alerting(project, settings, request):
+        memory.inputs_for(request, settings.crawl.hops)  # A mistyped folder gains no files.
+    with project.locked(), _alerting(project, settings, request), _opened(project, settings, request, runner) as run:
+        for name, function in (BUILDING | FINISHING).items():
+            started_at = time.monotonic()
+            run.runner.stage(name, _attempt(run, name, function))
+            seconds[name] = time.monotonic() - started_at
+    return Summary(run.run_id, len(run.corpus), run.notes, seconds)
+
+
+def _attempt(run: Run, name: str, function: str) -> Callable[[], None]:
+    def attempt() -> None:
+        module, _, attribute = function.partition(".")
+        stage = getattr(import_module(f".{module}", __package__), attribute)
+        run.stage, run.notes = name, [note for note in run.notes if note.stage != name]
+        with _disk_faults(run.project):
+            if name in BUILDING:
+                with run.db.transaction():
+                    stage(run)
+            else:
+                stage(run)
+        for note in run.notes:
+            if note.stage == name:
+                run.runner.log(f"{name}: {note.text}")
+
+    return attempt
+
+
+@contextmanager
+def _opened(project: Project, settings: Settings, request: Request, runner: Runner | None) -> Iterator[Run]:
+    started_at, memory = datetime.now(UTC), Memory(project)
+    inputs = memory.inputs_for(request, settings.crawl.hops)
+    with _disk_faults(project), building(project) as db:
+        published = db.rows("SELECT coalesce(max(run_id), 0) AS run_id FROM previous.internal.runs")
+        run_id = 1 + max(row["run_id"] for row in [*published, *failed_runs(project)])
+        db.carry_over("models", "model_metrics")
+        try:
+            with workers_for(settings.compute) as workers:
+                shelves = Shelves(project.shelves)
+                yield Run(
+                    project,
+                    settings,
+                    request,
+                    memory,
+                    inputs,
+                    runner or Runner(),
+                    workers,
+                    run_id,
+                    started_at,
+                    db,
+                    shelves,
+                )
+        except Exception as error:
+            record_failure(project, run_id, started_at, _message(error))
+            raise
+
+
+@contextmanager
+def _alerting(project: Project, settings: Settings, request: Request) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not _is_trial(project, settings, request):
+            title = f"crawl-classify: a run of {project.folder.name} failed"
+            for problem in send_alert(settings.alerts.urls, title, _message(error), failure=True):
+                error.add_note(problem)
+        raise
+
+
+def _is_trial(project: Project, settings: Settings, request: Request) -> bool:
+    if request.no_crawl or not (request.seeds or request.warc or request.hops is not None):
+        return False
+    memory, hops = Memory(project), settings.crawl.hops
+    try:
+        return memory.judged(memory.inputs_for(request, hops), hops, [], ["unread"]).trial
+    except UserError:
+        return True
+
+
+@contextmanager
+def _disk_faults(project: Project) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, duckdb.Error) as error:
+        known = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
+        if cause := next((text for text in map(os.strerror, known) if text in str(error)), None):
+            raise UserError(
+                f"Cannot write in {project.folder}: {cause}. The published results are whole. Mend that and run "
+                "again: what was fetched is not fetched again."
+            ) from error
+        raise
+
+
+def _message(error: Exception) -> str:
+    """The text of an exception that we did not write may quote a secret."""
+    return (
+        str(error)
+        if isinstance(error, UserError)
+        else f"A fault in crawl-classify ({type(error).__name__}); see the log."
+    )

@@ -1,0 +1,91 @@
+"""The stage `publish`: closes tonight's history and swaps the results."""
+
+import shutil
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from ..store import generations
+from ..store.ids import links_id
+from .alerts import keep_for_digest
+from .journal import failed_runs
+from .run import Run
+
+_HISTORY = Path(__file__).with_name("history.sql")
+
+
+def publish(run: Run) -> None:
+    with run.db.transaction():
+        _record_run(run)
+        _record_history(run)
+        _forget_absent_copies(run)
+    models = set(run.db.execute("SELECT file FROM internal.models")["file"].to_pylist())
+    copies = run.db.execute("SELECT url, record_id, body_id FROM internal.tracked WHERE record_id IS NOT NULL")
+    run.shelves.flush()
+    run.memory.remember(run.inputs)
+    keep_for_digest(run)
+    generations.publish(run.project, run.db, run.run_id)
+    if not run.request.no_crawl and not run.request.warc:
+        shutil.rmtree(run.project.staged / "trial" if run.trial else run.project.staged, ignore_errors=True)
+    if not run.trial:
+        _prune(run, copies.to_pydict(), models)
+
+
+def _record_run(run: Run) -> None:
+    db = run.db
+    db.carry_over("runs")
+    known = set(db.execute("SELECT run_id FROM internal.runs")["run_id"].to_pylist())
+    db.append("runs", [row for row in failed_runs(run.project) if row["run_id"] not in known])
+    row = {
+        "run_id": run.run_id,
+        "status": "completed",
+        "started_at": run.started_at,
+        "finished_at": datetime.now(UTC),
+        "source": "stored" if run.request.no_crawl else "warc" if run.request.warc else "crawl",
+        "trial": run.trial,
+        "pages": len(run.corpus),
+        "downloaded_bytes": 0 if run.request.warc else run.night.downloaded_bytes,
+    }
+    db.append("runs", [row])
+    db.write("notes", [{"position": position, **note._asdict()} for position, note in enumerate(run.notes)])
+
+
+def _record_history(run: Run) -> None:
+    cutoff = run.started_at - timedelta(days=run.settings.retention.history_days)
+    (runs,) = run.db.rows(
+        "SELECT max(run_id) FILTER (status = 'completed') AS last_run, "
+        "coalesce(max(run_id) FILTER (status = 'completed' AND started_at < $cutoff), 0) AS first_kept_run "
+        "FROM previous.internal.runs",
+        {"cutoff": cutoff},
+    )
+    if run.trial:
+        runs["first_kept_run"] = 0
+    run.db.execute(_HISTORY.read_text(), runs | {"run_id": run.run_id})
+    run.db.execute(
+        "UPDATE internal.changes SET inserted_text = NULL, removed_text = NULL "
+        "WHERE run_id < $first_kept_run AND inserted_text IS NOT NULL",
+        runs,
+    )
+
+
+def _forget_absent_copies(run: Run) -> None:
+    if run.trial:
+        return
+    run.db.execute(
+        "UPDATE internal.tracked SET record_id = NULL, body_id = NULL WHERE state <> 'live' AND record_id IS NOT NULL "
+        "AND coalesce(failing_since, last_tried) < $cutoff AND url NOT IN (SELECT unnest($protected::VARCHAR[]))",
+        {
+            "cutoff": run.started_at - timedelta(days=run.settings.retention.absent_days),
+            "protected": [url for url in run.protected if url not in run.night.hops],
+        },
+    )
+
+
+def _prune(run: Run, copies: dict[str, list], models: set[str]) -> None:
+    generations.prune_generations(run.project, run.settings.retention.generations)
+    for path in run.project.models.glob("*"):
+        if path.name not in models:
+            path.unlink()
+    if not run.project.staged.exists():  # Or a crawl that was cut short still needs what it stored.
+        run.shelves.bodies.prune(set(copies["body_id"]))
+        run.shelves.records.prune(set(copies["record_id"]))
+        run.shelves.links.prune(set(map(links_id, copies["url"], copies["record_id"])))

@@ -1,0 +1,130 @@
+"""One run: what every stage is given, and what it leaves for the next."""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from ..crawler.tracking import Tracked
+from ..crawler.workers import Workers
+from ..store.database import Database
+from ..store.project import Project
+from ..store.shelves import Shelves
+from .inputs import Inputs, Memory, Request
+from .runner import Result, Runner
+from .settings import Settings
+from .stored_models import StoredModels
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from ..crawler.night import Night
+    from ..features.changes import PageChange
+    from ..features.corpus import Corpus
+    from .labels import TopicLabels
+
+
+class Note(NamedTuple):
+    stage: str
+    kind: Literal["note", "skipped", "attention"]
+    text: str
+
+
+@dataclass
+class Run:
+    project: Project
+    settings: Settings
+    request: Request
+    memory: Memory
+    inputs: Inputs
+    runner: Runner
+    workers: Workers
+    run_id: int
+    started_at: datetime
+    db: Database
+    """Tonight's database, empty at first. The last published one is attached as `previous`."""
+    shelves: Shelves
+    stage: str = ""
+    notes: list[Note] = field(default_factory=list)
+    protected: set[str] = field(default_factory=set)
+    """Pages whose last good copy is never pruned."""
+
+    # Set by the stage `crawl`.
+    night: "Night" = field(init=False)
+    labels: "TopicLabels" = field(init=False)
+    # By `changes`.
+    changes: "list[PageChange]" = field(init=False)
+    # By `features`.
+    corpus: "Corpus" = field(init=False)
+    fresh: "np.ndarray" = field(init=False)
+    """For each page of the corpus: it changed, or was no page of the last run."""
+
+    @property
+    def trial(self) -> bool:
+        """A trial records no loss, sends no alert and prunes nothing."""
+        return self.inputs.trial
+
+    @property
+    def tracked(self) -> dict[str, Tracked]:
+        """Every page that was ever stored."""
+        return self.night.tracked
+
+    @property
+    def models(self) -> StoredModels:
+        return StoredModels(self.project, self.db, self.run_id, self.trial)
+
+    @property
+    def spam_labels_file(self) -> Path | None:
+        return self.project.folder / self.inputs.spam_labels if self.inputs.spam_labels else None
+
+    def step(self, name: str, work: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
+        """Calls `work`. Under Prefect that is a task of its own, such as a model's training."""
+        self.runner.progress(name)
+        return self.runner.step(name, partial(work, *args, **kwargs))
+
+    def note(self, text: str) -> None:
+        """A line of the summary."""
+        self.notes.append(Note(self.stage, "note", text))
+
+    def skip(self, reason: str) -> None:
+        """Says why this stage did nothing, and what would turn it on."""
+        self.notes.append(Note(self.stage, "skipped", reason))
+
+    def attention(self, text: str) -> None:
+        """A line of the summary that also goes into the alert digest."""
+        self.notes.append(Note(self.stage, "attention", text))
+
+    def record_metrics(self, task: str, model: str, metrics: Mapping[str, float | None], chosen: bool) -> None:
+        common = {"run_id": self.run_id, "task": task, "model": model, "chosen": bool(chosen)}
+        self.db.append(
+            "model_metrics",
+            [
+                common | {"metric": name, "value": float(value) if value is not None and math.isfinite(value) else None}
+                for name, value in metrics.items()
+            ],
+        )
+
+    def queue_for_review(self, kind: str, entries: Iterable[tuple[str, str, float]]) -> None:
+        """Each entry is an item, the reason and a priority from 0 to 1."""
+        rows = [{"kind": kind, "item": item, "reason": why, "priority": float(rank)} for item, why, rank in entries]
+        self.db.append("review_queue", rows)
+
+    def absent_pages(self, urls: Collection[str]) -> "Corpus":
+        """The last good copies of those of these labelled pages that are not in the corpus. None is ever pruned."""
+        self.protected.update(urls)
+        absent = [url for url in urls if url not in self.corpus.index and url in self.tracked]
+        copies = {url: copy for url in absent if (copy := self.tracked[url].copy)}
+        return self.corpus.sibling(self.night.entries(copies))
+
+
+def some(names: Iterable[str], limit: int = 3) -> str:
+    """For the summary: "a, b, c and 5 more"."""
+    names = list(names)
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith(('s', 'ch')) else 's'}"

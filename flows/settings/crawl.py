@@ -1,0 +1,73 @@
+"""[crawl]"""
+
+from typing import Literal
+
+from pydantic import Field, field_validator
+
+from ...crawler.scope import DENY_DOMAINS, DENY_URLS, domain_of
+from ...features.urls import from_typed, origin_of
+from .section import Section, Strings
+
+
+class CrawlSettings(Section):
+    hops: int = Field(2, ge=0, le=100)
+    """How many links to follow from a seed. 0: the seeds alone."""
+    delay_s: float = Field(1.0, ge=0)
+    """Between requests to one host. A longer Crawl-delay wins."""
+    contact: str = Field("", max_length=200, pattern=r"^[ -~]*$")
+    """Your e-mail address or web page. It goes into the User-Agent, so that a site's owner can reach you."""
+    scope: Literal["web", "seed-sites"] = "web"
+    """Where links may lead: "web" or "seed-sites"."""
+    allow_domains: Strings = ()
+    """Empty: anywhere. A domain includes its subdomains."""
+    deny_domains: Strings = DENY_DOMAINS
+    """Never crawled, unless as a seed. Your list replaces this one."""
+    deny_urls: Strings = DENY_URLS
+    """Never crawled, unless as a seed: whole path segments, then ?parameters. * is any text, $ the path's end."""
+    private_origins: Strings = ()
+    """Hosts, with a port if need be, that may have a private address. Those in your own seed list already may."""
+    ignore_selectors: Strings = ()
+    """CSS selectors for parts of pages that count as neither text nor change. Their links are still followed."""
+    max_pages: int = Field(100_000, ge=1)
+    """The most pages that a run keeps."""
+    max_pages_per_host: int = Field(2_000, ge=1)
+    """The most addresses that a run asks of one host."""
+    max_hours: float = Field(4, gt=0)
+    """No request starts after this long. The next run begins with the pages that have waited longest."""
+    max_body_mb: float = Field(16, gt=0, le=1024)
+    """The largest page, unpacked."""
+    max_redirects: int = Field(10, ge=0, le=30)
+    """The longest chain of redirects."""
+    max_delay_s: float = Field(120, ge=0)
+    """A host whose Crawl-delay or Retry-After asks for more is skipped for the night."""
+    timeout_s: float = Field(30, gt=0)
+    """For one whole answer."""
+    max_failed_hosts_share: float = Field(0.5, ge=0, le=1)
+    """If more of the hosts that answered last time are unreachable, the run fails and publishes nothing."""
+
+    @field_validator("allow_domains", "deny_domains")
+    @classmethod
+    def _domains(cls, typed: tuple[str, ...]) -> tuple[str, ...]:
+        if wrong := next((entry for entry in typed if not domain_of(entry)), None):
+            raise ValueError(f"{wrong!r} is not a domain such as example.org; paths belong in deny_urls")
+        return tuple(filter(None, map(domain_of, typed)))
+
+    @field_validator("private_origins")
+    @classmethod
+    def _origins(cls, typed: tuple[str, ...]) -> tuple[str, ...]:
+        urls = [from_typed(entry if "://" in entry else f"http://{entry}") for entry in typed]
+        if None in urls:
+            raise ValueError("each entry must be a host such as wiki.internal or 10.0.0.5:8080")
+        return tuple(origin_of(url) for url in urls if url)
+
+    @field_validator("ignore_selectors")
+    @classmethod
+    def _selectors(cls, selectors: tuple[str, ...]) -> tuple[str, ...]:
+        from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+        for selector in selectors:
+            try:
+                LexborHTMLParser("<p>").css(selector)
+            except SelectolaxError:
+                raise ValueError(f"{selector!r} is not a CSS selector") from None
+        return selectors

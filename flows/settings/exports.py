@@ -1,0 +1,7 @@
+"""[exports]"""
+
+from .section import Section
+
+
+class ExportSettings(Section):
+    pass

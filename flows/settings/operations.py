@@ -1,0 +1,48 @@
+"""[schedule], [retention], [alerts] and [compute]: running it for good."""
+
+from zoneinfo import available_timezones
+
+from pydantic import Field, field_validator
+
+from .section import Section, Strings
+
+
+class ScheduleSettings(Section):
+    nightly: str = "0 2 * * *"
+    """When `serve` starts a run, as cron. Empty: never."""
+    recluster: str = "0 12 * * 0"
+    """When `serve` clusters all pages afresh, as cron. Empty: never."""
+    timezone: str = ""
+    """Of both schedules, such as "Europe/Paris". Empty: this machine's."""
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        if not name:
+            return name
+        if zone := next((zone for zone in available_timezones() if zone.lower() == name.strip().lower()), None):
+            return zone
+        raise ValueError(f"{name!r} is not a time zone such as Europe/Paris")
+
+
+class RetentionSettings(Section):
+    generations: int = Field(1, ge=1)
+    """How many whole copies of the results to keep, the latest included. Each holds the whole history."""
+    history_days: float = Field(365, ge=0)
+    """How long the earlier texts of pages are kept. That a page changed, and its verdicts, are kept for ever."""
+    absent_days: float = Field(90, ge=0)
+    """How long the last copy of a page that is gone or out of reach is kept. That of a labelled page always is."""
+    prefect_days: float = Field(30, ge=1)
+    """How long `serve` keeps Prefect's flow runs, logs and events."""
+
+
+class AlertSettings(Section):
+    urls: Strings = Field((), repr=False)
+    """Apprise addresses (mail, Slack, a webhook) for failed runs and the digest. $NAME is read from the environment."""
+
+
+class ComputeSettings(Section):
+    dask_address: str = ""
+    """A Dask scheduler, such as "tcp://scheduler:8786". Empty: this machine's cores."""
+    processes: int | None = Field(None, ge=1, le=256)
+    """The most crawling and parsing processes on this machine. Unset: one for each core."""

@@ -1,0 +1,7 @@
+"""[vandalism]"""
+
+from .section import Section
+
+
+class VandalismSettings(Section):
+    pass

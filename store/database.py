@@ -1,0 +1,100 @@
+"""The database that a run builds, with the last published one attached as `previous`."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+SCHEMA_FOLDER = Path(__file__).parent / "schema"
+
+Rows = pa.Table | Mapping[str, Any] | Sequence[Mapping[str, Any]]
+"""An Arrow table, columns by name, or a list of rows."""
+
+_VIEW = re.compile(r"CREATE (?:OR REPLACE )?VIEW (\w+) AS -- (.+)")
+_DESCRIBED_COLUMN = re.compile(r'(\w+)"?,? +-- (.+)$', re.M)
+
+
+def literal(text: str | Path) -> str:
+    """For the few statements that take no parameters."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+class Database:
+    """Tables live in the schema `internal`. Users see the views of `main`."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self.connection = connection
+
+    def execute(self, sql: str, parameters: Mapping[str, Any] | None = None, **tables: Rows) -> pa.Table:
+        """Runs a script and returns its last result. Keyword arguments become tables of that name."""
+        for name, rows in tables.items():
+            self.connection.register(name, _table(rows))
+        result = pa.table({})
+        try:
+            for statement in self.connection.extract_statements(sql):
+                used = {name: (parameters or {})[name] for name in statement.named_parameters}
+                relation = self.connection.sql(statement.query, params=used or None)
+                result = relation.to_arrow_table() if relation is not None else result
+            return result
+        finally:
+            for name in tables:
+                self.connection.unregister(name)
+
+    def rows(self, sql: str, parameters: Mapping[str, Any] | None = None, **tables: Rows) -> list[dict[str, Any]]:
+        return self.execute(sql, parameters, **tables).to_pylist()
+
+    def append(self, table: str, rows: Rows) -> None:
+        """Columns go by name, and those left out are NULL."""
+        if len(rows := _table(rows)):
+            self.execute(f"INSERT INTO internal.{table} BY NAME SELECT * FROM new_rows", new_rows=rows)
+
+    def write(self, table: str, rows: Rows) -> None:
+        """Replaces the table's rows."""
+        self.connection.execute(f"DELETE FROM internal.{table}")
+        self.append(table, rows)
+
+    def carry_over(self, *tables: str) -> None:
+        """Replaces the tables' rows with those of the last published run."""
+        for table in tables:
+            self.connection.execute(
+                f"DELETE FROM internal.{table}; INSERT INTO internal.{table} BY NAME FROM previous.internal.{table}"
+            )
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.connection.begin()
+        try:
+            yield
+        except Exception:
+            self.connection.rollback()
+            raise
+        self.connection.commit()
+
+    def define(self, script: str) -> None:
+        """Runs definitions. In a view, the `--` remark after `AS` and after each column becomes its COMMENT."""
+        comments = []
+        for definition in re.split(r"(?m)^(?=CREATE )", script):
+            if view := _VIEW.match(definition):
+                comments.append(f"COMMENT ON VIEW {view[1]} IS {literal(view[2])};")
+                for column, remark in _DESCRIBED_COLUMN.findall(definition, view.end()):
+                    comments.append(f'COMMENT ON COLUMN {view[1]}."{column}" IS {literal(remark)};')
+        self.connection.execute("\n".join([script, *comments]))
+
+    def create_schema(self, views: bool = True) -> None:
+        """Tables come first, so that a view may use those of any file."""
+        script = "\n".join(path.read_text() for path in sorted(SCHEMA_FOLDER.glob("*.sql")))
+        definitions = re.split(r"(?m)^(?=CREATE )", script)
+        tables = [definition for definition in definitions if definition.startswith("CREATE TABLE")]
+        others = [definition for definition in definitions if views and not definition.startswith("CREATE TABLE")]
+        self.define("BEGIN; CREATE SCHEMA internal;\n" + "\n".join([*tables, *others]))
+        self.connection.execute("COMMIT")
+
+
+def _table(rows: Rows) -> pa.Table:
+    if isinstance(rows, pa.Table):
+        return rows
+    return pa.table(dict(rows)) if isinstance(rows, Mapping) else pa.Table.from_pylist(list(rows))

@@ -1,0 +1,97 @@
+"""Publishing. Each run builds a whole new database file; swapping one symbolic link commits it."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from .database import Database, literal
+from .errors import UserError
+from .files import sync
+from .project import Project
+from .reading import OFFLINE
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+"""`N.sql` turns a database of format N - 1 into one of format N."""
+FORMAT_VERSION = 1
+_READABLE_BY = "v1.0.0"
+
+
+def published(project: Project) -> Path | None:
+    """The generation that the link names; if someone removed or replaced the link, the newest."""
+    linked = project.generations / project.results.resolve().name
+    if project.results.is_symlink() and linked.is_file():
+        return linked
+    if newest := max(project.generations.glob("*.duckdb"), default=None):
+        return newest
+    return project.results if project.results.is_file() else None
+
+
+@contextmanager
+def building(project: Project) -> Iterator[Database]:
+    """An empty database of today's format. Unless it is published, nothing is left of it."""
+    workshop = project.state / "building"
+    shutil.rmtree(workshop, ignore_errors=True)
+    workshop.mkdir(parents=True)
+    connection = duckdb.connect(config={**OFFLINE, "temp_directory": str(workshop / "spill")})
+    try:
+        # Nothing here outlives a crash, so a write-ahead log would be wasted.
+        connection.execute(
+            f"SET TimeZone = 'UTC'; SET checkpoint_threshold = '100GB'; SET enable_progress_bar = false;"
+            f"ATTACH {literal(workshop / 'next.duckdb')} AS tonight "
+            f"(STORAGE_VERSION '{_READABLE_BY}', RECOVERY_MODE no_wal_writes)"
+        )
+        database = Database(connection)
+        _attach_previous(database, published(project), workshop)
+        connection.execute("USE tonight")
+        database.create_schema()
+        database.write("format", [{"version": FORMAT_VERSION}])
+        yield database
+    finally:
+        connection.close()
+        shutil.rmtree(workshop, ignore_errors=True)
+
+
+def publish(project: Project, database: Database, run_id: int) -> None:
+    database.connection.execute("CHECKPOINT tonight; USE memory; DETACH tonight")
+    built = project.state / "building" / "next.duckdb"
+    built.chmod(built.stat().st_mode & 0o444)
+    sync(built)
+    project.generations.mkdir(exist_ok=True)
+    generation = built.replace(project.generations / f"{run_id:08}.duckdb")
+    sync(project.generations)
+    link = built.with_name("link")
+    link.symlink_to(generation.relative_to(project.folder))
+    link.replace(project.results)
+    sync(project.folder)
+
+
+def prune_generations(project: Project, keep: int) -> None:
+    """A reader that holds a removed file open keeps reading it."""
+    for old in sorted(project.generations.glob("*.duckdb"))[:-keep]:
+        old.unlink()
+
+
+def _attach_previous(database: Database, path: Path | None, workshop: Path) -> None:
+    connection = database.connection
+    if path is None:
+        connection.execute("ATTACH ':memory:' AS previous; USE previous")
+        database.create_schema(views=False)
+        return
+    try:
+        connection.execute(f"ATTACH {literal(path)} AS previous (READ_ONLY)")
+        version = database.rows("FROM previous.internal.format")[0]["version"]
+    except duckdb.Error as error:
+        raise UserError(
+            f"{path} is damaged or is not crawl-classify's ({error}). Restore it from a backup, or move it away."
+        ) from error
+    if version > FORMAT_VERSION:
+        raise UserError(f"{path} has format {version}, and this version reads up to {FORMAT_VERSION}. Upgrade it.")
+    if version < FORMAT_VERSION:
+        # A copy is migrated: readers keep the published file, and a failure loses nothing.
+        copy = shutil.copyfile(path, workshop / "migrated.duckdb")
+        connection.execute(f"DETACH previous; ATTACH {literal(copy)} AS previous; USE previous")
+        for step in range(version + 1, FORMAT_VERSION + 1):
+            connection.execute((MIGRATIONS / f"{step}.sql").read_text())

@@ -1,0 +1,56 @@
+"""The files of a project folder, and the lock that keeps two runs apart."""
+
+import fcntl
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from .errors import UserError
+
+
+class Project:
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder).expanduser().resolve()
+        self.settings = self.folder / "crawl-classify.toml"
+        self.seeds = self.folder / "seeds.csv"
+        self.topic_labels = self.folder / "labels" / "topics.csv"
+        self.spam_labels = self.folder / "labels" / "spam.csv"
+        self.edit_labels = self.folder / "labels" / "edits.csv"
+        self.results = self.folder / "results.duckdb"
+        self.report = self.folder / "report.html"
+        self.state = self.folder / ".state"
+        self.generations = self.state / "results"
+        self.shelves = self.state / "pages"
+        self.staged = self.state / "staged"
+        self.failures = self.state / "failures.json"
+        self.unsent = self.state / "unsent.json"
+        self.models = self.state / "models"
+        self.prefect_home = self.state / "prefect"
+
+    def keep_out_of_git(self) -> None:
+        """Adds what runs write, Prefect's password among it, to the folder's .gitignore."""
+        path = self.folder / ".gitignore"
+        lines = path.read_text().splitlines() if path.exists() else []
+        if missing := [
+            name for name in (".state/", "results.duckdb", "report.html", "prefect.toml") if name not in lines
+        ]:
+            path.write_text("\n".join([*lines, *missing, ""]))
+
+    @contextmanager
+    def locked(self, name: str = "run") -> Iterator[None]:
+        """The kernel frees the lock when its holder dies, however that happens."""
+        self.state.mkdir(parents=True, exist_ok=True)
+        with (self.state / f"{name}.lock").open("a+") as file:
+            file.seek(0)
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                holder = file.read() or "another process"
+                raise UserError(f"Another `{name}` holds {self.folder}: {holder}. Wait for it, or stop it.") from None
+            file.truncate(0)
+            file.write(f"process {os.getpid()} on {socket.gethostname()}, since {datetime.now():%Y-%m-%d %H:%M:%S}")
+            file.flush()
+            yield

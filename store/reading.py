@@ -1,0 +1,22 @@
+"""Opening the published results. Kept apart from writing so that `sql` starts at once."""
+
+import duckdb
+
+from .errors import UserError
+from .project import Project
+
+OFFLINE = {"autoinstall_known_extensions": False}
+
+
+def open_results(project: Project) -> duckdb.DuckDBPyConnection:
+    """A snapshot: it stays whole and the same while later runs publish."""
+    if not project.results.exists():
+        raise UserError(f"{project.folder} has no results yet. Start with `crawl-classify run`, or give --project.")
+    # Attached, since DuckDB refuses to open a file twice in one process with different settings.
+    connection = duckdb.connect(config=dict(OFFLINE))
+    path = str(project.results.resolve()).replace("'", "''")
+    try:
+        connection.execute(f"ATTACH '{path}' AS results_file (READ_ONLY); USE results_file")
+    except duckdb.Error as error:
+        raise UserError(f"Cannot open {project.results}: {error}") from error
+    return connection

@@ -1,0 +1,99 @@
+CREATE TABLE internal.seeds (given VARCHAR NOT NULL, url VARCHAR, label VARCHAR, place VARCHAR);
+
+CREATE TABLE internal.fetches (
+    url VARCHAR NOT NULL,
+    hop INTEGER,
+    outcome VARCHAR NOT NULL,
+    http_status INTEGER,
+    final_url VARCHAR,
+    detail VARCHAR,
+    linked_from VARCHAR,
+    alias BOOLEAN NOT NULL
+);
+
+-- Every page that was ever stored: the fields of `Tracked` and `Copy` in crawler/tracking.py.
+CREATE TABLE internal.tracked (
+    url VARCHAR NOT NULL,
+    state VARCHAR NOT NULL,
+    version INTEGER NOT NULL,
+    first_seen TIMESTAMPTZ NOT NULL,
+    last_changed TIMESTAMPTZ NOT NULL,
+    last_tried TIMESTAMPTZ NOT NULL,
+    failing_since TIMESTAMPTZ,
+    missing_nights INTEGER NOT NULL,
+    dead_nights INTEGER NOT NULL,
+    trial_only BOOLEAN NOT NULL,
+    record_id BIGINT,
+    body_id BIGINT,
+    parser_id BIGINT,
+    content_type VARCHAR,
+    etag VARCHAR,
+    last_modified VARCHAR,
+    noindex BOOLEAN,
+    quality VARCHAR,
+    fetched_at TIMESTAMPTZ
+);
+
+CREATE TABLE internal.pages (
+    url VARCHAR NOT NULL,
+    host VARCHAR NOT NULL,
+    site VARCHAR NOT NULL,
+    hop INTEGER,
+    language VARCHAR,
+    noindex BOOLEAN NOT NULL,
+    duplicate_of VARCHAR
+);
+
+CREATE TABLE internal.texts (url VARCHAR NOT NULL, title VARCHAR, text VARCHAR, main_text VARCHAR);
+
+CREATE TABLE internal.urls (url_id BIGINT NOT NULL, url VARCHAR NOT NULL);
+
+CREATE TABLE internal.links (
+    source_id BIGINT NOT NULL,
+    target_id BIGINT NOT NULL,
+    anchor VARCHAR,
+    nofollow BOOLEAN NOT NULL,
+    hidden BOOLEAN NOT NULL
+);
+
+CREATE VIEW fetches AS -- Every address that the latest crawl tried or passed over, or that the archive held.
+SELECT
+    url, -- The address. A seed or archive record also has a row as it was given, less any secret
+    hop, -- Links from the nearest seed; NULL for an archive
+    outcome, -- What became of it: ok, not_modified, redirect, or the cause (see the crawler's manual)
+    http_status, -- The status of the last response; NULL if there was none
+    final_url, -- Where it leads once normalised and redirected
+    detail, -- The cause in words
+    linked_from, -- The address through which the shortest path reaches it
+    alias -- This row only repeats another under the spelling that was given
+FROM internal.fetches;
+
+CREATE VIEW pages AS -- The HTML pages within reach. During an outage a page shows its last good copy.
+SELECT
+    url, -- The final, normalised address
+    host, -- Its host name
+    site, -- Its registrable domain
+    hop, -- Links from the nearest seed; NULL for an archive
+    title, -- The title
+    text, -- All visible text, one block a line
+    main_text, -- The text without menus and the site's template
+    language, -- An ISO 639 code; NULL if unknown
+    quality, -- ok, empty, redirect, challenge, cookie_wall, login, script_shell, parked or not_found
+    duplicate_of, -- The page that this one repeats, exactly or nearly
+    pages.noindex, -- The page asks not to be indexed
+    fetched_at, -- When this copy was last fetched or confirmed
+    first_seen, -- When the page was first stored
+    last_changed, -- When its content last changed
+    failing_since -- When the present outage began; NULL if there is none
+FROM internal.pages JOIN internal.tracked USING (url) JOIN internal.texts USING (url);
+
+CREATE VIEW links AS -- One row for each page and each address that it links to, fetched or not.
+SELECT
+    source.url AS source_url, -- The page that links
+    target.url AS target_url, -- Where the link leads, after known redirects
+    anchor, -- The link's text
+    nofollow, -- Marked nofollow, sponsored or ugc
+    hidden -- A visitor cannot see the link
+FROM internal.links
+JOIN internal.urls AS source ON source.url_id = source_id
+JOIN internal.urls AS target ON target.url_id = target_id;

@@ -1,0 +1,170 @@
+"""Stored pages: folders of Parquet files that are written once and never edited, so that no crash can damage them."""
+
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from .files import replacing
+
+_STRINGS = pa.list_(pa.string())
+BODIES = pa.schema([("body_id", pa.int64()), ("zstd", pa.large_binary()), ("size", pa.int32())])
+RECORDS = pa.schema(
+    [
+        ("record_id", pa.int64()),  # of the body, its encoding, the parser's version and the ignored selectors
+        ("title", pa.large_string()),
+        ("description", pa.large_string()),  # meta description and keywords
+        ("text", pa.large_string()),  # what a visitor sees, one block a line
+        ("block_kinds", pa.large_binary()),  # a byte a line: the bits of features/block_kinds.py
+        ("block_hashes", pa.large_binary()),  # a little-endian uint32 a line
+        ("headings", pa.large_string()),  # one a line
+        ("emphasis", pa.large_string()),
+        ("anchor_text", pa.large_string()),  # of the page's own visible links
+        ("alt_text", pa.large_string()),
+        ("hidden_text", pa.large_string()),  # one hidden element a line
+        ("class_names", pa.large_string()),
+        ("schema_types", _STRINGS),  # schema.org types, and og:type as og_*
+        ("scripts", _STRINGS),  # addresses as written
+        ("inline_scripts", _STRINGS),  # the start of each
+        ("tracking_ids", _STRINGS),
+        ("redirects_to", pa.string()),  # by a meta refresh or a script, as written
+        ("language", pa.string()),
+        ("quality", pa.string()),
+        ("noindex", pa.bool_()),
+        ("html_characters", pa.int32()),
+        ("compressed_text_bytes", pa.int32()),  # of `text`, by zlib
+    ]
+)
+LINKS = pa.schema(
+    [
+        ("links_id", pa.int64()),
+        ("targets", _STRINGS),  # normalised, each once
+        ("anchors", _STRINGS),
+        ("nofollow", pa.list_(pa.bool_())),
+        ("hidden", pa.list_(pa.bool_())),
+    ]
+)
+
+_FILE_BYTES = 32 << 20
+_SMALL_FILE_BYTES = 1 << 20
+_MAX_SMALL_FILES = 16
+_MAX_DEAD_SHARE = 0.2
+
+
+def new_segment(folder: Path) -> Path:
+    """Names sort in the order of writing."""
+    return folder / f"{time.time_ns()}.parquet"
+
+
+class Shelf:
+    """Rows keyed by their first column, each stored once."""
+
+    def __init__(self, folder: Path, schema: pa.Schema, compression: str = "zstd") -> None:
+        self._folder, self._schema, self._compression = folder, schema, compression
+        self._key: str = schema.names[0]
+        self._pending: list[pa.Table] = []
+        self._files: dict[int, Path | None] = {}
+        for leftover in folder.glob(".*.partial"):
+            leftover.unlink()
+        for path in sorted(folder.glob("*.parquet")):
+            self._files.update(dict.fromkeys(self._keys_in(path), path))
+
+    def __contains__(self, key: int) -> bool:
+        return key in self._files
+
+    def add(self, rows: pa.Table) -> None:
+        new = {key: row for row, key in enumerate(rows[self._key].to_pylist()) if key not in self._files}
+        if new:
+            self._files.update(dict.fromkeys(new))
+            self._pending.append(rows if len(new) == len(rows) else rows.take(list(new.values())))
+
+    @property
+    def is_full(self) -> bool:
+        return sum(rows.get_total_buffer_size() for rows in self._pending) >= _FILE_BYTES
+
+    def flush(self) -> None:
+        if not self._pending:
+            return
+        rows, path = pa.concat_tables(self._pending), new_segment(self._folder)
+        with replacing(path) as scratch:
+            pq.write_table(rows, scratch, compression=self._compression, use_dictionary=False, write_statistics=False)
+        self._files.update(dict.fromkeys(rows[self._key].to_pylist(), path))
+        self._pending = []
+
+    def scan(self, keys: Iterable[int], columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        """The rows of these keys, a file at a time and in no order. Each table starts with the key."""
+        names = [self._key, *columns] if columns is not None else self._schema.names
+        wanted: dict[Path | None, list[int]] = {}
+        for key in set(keys):
+            wanted.setdefault(self._files[key], []).append(key)
+        for path, here in wanted.items():
+            rows = pq.ParquetFile(path).read(names) if path else pa.concat_tables(self._pending).select(names)
+            for name in set(names) - set(rows.column_names):  # An earlier parser's record lacks later fields.
+                rows = rows.append_column(name, pa.nulls(len(rows), self._schema.field(name).type))
+            rows = rows.select(names)
+            yield rows if len(here) == len(rows) else rows.filter(np.isin(rows[self._key].to_numpy(), here))
+
+    def take(self, keys: Sequence[int], columns: Sequence[str]) -> pa.Table:
+        """One row for each key, in their order."""
+        if not len(keys):
+            return self._schema.empty_table().select(columns)
+        rows = pa.concat_tables(self.scan(keys, columns))
+        stored = rows[self._key].to_numpy()
+        order = np.argsort(stored)
+        return rows.select(columns).combine_chunks().take(order[np.searchsorted(stored, keys, sorter=order)])
+
+    def prune(self, keep: Collection[int]) -> None:
+        """Rewrites the files in which too many rows are no longer needed, and joins small ones."""
+        self.flush()
+        live: dict[Path | None, list[int]] = {path: [] for path in self._folder.glob("*.parquet")}
+        for key in keep:
+            if key in self._files:
+                live[self._files[key]].append(key)
+        paths = sorted(path for path in live if path)
+        small = {path for path in paths if path.stat().st_size < _SMALL_FILE_BYTES}
+        stale = [
+            path
+            for path in paths
+            if len(live[path]) < (1 - _MAX_DEAD_SHARE) * pq.read_metadata(path).num_rows
+            or (path in small and len(small) > _MAX_SMALL_FILES)
+        ]
+        for path in stale:
+            self._pending += self.scan(live[path])
+            if self.is_full:
+                self.flush()
+        self.flush()
+        for path in stale:
+            path.unlink()
+        dropped = set(stale)
+        self._files = {key: path for key, path in self._files.items() if path not in dropped}
+
+    def _keys_in(self, path: Path) -> list[int]:
+        return pq.ParquetFile(path).read([self._key])[self._key].to_pylist()
+
+
+class Shelves:
+    def __init__(self, folder: Path) -> None:
+        self.bodies = Shelf(folder / "bodies", BODIES, compression="none")
+        self.records = Shelf(folder / "records", RECORDS)
+        self.links = Shelf(folder / "links", LINKS)
+
+    def add(self, bodies: pa.Table, records: pa.Table, links: pa.Table) -> None:
+        for shelf, rows in ((self.bodies, bodies), (self.records, records), (self.links, links)):
+            shelf.add(rows)
+            if shelf.is_full:
+                shelf.flush()
+
+    def flush(self) -> None:
+        for shelf in (self.bodies, self.records, self.links):
+            shelf.flush()
+
+
+def pack(body: bytes) -> bytes:
+    return pa.compress(body, "zstd", asbytes=True)
+
+
+def unpack(zstd: bytes, size: int) -> bytes:
+    return pa.decompress(zstd, size, "zstd", asbytes=True)

@@ -1,0 +1,63 @@
+import os
+from contextlib import closing, nullcontext
+
+import pytest
+from hypothesis import settings
+from kit import Folder, Web
+
+from crawl_classify.crawler.workers import LocalWorkers
+from crawl_classify.flows import pipeline
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _proxy():
+    """No test can reach another machine: every host but 127.0.0.1 is served by this proxy."""
+    with closing(Web()) as web, pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.lower().endswith("_proxy") or name.startswith("PREFECT_")]:
+            patch.delenv(name)
+        quiet = {"PREFECT_SERVER_ANALYTICS_ENABLED": "false", "DO_NOT_TRACK": "1"}
+        for name, value in {
+            "http_proxy": web.origin,
+            "https_proxy": web.origin,
+            "no_proxy": "127.0.0.1,localhost",
+            **quiet,
+        }.items():
+            patch.setenv(name, value)
+        yield web
+
+
+@pytest.fixture(scope="session")
+def _workers(_proxy):
+    with closing(LocalWorkers(2)) as workers:
+        yield workers
+
+
+@pytest.fixture
+def web(_proxy):
+    """Set `web["http://a.example/"] = page("A")`."""
+    _proxy.reset()
+    return _proxy
+
+
+@pytest.fixture
+def project(tmp_path, _workers, monkeypatch):
+    """Its runs share real worker processes with other tests, which saves their start-up."""
+    workers_for = pipeline.workers_for
+    monkeypatch.setattr(
+        pipeline,
+        "workers_for",
+        lambda compute: workers_for(compute) if compute.model_fields_set else nullcontext(_workers),
+    )
+    return Folder(tmp_path / "project")
+
+
+@pytest.fixture
+def backbone_only(monkeypatch):
+    """Leaves out the models and the report, for tests of crawling and storing."""
+    monkeypatch.setattr(
+        pipeline, "BUILDING", {name: pipeline.BUILDING[name] for name in ("crawl", "changes", "features")}
+    )
+    monkeypatch.setattr(pipeline, "FINISHING", {name: pipeline.FINISHING[name] for name in ("publish", "alerts")})
