@@ -5,6 +5,7 @@ from typing import Any
 
 # An estimator's module loads when the estimator is first asked for: scikit-learn and Numba take a second to import.
 _MODULES = {
+    "CommunityClustering": "clustering",
     "GPClassifier": "gp_classifier",
     "GPEnsembleClassifier": "gp_ensemble",
     "GPFeatures": "gp_features",

@@ -1,0 +1,195 @@
+"""The default method: small communities of a nearest-neighbour graph, joined while they are alike."""
+
+import random
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..neighbours import nearest_neighbours, unit_rows
+from .centres import UNCLASSIFIED, Placement, by_size, compact, looked_up, membership, shares, spread, without_small
+from .prototypes import Prototypes, cohesion
+from .space import MAX_FITTED_PAGES, Space, Views, link_graph
+
+_NEIGHBOURS = 15
+_PAGES_PER_RESOLUTION = 400
+_ALIKE_PER_SIGNAL = 0.72
+_ALIKE_RANGE = (0.15, 0.6)
+_INDISTINGUISHABLE = 0.8
+_CHANCE_PER_PAGE = 0.3
+_MAX_GAP = 0.5
+_RELATED = 0.45
+_MAX_LEAK = 0.33
+_INERTIA = 0.4
+_CROSSING_WEIGHT = 0.25
+_VOTES = 2
+_IGRAPH_GENERATOR = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Communities:
+    """A fitted clustering, which can place later pages."""
+
+    space: Space
+    prototypes: Prototypes
+
+    def centres(self) -> np.ndarray:
+        return unit_rows(self.prototypes.centres().sharp)
+
+    def place(self, vectors: np.ndarray, linked: sparse.csr_array, leanings: np.ndarray) -> Placement:
+        """`linked` is pages by clusters: the weight of each page's links with the cluster's pages."""
+        views = self.space.views(self.space.smooth(vectors, linked, self.prototypes.centres().plain))
+        return self.prototypes.placement(views, self.prototypes.place(views, leanings))
+
+
+def smallest_cluster(pages: int) -> int:
+    return 2 if pages < 12 else 3 if pages < 200 else 5 if pages < 2_000 else 8
+
+
+def find_communities(
+    vectors: np.ndarray, links: sparse.csr_array, eligible: np.ndarray, previous: np.ndarray, seed: int
+) -> tuple[Communities, Placement, np.ndarray]:
+    """The clustering, every page's place in it, and which pages formed it.
+
+    `previous` holds earlier clusters (-1: none). They last unless the pages speak clearly against them.
+    """
+    teaches = eligible & vectors.any(axis=1)
+    graph = link_graph(links, teaches)
+    space = Space.measure(vectors, graph, teaches)
+    views = space.views(space.smooth(vectors, graph))
+    rows = spread(np.flatnonzero(teaches), MAX_FITTED_PAGES)
+    sample, smallest = views.take(rows), smallest_cluster(len(rows))
+    groups, labels = np.zeros(len(rows), np.int64), np.full(len(rows), UNCLASSIFIED)
+    if len(rows) >= smallest:
+        neighbours = _neighbour_graph(sample.sharp, previous[rows], seed)
+        groups = _leiden_groups(neighbours, seed)
+        alike = float(np.clip(_ALIKE_PER_SIGNAL * space.text_signal, *_ALIKE_RANGE))
+        labels = average_linkage(_affinity(sample, groups, previous[rows], alike), np.bincount(groups), 1)[groups]
+        labels = _without_weak(neighbours, sample.plain, compact(_voted(neighbours, labels)))
+        labels = without_small(labels, smallest)
+        prototypes, own = Prototypes.of(sample, labels, groups)
+        if len(prototypes.clusters):
+            labels[(own >= 0) & ~prototypes.accepts(sample, own, members=True)] = UNCLASSIFIED
+    labels = by_size(without_small(labels, smallest))
+    prototypes = Prototypes.of(sample, labels, groups)[0]
+
+    everyone = np.full(len(vectors), UNCLASSIFIED)
+    everyone[rows] = labels
+    is_centre, others = everyone >= 0, np.flatnonzero(everyone < 0)
+    everyone[others] = prototypes.place(views.take(others), looked_up(_heirs(previous, everyone), previous[others]))
+    return Communities(space, prototypes), prototypes.placement(views, everyone), is_centre
+
+
+def average_linkage(affinity: np.ndarray, sizes: np.ndarray, threshold: float) -> np.ndarray:
+    """Joins groups, the most alike first, while the mean affinity of their pages reaches the threshold."""
+    labels = np.arange(len(sizes))
+    while len(sizes) > 1:
+        affinity = np.maximum(affinity, affinity.T)
+        np.fill_diagonal(affinity, -1e9)
+        own, best = np.arange(len(sizes)), affinity.argmax(axis=1)
+        # Pairs that choose each other can all be joined at once: no later join would part them.
+        joins = (best[best] == own) & (affinity[own, best] >= threshold)
+        if not joins.any():
+            break
+        joined = np.unique(np.where(joins, np.minimum(own, best), own), return_inverse=True)[1]
+        totals = np.bincount(joined, sizes)
+        means = membership(joined, sizes / totals[joined])
+        affinity, sizes, labels = means @ (means @ affinity).T, totals, joined[labels]
+    return labels
+
+
+def _neighbour_graph(vectors: np.ndarray, previous: np.ndarray, seed: int) -> sparse.csr_array:
+    k = int(np.clip(np.sqrt(len(vectors)) / 2, 1, _NEIGHBOURS))
+    directed = nearest_neighbours(vectors, k, random_state=seed).graph()
+    graph = sparse.csr_array(directed + directed.T)
+    source, target = np.repeat(previous, np.diff(graph.indptr)), previous[graph.indices]
+    graph.data = graph.data**2 * np.where((source != target) & (source >= 0) & (target >= 0), _CROSSING_WEIGHT, 1)
+    return graph
+
+
+def _leiden_groups(neighbours: sparse.csr_array, seed: int) -> np.ndarray:
+    """Groups of a few dozen pages: no larger than any cluster, so that each holds one subject."""
+    import igraph
+
+    pages, edges = len(neighbours.indptr) - 1, sparse.triu(neighbours, 1).tocoo()
+    if not edges.nnz:
+        return np.arange(pages)
+    graph = igraph.Graph(pages, zip(edges.row.tolist(), edges.col.tolist(), strict=True))
+    resolution = 1 + pages / _PAGES_PER_RESOLUTION
+    with _IGRAPH_GENERATOR:  # igraph has one generator for the whole process.
+        igraph.set_random_number_generator(random.Random(seed))
+        try:
+            return np.array(graph.community_leiden("modularity", edges.data.tolist(), resolution=resolution).membership)
+        finally:
+            igraph.set_random_number_generator(random)
+
+
+def _affinity(views: Views, groups: np.ndarray, previous: np.ndarray, alike: float) -> np.ndarray:
+    """Groups by groups, scaled so that 1 is reason enough to join two."""
+    means = shares(groups)
+    plain, sharp = means @ views.plain, unit_rows(means @ views.sharp)
+    affinity = sharp @ sharp.T / alike
+    # Where one subject fills the crawl, the sharp view holds only noise. Groups cut from noise are about as like
+    # each other as they are like themselves; a little less so if they are small, as chance then parts them further.
+    sizes = np.bincount(groups)
+    allowance = np.minimum(_CHANCE_PER_PAGE / sizes, 0.05)
+    excess = _sameness(plain, sizes) + allowance + allowance[:, None] - _INDISTINGUISHABLE
+    within = cohesion(plain, sizes)
+    within = (within + within[:, None]) / 2
+    overlapping = within - plain @ plain.T < _MAX_GAP * (1 - within)
+    affinity = np.where((excess > -0.1) & overlapping, np.maximum(affinity, 1 + 10 * excess), affinity)
+    origins = (means @ membership(previous).T).toarray()
+    known = origins.sum(axis=1)
+    return affinity + _INERTIA * (2 * origins @ origins.T - np.outer(known, known))
+
+
+def _sameness(means: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Groups by groups: how alike the pages of two are, relative to the pages within each."""
+    scale = np.sqrt(np.maximum(cohesion(means, sizes), 0.05)).astype(np.float32)
+    return means @ means.T / np.outer(scale, scale)
+
+
+def _without_weak(neighbours: sparse.csr_array, plain: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """A cluster whose pages' neighbours lie mostly outside it is an arbitrary slice, and joins a like cluster."""
+    members = membership(labels)
+    ties, sizes = (members @ neighbours @ members.T).toarray(), np.bincount(labels)
+    ties_to_like = ties * (_sameness(shares(labels) @ plain, sizes) >= _RELATED)
+    np.fill_diagonal(ties_to_like, 0)
+    volumes, heirs = ties.sum(axis=1) + 1e-9, np.arange(len(sizes))
+    while True:
+        chance = volumes / volumes.sum()
+        leak = ties_to_like.sum(axis=1) / (volumes * np.maximum(1 - chance, 1e-9))
+        weak = int(leak.argmax())
+        if leak[weak] <= _MAX_LEAK:
+            return heirs[labels]
+        heir = int((ties_to_like[weak] / np.sqrt(volumes)).argmax())
+        heirs[heirs == weak] = heir
+        volumes[heir], volumes[weak] = volumes[heir] + volumes[weak], 1e-9
+        ties_to_like[heir] += ties_to_like[weak]
+        ties_to_like[:, heir] += ties_to_like[:, weak]
+        ties_to_like[weak] = ties_to_like[:, weak] = ties_to_like[heir, heir] = 0
+
+
+def _voted(neighbours: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """Each page goes where most of its neighbours are, which straightens the seams between groups."""
+    ballots = neighbours + sparse.diags_array(neighbours.max(axis=1).toarray() + 1e-9)
+    for _ in range(_VOTES):
+        labels = _largest_columns(ballots @ membership(labels).T)
+    return labels
+
+
+def _heirs(previous: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each earlier cluster, the new one that has most of its pages."""
+    return _largest_columns(membership(previous) @ membership(labels).T)
+
+
+def _largest_columns(matrix: Any) -> np.ndarray:
+    """Each row's column with the largest value; -1 for an empty row."""
+    entries = sparse.coo_array(matrix)
+    order = np.lexsort((entries.col, np.negative(entries.data), entries.row))
+    rows, first = np.unique(entries.row[order], return_index=True)
+    columns = np.full(matrix.shape[0], UNCLASSIFIED)
+    columns[rows] = entries.col[order[first]]
+    return columns

@@ -1,0 +1,56 @@
+"""From the rows that a caller gives, counts or vectors, to the rows that a method compares."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from ..latent import DIMENSIONS, TermWeights, fit_projection, project
+from .centres import dense, directions, spread
+
+_MAX_UNPROJECTED = 8 * DIMENSIONS
+_PROJECTED_FROM_PAGES = 8_000
+
+
+@dataclass(frozen=True)
+class Encoder:
+    weights: TermWeights | None
+    projection: np.ndarray | None
+    stays_sparse: bool = False
+
+    @classmethod
+    def latent(cls, X: Any, teaches: np.ndarray, seed: int) -> tuple[Self, np.ndarray]:
+        """The default's rows: latent semantics, unless `X` is a few dense columns already."""
+        teaching = np.flatnonzero(teaches) if teaches.any() else np.arange(len(teaches))
+        weights = TermWeights.fit(X[teaching]) if _holds_counts(X) else None
+        if weights is None and X.shape[1] <= (DIMENSIONS if sparse.issparse(X) else _MAX_UNPROJECTED):
+            return cls(None, None), directions(dense(X))
+        terms = sparse.csr_array(cls(weights, None, stays_sparse=True).transform(X))
+        projection = fit_projection(terms[spread(teaching, _PROJECTED_FROM_PAGES)], random_state=seed)
+        return cls(weights, projection), project(terms, projection)
+
+    @classmethod
+    def common_terms(cls, X: Any, max_idf: float) -> tuple[Self, Any]:
+        """The paper's rows: TF-IDF over the terms that are common enough."""
+        weights = None
+        if _holds_counts(X):
+            counts = sparse.csr_array(X)
+            frequency = np.bincount(counts.indices[counts.data > 0], minlength=X.shape[1])
+            idf = np.log(X.shape[0] / np.maximum(frequency, 1))
+            columns = np.flatnonzero((frequency >= 2) & (idf <= max_idf))
+            weights = TermWeights(columns, idf[columns].astype(np.float32))
+        encoder = cls(weights, None, stays_sparse=True)
+        return encoder, encoder.transform(X)
+
+    def transform(self, X: Any) -> Any:
+        """Rows of length one."""
+        rows = directions(X) if self.weights is None else self.weights.transform(X)
+        if self.projection is not None:
+            return project(rows, self.projection)
+        return rows if self.stays_sparse else dense(rows)
+
+
+def _holds_counts(X: Any) -> bool:
+    values = X.data if sparse.issparse(X) else X
+    return bool((values >= 0).all() and (values == np.floor(values)).all())

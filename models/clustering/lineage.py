@@ -1,0 +1,66 @@
+"""Which of tonight's clusters is which of last night's, and what happened to the others."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from .centres import UNCLASSIFIED
+
+_MOST = 0.5
+_MUCH = 0.3
+
+
+class Event(NamedTuple):
+    event: Literal["born", "split", "merged", "died"]
+    cluster_id: int
+    other_cluster_id: int | None
+    """What it split off from, or was merged into."""
+
+
+class Lineage(NamedTuple):
+    ids: np.ndarray
+    """The lasting id of each of tonight's clusters."""
+    events: list[Event]
+
+
+def trace(labels: np.ndarray, settled: np.ndarray, joined: np.ndarray, sizes: dict[int, int], next_id: int) -> Lineage:
+    """Passes ids on by overlap, and gives the other clusters new ones from `next_id`.
+
+    Three arrays have a value a page, or -1. `labels` is tonight's cluster, from 0. `settled` is the id from the last
+    full clustering. `joined` is the id that a later page joined and fits well: it counts only for clusters that the
+    settled pages leave unmatched, so that a new subject never takes the id of the cluster that housed it for a while.
+    `sizes` has each earlier cluster's size, counting pages that have left since.
+    """
+    old_ids = np.array(sorted(sizes), np.int64)
+    old_sizes = np.array([sizes[old] for old in old_ids], np.int64)
+    new_sizes = np.bincount(labels[labels >= 0])
+    overlap = _overlap(old_ids, settled, labels, len(new_sizes))
+    ids = np.full(len(new_sizes), UNCLASSIFIED)
+    for shared in (overlap, overlap + _overlap(old_ids, joined, labels, len(new_sizes))):
+        olds, news = np.nonzero(shared)
+        counts = shared[olds, news]
+        of_old, of_new = counts / np.maximum(old_sizes[olds], 1), counts / new_sizes[news]
+        is_heir = (np.maximum(of_old, of_new) >= _MOST) | (np.minimum(of_old, of_new) >= _MUCH)
+        passed = set(ids.tolist())
+        for pair in np.argsort(-counts, kind="stable"):
+            if is_heir[pair] and ids[news[pair]] < 0 and old_ids[olds[pair]] not in passed:
+                ids[news[pair]] = old_ids[olds[pair]]
+                passed.add(old_ids[olds[pair]])
+
+    events, fresh, ended = [], np.flatnonzero(ids < 0), np.flatnonzero(~np.isin(old_ids, ids))
+    ids[fresh] = next_id + np.arange(len(fresh))
+    for new in fresh:
+        parent = int(old_ids[overlap[:, new].argmax()]) if overlap[:, new].sum() > _MOST * new_sizes[new] else None
+        events.append(Event("born" if parent is None else "split", int(ids[new]), parent))
+    for old in ended:
+        heir = int(ids[overlap[old].argmax()]) if overlap[old].sum() > _MOST * old_sizes[old] else None
+        events.append(Event("died" if heir is None else "merged", int(old_ids[old]), heir))
+    return Lineage(ids, events)
+
+
+def _overlap(old_ids: np.ndarray, before: np.ndarray, labels: np.ndarray, clusters: int) -> np.ndarray:
+    """Earlier clusters by tonight's: the pages that two share."""
+    both = np.isin(before, old_ids) & (labels >= 0)
+    overlap = np.zeros((len(old_ids), clusters), np.int64)
+    np.add.at(overlap, (np.searchsorted(old_ids, before[both]), labels[both]), 1)
+    return overlap

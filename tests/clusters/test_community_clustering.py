@@ -1,0 +1,169 @@
+import pickle
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy import sparse
+from sklearn.metrics import adjusted_mutual_info_score as ami
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from crawl_classify.models import CommunityClustering
+from crawl_classify.models.clustering.bipartite import dense_bipartite_graphs
+
+ZIPF = 1 / np.arange(1, 301)
+
+
+def texts(*sizes, own=40, shared=40, seed=0):
+    """Counts of words that all pages use and of each subject's own, and the subjects."""
+    rng, subjects = np.random.default_rng(seed), np.repeat(np.arange(len(sizes)), sizes)
+    counts = np.zeros((len(subjects), 300 + 60 * len(sizes)))
+    counts[:, :300] = rng.multinomial(shared, ZIPF / ZIPF.sum(), len(subjects))
+    for row, subject in zip(counts, subjects, strict=True):
+        row[300 + 60 * subject :][:60] = rng.multinomial(own, ZIPF[:60] / ZIPF[:60].sum())
+    return counts, subjects
+
+
+def links_within(groups, each=5, seed=0):
+    rng, links = np.random.default_rng(seed), np.zeros((len(groups), len(groups)))
+    for page, group in enumerate(groups):
+        links[page, rng.choice(np.flatnonzero(groups == group), each)] = 1
+    return links
+
+
+@parametrize_with_checks([CommunityClustering()])
+def test_follows_scikit_learn(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("sizes", [(3, 3), (4,) * 5, (30, 30, 30), (12,) * 20, (400, 400), (600, 15), (20,)])
+def test_finds_how_many_subjects_there_are(sizes):
+    counts, subjects = texts(*sizes)
+    model = CommunityClustering().fit(counts)
+    assert model.n_clusters_ == len(sizes)
+    assert ami(subjects, model.labels_) > 0.97
+
+
+def test_links_count_as_far_as_they_agree_with_the_text():
+    counts, subjects = texts(100, 100, 100, own=2, shared=30)
+    alone = CommunityClustering().fit(counts)
+    helped = CommunityClustering().fit(counts, links=links_within(subjects))
+    misled = CommunityClustering().fit(counts, links=links_within(np.arange(300) % 4))
+    assert helped.link_weight_ > 0.3
+    assert ami(subjects, helped.labels_) > ami(subjects, alone.labels_) + 0.2
+    assert misled.link_weight_ == 0
+    assert (misled.labels_ == alone.labels_).all()
+
+
+def test_menus_and_hubs_glue_nothing_and_a_subject_needs_no_links():
+    counts, subjects = texts(40, 40, 40, 40)
+    links = links_within(subjects)
+    links[subjects == 3] = 0
+    links[:, [0, 1, 40, 41, 80, 120]] = links[[2, 42]] = 1
+    assert ami(subjects, CommunityClustering().fit(counts, links=links).labels_) > 0.95
+
+
+def test_ineligible_pages_join_a_cluster_but_form_none():
+    counts, subjects = texts(30, 30, 30, own=70, shared=10)
+    eligible = (subjects < 2) & (np.arange(90) >= 5)
+    model = CommunityClustering().fit(counts, eligible=eligible)
+    assert model.n_clusters_ == 2
+    assert set(model.roles_[:5]) == {"attached"}
+    assert set(model.labels_[:5]) == {model.labels_[5]}
+    assert "centre" not in model.roles_[subjects == 2]
+
+
+def test_an_unrelated_page_and_an_empty_one_are_unclassified():
+    counts, _ = texts(10, 10, 1, 1)
+    counts[-1] = 0
+    assert CommunityClustering().fit(counts).roles_[-3:].tolist() == ["centre", "unclassified", "unclassified"]
+
+
+@pytest.mark.parametrize("method", ["auto", "bipartite"])
+def test_the_order_of_pages_makes_no_difference(method):
+    counts, subjects = texts(50, 50, 50, own=8 if method == "auto" else 40)
+    links, order = links_within(subjects, 12), np.random.default_rng(0).permutation(150)
+    first = CommunityClustering(method).fit(counts, links=links)
+    second = CommunityClustering(method).fit(counts[order], links=links[order][:, order])
+    assert first.n_clusters_ > 1
+    assert (first.labels_[order] == second.labels_).all()
+
+
+@pytest.mark.parametrize("method", ["auto", "bipartite"])
+def test_a_stored_model_places_later_pages(method):
+    counts, subjects = texts(30, 30, 30)
+    model = CommunityClustering(method).fit(counts, links=links_within(subjects, 12))
+    later = pickle.loads(pickle.dumps(model)).predict(texts(30, 30, 30, seed=1)[0])
+    assert (subjects[np.argmax(later[:, None] == model.labels_, axis=1)] == subjects).all()
+    assert (later >= 0).all()
+
+
+def test_a_later_page_with_no_text_is_placed_by_its_links():
+    counts, subjects = texts(60, 60, own=6)
+    links = links_within(subjects)
+    model = CommunityClustering().fit(counts, links=links)
+    links = np.pad(links, (0, 1))
+    links[120, 70:75] = 1
+    placed = model.assign(0 * counts[:1], rows=[120], links=links, labels=[*model.labels_, -1])
+    assert placed.labels.tolist() == [model.labels_[70]]
+
+
+@pytest.mark.parametrize("method", ["auto", "bipartite"])
+@given(data=st.data(), pages=st.integers(1, 14))
+def test_any_small_input_gives_sound_labels(method, data, pages):
+    counts = data.draw(arrays(int, (pages, 5), elements=st.integers(0, 3)))
+    links, eligible = data.draw(arrays(bool, (pages, pages))), data.draw(arrays(bool, pages))
+    previous = data.draw(arrays(int, pages, elements=st.integers(-1, 4)))
+    model = CommunityClustering(method, min_pages=2).fit(counts, links=links, eligible=eligible, previous=previous)
+    assert set(model.labels_) - {-1} == set(model.labels_[model.roles_ == "centre"]) == set(range(model.n_clusters_))
+    assert eligible[model.roles_ == "centre"].all()
+    assert np.isfinite(model.similarity_).all()
+    assert (model.predict(counts) < model.n_clusters_).all()
+
+
+def test_links_of_the_wrong_shape_are_named():
+    with pytest.raises(ValueError, match=r"links has shape \(3, 3\); expected \(8, 8\)"):
+        CommunityClustering().fit(texts(4, 4)[0], links=np.ones((3, 3)))
+
+
+def test_many_pages_need_no_square_matrix():
+    rng, subjects = np.random.default_rng(0), np.arange(24_000) % 30
+    vectors = (rng.normal(size=(30, 32))[subjects] + 0.4 * rng.normal(size=(24_000, 32))).astype(np.float32)
+    tracemalloc.start()
+    model = CommunityClustering().fit(vectors)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 24_000**2 / 3
+    assert ami(subjects, model.labels_) > 0.98
+
+
+def communities_by_the_book(links, p, q, threshold):
+    communities = np.full(len(links), -1)
+    for start in range(len(links)):
+        if communities[start] >= 0 or links[start].sum() < max(p, threshold):
+            continue
+        fans = (links @ links[start] >= threshold) & (communities < 0)
+        for _ in links:
+            fans &= links @ (links[fans].sum(axis=0) >= q) >= p
+        communities[fans] = communities.max() + 1
+    return communities
+
+
+@given(st.integers(0, 999), st.floats(0.05, 0.4), st.integers(1, 4), st.integers(1, 4), st.integers(1, 4))
+def test_dense_bipartite_graphs_match_their_definition(seed, density, p, q, threshold):
+    links = (np.random.default_rng(seed).random((25, 25)) < density).astype(int)
+    found = dense_bipartite_graphs(sparse.csr_array(links), p, q, threshold)
+    assert (found == communities_by_the_book(links, p, q, threshold)).all()
+
+
+def test_the_papers_four_steps():
+    counts, subjects = texts(12, 12, *[1] * 9, own=70, shared=10)
+    links = np.zeros((33, 33))
+    links[np.ix_([*range(8), 24], [9, 10, 11])] = 1  # Fans of one subject, and a stranger.
+    links[np.ix_(range(25, 30), [30, 31, 32])] = 1  # A community with no topic.
+    model = CommunityClustering("bipartite").fit(counts, links=links)
+    assert model.communities_[24] == model.communities_[0] != model.communities_[25] >= 0
+    assert model.roles_[:12].tolist() == ["centre"] * 8 + ["attached"] * 4
+    assert set(model.roles_[subjects > 0]) == {"unclassified"}
