@@ -10,9 +10,9 @@ from .space import Views
 
 _LOYALTY = 0.15
 _MIN_PROTOTYPE_PAGES = 3
-_MIN_COHESION = 0.03
+_MIN_COHESION = 0.06
 _FAR = 0.4
-_TYPICAL = 0.85
+_TYPICAL = 0.8
 
 
 class Prototypes(NamedTuple):
@@ -52,16 +52,14 @@ class Prototypes(NamedTuple):
 
     def accepts(self, views: Views, prototypes: np.ndarray, members: bool) -> np.ndarray:
         """False for a page that is far less like its prototype's pages than those are like each other."""
-        sizes = self.sizes[prototypes]
-        relative = []
-        for rows, means in zip(views, self.means, strict=True):
-            fit = np.einsum("ij,ij->i", rows, means[prototypes])
-            if members:  # Compared with the others alone, or any page would fit a small group.
-                fit = (fit * sizes - 1) / np.maximum(sizes - 1, 1)
-            relative.append(fit / np.maximum(cohesion(means, self.sizes), 2 * _MIN_COHESION)[prototypes])
-        plain, sharp = relative
-        # Where one subject fills the crawl, the sharp view holds only noise.
-        return (plain >= _TYPICAL) | ((plain >= _FAR) & (sharp >= _FAR))
+        plain, sharp = (
+            _relative_fit(rows, means, self.sizes, prototypes, members)
+            for rows, means in zip(views, self.means, strict=True)
+        )
+        # Where one subject fills the crawl, prototypes and the sharp view hold only noise: the whole cluster judges.
+        sizes = np.bincount(self.clusters, self.sizes)
+        overall = _relative_fit(views.plain, self.centres().plain, sizes, self.clusters[prototypes], members)
+        return (plain >= _FAR) & ((sharp >= _FAR) | (overall >= _TYPICAL))
 
     def placement(self, views: Views, labels: np.ndarray) -> Placement:
         centres = np.vstack([unit_rows(self.centres().plain), np.zeros((1, views.plain.shape[1]), np.float32)])
@@ -71,3 +69,11 @@ class Prototypes(NamedTuple):
 def cohesion(means: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """The mean cosine of two different pages of each group, from the mean of its rows of length one."""
     return np.where(sizes > 1, (np.einsum("ij,ij->i", means, means) * sizes - 1) / np.maximum(sizes - 1, 1), 1)
+
+
+def _relative_fit(rows: np.ndarray, means: np.ndarray, sizes: np.ndarray, own: np.ndarray, members: bool) -> np.ndarray:
+    """Each page's mean cosine with the pages of its group, over the group's cohesion."""
+    fit = np.einsum("ij,ij->i", rows, means[own])
+    if members:  # Compared with the others alone, or any page would fit a small group.
+        fit = (fit * sizes[own] - 1) / np.maximum(sizes[own] - 1, 1)
+    return fit / np.maximum(cohesion(means, sizes), _MIN_COHESION)[own]
