@@ -1,0 +1,143 @@
+"""The score without labels: rules that each weigh one kind of evidence, and say what they saw.
+
+A rule's strength rises from 0 as its signals leave what honest sites show. Strengths join as independent chances. What
+an honest site may also do is worth less than one half, so it takes a second sign to flag a host.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .links import Columns
+
+THRESHOLD = 0.5
+_WORTH_SAYING = 0.1
+
+
+class Rule(NamedTuple):
+    strength: Callable[[Columns], np.ndarray]
+    reason: str
+    """A template over the signals."""
+
+
+def _ramp(values: np.ndarray, usual: float, telling: float) -> np.ndarray:
+    return np.clip((values - usual) / (telling - usual), 0, 1)
+
+
+def _stuffing(s: Columns, part: str) -> np.ndarray:
+    """A few keywords, over and over. Tables and catalogues repeat words too, but seldom this much."""
+    long_enough = _ramp(s[f"{part}_words"], 30, 70)
+    no_sentences = _ramp(s[f"{part}_function_word_share"], 0.25, 0.12)
+    few_words = _ramp(s[f"{part}_top_keywords_share"], 0.2, 0.4)
+    phrases = 0.85 * _ramp(s[f"{part}_repeated_phrase_share"], 0.25, 0.6) * few_words * (0.5 + 0.5 * no_sentences)
+    one_word = 0.7 * _ramp(s[f"{part}_top_keyword_share"], 0.12, 0.25) * _ramp(s[f"{part}_words"], 50, 120)
+    selling = 0.85 * _ramp(s[f"{part}_trade_word_share"], 0.08, 0.25) * np.maximum(few_words, 0.7 * no_sentences)
+    small_vocabulary = 0.4 * _ramp(s[f"{part}_top_keywords_share"], 0.35, 0.6)
+    return long_enough * np.max([phrases, one_word, selling, small_vocabulary], axis=0)
+
+
+def _selling(s: Columns) -> np.ndarray:
+    return 0.35 * _ramp(s["visible_trade_word_share"], 0.04, 0.12) * _ramp(s["visible_words"], 10, 40)
+
+
+def _keyword_links(s: Columns) -> np.ndarray:
+    mostly_links = _ramp(s["link_word_share"], 0.35, 0.6) * _ramp(s["visible_function_word_share"], 0.2, 0.12)
+    return 0.7 * mostly_links * _ramp(s["visible_trades"], 1, 4) * _ramp(s["visible_trade_word_share"], 0.02, 0.07)
+
+
+def _stuffed_title(s: Columns) -> np.ndarray:
+    return 0.3 * _ramp(s["title_keyword_repeats"], 2, 5)
+
+
+def _stuffed_description(s: Columns) -> np.ndarray:
+    return 0.2 * _ramp(s["description_keyword_repeats"], 8, 20)
+
+
+def _hidden_selling(s: Columns) -> np.ndarray:
+    """A shop's closed menu names what its page does. A planted text sells something else."""
+    excess = s["hidden_trade_word_share"] - 2 * s["visible_trade_word_share"]
+    return 0.7 * _ramp(excess, 0.06, 0.2) * _ramp(s["hidden_trade_word_share"] * s["hidden_words"], 2, 8)
+
+
+def _hidden_links(s: Columns) -> np.ndarray:
+    """A closed menu of sister sites hides more words than links."""
+    little_else = _ramp(s["hidden_words"] / np.maximum(s["hidden_link_sites"], 1), 15, 6)
+    return (0.3 + 0.35 * little_else) * _ramp(s["hidden_link_sites"], 4, 15)
+
+
+def _redirect(s: Columns) -> np.ndarray:
+    return s["redirects_off_site"] * (0.1 + 0.15 * _ramp(s["visible_words"], 30, 100))
+
+
+def _link_farm(s: Columns) -> np.ndarray:
+    """A publisher's sites all link to each other too, but most of their links and words are their own."""
+    dense = _ramp(s["circle_hosts"], 2, 8) * _ramp(s["circle_density"], 0.15, 0.5)
+    thin = _ramp(s["words_per_outward_link"], 30, 8)
+    one_owner = 1 - 0.3 * s["circle_own_site_share"]
+    return dense * _ramp(s["circle_link_share"], 0.2, 0.55) * (0.35 + 0.45 * thin) * one_owner
+
+
+def _doorways(s: Columns) -> np.ndarray:
+    return 0.45 * _ramp(s["doorway_pages"], 3, 10) * _ramp(s["doorway_share"], 0.4, 0.8)
+
+
+def _tie(name: str, least: float, telling: float) -> Callable[[Columns], np.ndarray]:
+    return lambda s: 0.3 * _ramp(s[name], least, telling) * _ramp(s[f"{name}_share"], 0.4, 0.8)
+
+
+PAGE_RULES = (
+    Rule(
+        lambda s: _stuffing(s, "visible"),
+        "stuffed keywords: five words make up {visible_top_keywords_share:.0%} of the text",
+    ),
+    Rule(_selling, "{visible_trade_word_share:.0%} of its words sell pills, gambling, loans or the like"),
+    Rule(_keyword_links, "little but a list of keyword links, for {visible_trades:.0f} unrelated trades"),
+    Rule(_stuffed_title, "the title repeats one keyword {title_keyword_repeats:.0f} times"),
+    Rule(_stuffed_description, "the meta tags repeat one keyword {description_keyword_repeats:.0f} times"),
+    Rule(lambda s: _stuffing(s, "hidden"), "{hidden_words:.0f} words of hidden text, stuffed with keywords"),
+    Rule(_hidden_selling, "hidden text sells what the visible page does not"),
+    Rule(_hidden_links, "hidden links to {hidden_link_sites:.0f} other sites"),
+    Rule(_redirect, "sends visitors on to another site by a script or a refresh"),
+)
+HOST_RULES = (
+    Rule(
+        _link_farm,
+        "link farm: {circle_link_share:.0%} of its links go to {circle_hosts:.0f} hosts that link to each other",
+    ),
+    Rule(_doorways, "doorway pages: {doorway_pages:.0f} pages say nearly the same under different titles"),
+    Rule(
+        lambda s: 0.2 * _ramp(s["copied_page_share"], 0.3, 0.8),
+        "{copied_page_share:.0%} of its pages also stand on another site",
+    ),
+    Rule(
+        lambda s: 0.15 * _ramp(s["sites_sharing_tracking_id"], 1, 5),
+        "shares a tracking id with {sites_sharing_tracking_id:.0f} other sites",
+    ),
+)
+TIE_RULES = (
+    Rule(lambda s: 0.45 * _ramp(s["spam_sites_sharing_tracking_id"], 0, 1), "shares a tracking id with spam"),
+    Rule(lambda s: 0.25 * _ramp(s["spam_sites_sharing_script"], 1, 3), "loads a script that mostly spam loads"),
+    Rule(_tie("links_to_spam", 1, 4), "links to {links_to_spam:.0f} spam hosts, and to few others"),
+    # Anyone can link to an honest site, so this is the weakest tie.
+    Rule(
+        lambda s: 0.7 * _tie("links_from_spam", 2, 6)(s),
+        "{links_from_spam:.0f} spam hosts link to it, and few others do",
+    ),
+)
+RULES = (*PAGE_RULES, *HOST_RULES, *TIE_RULES)
+
+
+def score(signals: Columns, rules: Sequence[Rule] = RULES) -> np.ndarray:
+    return 1 - np.prod([1 - rule.strength(signals) for rule in rules], axis=0)
+
+
+def reasons(signals: Columns) -> list[list[str]]:
+    """For each host, what the rules saw, the strongest first."""
+    strengths = np.column_stack([rule.strength(signals) for rule in RULES])
+    found: list[list[str]] = [[] for _ in strengths]
+    for host in np.flatnonzero(strengths.max(axis=1) >= _WORTH_SAYING):
+        values = {name: column[host] for name, column in signals.items()}
+        order = np.argsort(-strengths[host], kind="stable")
+        found[host] = [RULES[i].reason.format_map(values) for i in order if strengths[host, i] >= _WORTH_SAYING]
+    return found

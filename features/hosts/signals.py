@@ -1,0 +1,104 @@
+"""Signals of today's spam, which the standard features lack."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..corpus import Corpus
+from ..urls import host_of, normalise, site_of
+from .content import MeasuredPages
+from .layout import Hosts, first_of_each, places_within
+from .links import Columns
+from .network import Network, doorway_pages
+from .rules import PAGE_RULES, score
+
+_TEXT_SIGNALS = {
+    "function_word_share": ("function_words", "words such as the, and, of"),
+    "top_keyword_share": ("top_keyword", "the commonest keyword"),
+    "top_keywords_share": ("top_keywords", "the five commonest keywords"),
+    "repeated_phrase_share": ("repeated_phrases", "runs of keywords repeated six times or more"),
+    "trade_word_share": ("trade_words", "words that sell pills, gambling, loans or the like"),
+}
+_MIN_DOORWAY_WORDS = 20
+DESCRIPTIONS = {
+    **{f"{part}_words": f"Words of {part} text" for part in ("visible", "hidden")},
+    **{
+        f"{part}_{name}": f"The share of the {part} text that is {meaning}"
+        for part in ("visible", "hidden")
+        for name, (_, meaning) in _TEXT_SIGNALS.items()
+    },
+    "visible_trades": "How many of spam's usual trades the text names",
+    "link_word_share": "The share of the text that stands in links",
+    "title_keyword_repeats": "How often the title has its commonest keyword",
+    "description_keyword_repeats": "How often the meta description and keywords have their commonest keyword",
+    "hidden_link_sites": "Other sites that hidden links lead to",
+    "redirects_off_site": "1 if a script or a refresh leads to another site",
+    "words_per_outward_link": "Words outside links, for each link to another host",
+    "doorway_pages": "Sampled pages that say nearly the same as another, under a different title",
+    "doorway_share": "The share of the sampled pages that are such doorways",
+    "circle_hosts": "Hosts that it links to and that lead back to it",
+    "circle_density": "The share of possible links that exist among the hosts it links to and that lead back to it",
+    "circle_link_share": "The share of its links that go to hosts that lead back to it",
+    "circle_own_site_share": "The share of the hosts that lead back to it that are of its own site",
+    "copied_page_share": "The share of its pages whose text also stands on another site",
+    "sites_sharing_tracking_id": "Other sites that have its most shared analytics or advertising id",
+    "sites_sharing_script": "Other sites that load its most shared script",
+    "links_to_spam": "Spam hosts that it links to",
+    "links_to_spam_share": "The share of spam among the stored hosts that it links to",
+    "links_from_spam": "Spam hosts that link to it",
+    "links_from_spam_share": "The share of spam among the hosts that link to it",
+    "spam_sites_sharing_tracking_id": "Spam sites that share a tracking id with it, which few other sites have",
+    "spam_sites_sharing_script": "Spam sites that share a script with it, which few other sites load",
+}
+
+
+def host_signals(
+    corpus: Corpus, hosts: Hosts, measured: MeasuredPages, sample: np.ndarray, network: Network, counted: np.ndarray
+) -> tuple[Columns, np.ndarray]:
+    """All signals but the ties to spam, and each host's example page. `sample` is rows of `measured`.
+
+    The signals of a page are those of the example: the page that a third of the sample looks at least as bad as. So
+    one odd or hacked page does not condemn a host, and a clean home page does not clear it.
+    """
+    pages = measured.pages[sample]
+    host_of_page, counted = hosts.of_page[pages], counted[pages]
+    of_pages = {name: values[sample] * counted for name, values in _page_signals(corpus, measured, network).items()}
+    sizes = np.bincount(host_of_page)
+    places = places_within(host_of_page, -score(of_pages, PAGE_RULES))
+    examples = first_of_each(host_of_page, places != (sizes[host_of_page] - 1) // 3)
+
+    prose = of_pages["visible_words"] * np.maximum(1 - of_pages["link_word_share"], 0)
+    outward = np.bincount(host_of_page, network.links_to_other_hosts[pages])
+    wordy = counted & (np.diff(corpus.words.matrix.indptr)[pages] >= _MIN_DOORWAY_WORDS)
+    doorways = doorway_pages(
+        corpus.sketches[pages[wordy]], measured.titles.take(sample[wordy]), host_of_page[wordy], len(hosts)
+    )
+    signals = {name: values[examples] for name, values in of_pages.items()} | {
+        "words_per_outward_link": np.bincount(host_of_page, prose) / np.maximum(outward, 1),
+        "doorway_pages": doorways,
+        "doorway_share": doorways / sizes,
+    }
+    return signals | network.circles() | network.sharing(), pages[examples]
+
+
+def _page_signals(corpus: Corpus, measured: MeasuredPages, network: Network) -> Columns:
+    signals = {}
+    for part, wording in (("visible", measured.visible), ("hidden", measured.hidden)):
+        signals[f"{part}_words"] = wording["words"]
+        signals |= {f"{part}_{name}": wording.share(measure) for name, (measure, _) in _TEXT_SIGNALS.items()}
+    return signals | {
+        "visible_trades": measured.visible["trades"],
+        "link_word_share": measured.anchor_fraction,
+        "title_keyword_repeats": measured.title["top_keyword"],
+        "description_keyword_repeats": measured.description["top_keyword"],
+        "hidden_link_sites": network.hidden_link_sites[measured.pages],
+        "redirects_off_site": _redirects_off_site(corpus, measured.pages.tolist()),
+    }
+
+
+def _redirects_off_site(corpus: Corpus, pages: Sequence[int]) -> np.ndarray:
+    def leaves(page: int, target: str | None) -> bool:
+        url = target and normalise(target, corpus.urls[page])
+        return bool(url and site_of(host_of(url)) != corpus.sites[page])
+
+    return np.array(list(map(leaves, pages, corpus.field("redirects_to").take(pages).to_pylist())), float)

@@ -1,0 +1,92 @@
+"""Everything that is measured of a corpus's hosts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+
+from ..corpus import Corpus
+from ..quality import STAND_INS
+from . import content, links, rules, signals
+from .content import MeasuredPages, PopularWords, content_features
+from .graph import PageGraph
+from .labels import NONSPAM, SPAM, UNLABELLED
+from .layout import Hosts
+from .links import PAGES, Columns, link_features, top_pages
+from .network import Network
+from .signals import host_signals
+from .transformed import formulas, transformed_features
+
+DESCRIPTIONS = {
+    "content_features": content.DESCRIPTIONS,
+    "link_features": links.DESCRIPTIONS,
+    "transformed_features": {formula.name: formula.text for formula in formulas()},
+    "spam_signals": signals.DESCRIPTIONS,
+}
+"""The columns of each table, in order."""
+COLUMN_NAMES = [name for columns in DESCRIPTIONS.values() for name in columns]
+
+
+@dataclass(frozen=True)
+class HostFeatures:
+    columns: Columns
+    """All of `COLUMN_NAMES`."""
+    rule_scores: np.ndarray
+
+    def matrix(self, rows: np.ndarray) -> np.ndarray:
+        """What a model learns from: the columns in order, then the rules' score."""
+        return np.column_stack([*(self.columns[name][rows] for name in COLUMN_NAMES), self.rule_scores[rows]])
+
+
+class Survey:
+    """Measures once what no label changes. `features` adds the rest, so that validation can hide labels from it."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        hosts: Hosts,
+        spam_pages: np.ndarray,
+        popular: PopularWords | None = None,
+        query_terms: Sequence[str] = (),
+    ) -> None:
+        """`spam_pages` marks pages that are labelled spam one by one. They are not held against their host."""
+        self.hosts = hosts
+        quality = corpus.field("quality").to_pylist()
+        read = np.array([kind not in STAND_INS for kind in quality], bool)
+        # A parked domain's page is its own, unlike a wall or an error.
+        counted = (read | np.array([kind == "parked" for kind in quality], bool)) & ~spam_pages
+        table = corpus.links
+        starts = np.searchsorted(table.source, np.arange(len(corpus) + 1))
+        shape = (len(corpus), len(table.urls))
+        self._graph = PageGraph(sp.csr_matrix((np.ones(len(table.target), bool), table.target, starts), shape), read)
+        self._pages = hosts.homes, top_pages(self._graph, hosts.of_page, hosts.homes)
+        self._seeds = (corpus.hops == 0) & ~spam_pages
+        self._network = Network(corpus, hosts, counted)
+
+        sample = np.flatnonzero(hosts.sample(corpus.urls, counted))
+        measured = MeasuredPages(corpus, np.unique(np.concatenate([sample, *self._pages])))
+        homes, tops, sampled = (np.searchsorted(measured.pages, pages) for pages in (*self._pages, sample))
+        self.popular = popular or measured.popular_words(query_terms)
+        self._columns, self.example_pages = host_signals(corpus, hosts, measured, sampled, self._network, counted)
+        self._columns |= content_features(measured.measures(self.popular), homes, tops, sampled, hosts.of_page[sample])
+        self._columns |= link_features(self._graph, hosts.of_page, *self._pages)
+        self._flagged = rules.score(self._columns, (*rules.PAGE_RULES, *rules.HOST_RULES)) >= rules.THRESHOLD
+
+    def features(self, labels: np.ndarray, visits: np.ndarray | None = None) -> HostFeatures:
+        """`labels` has `SPAM`, `NONSPAM` or `UNLABELLED` for each host. `visits` saves a walk, if known."""
+        visits = self.visits(self.trusted_pages(labels)) if visits is None else visits
+        trustrank = visits / (visits.sum() or 1)
+        columns = self._columns | self._network.ties_to(np.where(labels == UNLABELLED, self._flagged, labels == SPAM))
+        columns |= {f"trustrank_{page}": trustrank[rows] for page, rows in zip(PAGES, self._pages, strict=True)}
+        return HostFeatures(columns | transformed_features(columns), rules.score(columns))
+
+    def trusted_pages(self, labels: np.ndarray) -> np.ndarray:
+        """A mask of the seeds that are not labelled spam, and of the home pages of the hosts labelled nonspam."""
+        trusted = self._seeds & (labels[self.hosts.of_page] != SPAM)
+        trusted[self.hosts.homes[labels == NONSPAM]] = True
+        return trusted
+
+    def visits(self, starts: np.ndarray) -> np.ndarray:
+        """TrustRank before it is scaled, from each column of `starts`."""
+        return self._graph.visits(starts)

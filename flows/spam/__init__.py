@@ -1,0 +1,72 @@
+"""The stage `spam`: measure the hosts, learn from their labels if there are enough, and judge them."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...features.hosts.labels import SPAM, UNLABELLED
+from ...features.hosts.layout import Hosts
+from ...features.hosts.rules import THRESHOLD
+from ...features.hosts.survey import HostFeatures, Survey
+from ..run import Run, counted
+from .figures import figures_of
+from .inputs import Labels, match_labels, read_query_terms
+from .verdicts import by_rules, record_verdicts
+from .views import define_evolved_features, define_features
+
+if TYPE_CHECKING:
+    from .learning import Learned
+
+STORED_MODEL = "spam"
+
+
+def find_spam(run: Run) -> None:
+    corpus = run.corpus
+    hosts = Hosts.of(corpus.urls, corpus.hosts)
+    labels, query_terms = match_labels(run, hosts), read_query_terms(run)
+    run.db.carry_over("spam_examples", "announced_spam")
+    if not len(corpus):
+        define_features(run.db, [], None)
+        define_evolved_features(run.db, {}, {})
+        run.skip("there are no pages")
+        return
+
+    wanted = (labels.teaching, run.settings.spam.model_dump(), query_terms)
+    learned: Learned | None = run.models.load(STORED_MODEL) if labels.are_enough else None
+    if learned and not learned.serves(wanted, int(run.fresh.sum()), len(corpus)):
+        learned = None
+    spam_pages = np.zeros(len(corpus), bool)
+    spam_pages[[page for page, is_spam in labels.pages.items() if is_spam]] = True
+    survey = run.step("measure hosts", Survey, corpus, hosts, spam_pages, learned and learned.popular, query_terms)
+    features = survey.features(labels.hosts)
+    define_features(run.db, hosts.names, features)
+    verdicts = by_rules(features)
+
+    if labels.are_enough:
+        from .learning import learn
+
+        learned = learned or learn(run, survey, labels, wanted)
+        run.models.store(STORED_MODEL, learned)
+        for name, figures in learned.figures.items():
+            run.record_metrics("spam", name, figures, chosen=name == learned.chosen)
+        run.note(learned.summary)
+        if learned.model:
+            verdicts = run.step("score hosts", learned.model.judge, features, labels.hosts, verdicts)
+    else:
+        _check_rules(run, survey, labels, features)
+        run.note(f"scored by rules: {labels.shortfall}")
+    define_evolved_features(run.db, *((learned.sql, learned.formulas) if learned else ({}, {})))
+    flagged = record_verdicts(run, survey, labels, verdicts)
+    run.note(
+        f"{counted(flagged, 'spam host')} of {len(hosts):,}, and {counted(int(corpus.is_spam.sum()), 'spam page')}"
+    )
+
+
+def _check_rules(run: Run, survey: Survey, labels: Labels, features: HostFeatures) -> None:
+    """Too few labels to learn from still show how the rules do, with those labels hidden from them."""
+    if len(labels.rows):
+        features = survey.features(np.full(len(labels.hosts), UNLABELLED))
+        labels.remember_examples(run.db, features.matrix(labels.rows))
+    scores = features.rule_scores[labels.rows]
+    figures = figures_of(labels.hosts[labels.rows] == SPAM, scores, scores >= THRESHOLD)
+    run.record_metrics("spam", "heuristic", figures, chosen=True)
