@@ -18,9 +18,8 @@ from warcio.statusandheaders import StatusAndHeadersParserException
 from ..features.urls import normalise, without_secrets
 from ..store.errors import UserError
 from ..store.shelves import Shelves, unpack
-from .contract import Copy, Fetch, ParseShard, Response, ShardResult, Submit
+from .contract import Copy, Fetch, ParseShard, Response, ShardResult, Submit, may_be_html
 from .frontier import settle_redirects
-from .intake import may_be_html
 from .outcomes import Outcome
 from .tracking import Sighting
 

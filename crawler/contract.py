@@ -7,7 +7,19 @@ from datetime import datetime
 
 import pyarrow as pa
 
+from ..store.ids import id_of
 from .outcomes import Outcome
+
+PARSER_VERSION = 2
+"""Raise it with any change to what features/parse.py makes of a body: stored bodies are then parsed again."""
+
+
+def parser_id(ignored_selectors: tuple[str, ...]) -> int:
+    return id_of(repr((PARSER_VERSION, sorted(ignored_selectors))).encode())
+
+
+def may_be_html(content_type: str | None) -> bool:
+    return not content_type or content_type.lstrip().lower().startswith(("text/html", "application/xhtml+xml"))
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,9 +21,8 @@ from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.http import Headers, Response
 
 from ..features.urls import host_of, origin_of
-from .contract import Manners
+from .contract import Manners, may_be_html
 from .guard import PrivateAddressError, names_private_address, port_of, public_only
-from .intake import may_be_html
 from .outcomes import Outcome
 
 _SETTINGS = {

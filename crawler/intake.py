@@ -9,26 +9,18 @@ from zlib import crc32
 
 import pyarrow as pa
 
-from ..features.parse import MAX_NESTING, PARSER_VERSION, Record, TooDeepError, decode, parse
+from ..features.html_scan import MARK_HIDDEN, MARK_NOFOLLOW
+from ..features.parse import MAX_NESTING, Record, TooDeepError, decode, parse
 from ..features.urls import normalise
 from ..store import shelves
 from ..store.ids import id_of, links_id
-from .contract import Copy, Fetch, Lease, ParseShard, Response, ShardResult
+from .contract import Copy, Fetch, Lease, ParseShard, Response, ShardResult, may_be_html, parser_id
 from .outcomes import Outcome
 
-_HTML_TYPES = ("text/html", "application/xhtml+xml")
 _LOOKS_LIKE_HTML = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|!--|[a-z][a-z0-9]*[\s>])", re.I
 )
 _DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-")
-
-
-def parser_id(ignored_selectors: tuple[str, ...]) -> int:
-    return id_of(repr((PARSER_VERSION, sorted(ignored_selectors))).encode())
-
-
-def may_be_html(content_type: str | None) -> bool:
-    return not content_type or content_type.lstrip().lower().startswith(_HTML_TYPES)
 
 
 def parse_shard(shard: ParseShard) -> ShardResult:
@@ -104,19 +96,18 @@ def _resolved_links(record: Record, url: str) -> tuple[list[Any], ...]:
     """Each target once. It is hidden, or nofollow, only if every link to it is."""
     base = (record.base_href and normalise(record.base_href, url)) or url
     folder = base[: base.partition("?")[0].rindex("/") + 1]
-    found: dict[str, tuple[str, bool, bool]] = {}
-    for link in record.links:
-        href = link.href.partition("#")[0]
+    anchors: dict[str, str] = {}
+    marks: dict[str, int] = {}
+    for href, anchor, mark in zip(record.links.hrefs, record.links.anchors, record.links.marks, strict=True):
         # Most links mean the same from every page of a folder, which makes them worth remembering.
-        target = _in_folder(href, folder) if href[:1] > " " and href[0] != "?" else normalise(href or base, base)
-        if target is None or target == url:
-            continue
-        if earlier := found.get(target):
-            found[target] = (earlier[0] or link.anchor, earlier[1] and link.nofollow, earlier[2] and link.hidden)
-        else:
-            found[target] = (link.anchor, link.nofollow, link.hidden)
-    anchors, nofollow, hidden = zip(*found.values(), strict=True) if found else ((), (), ())
-    return list(found), list(anchors), list(nofollow), list(hidden)
+        href = href.partition("#")[0]
+        target = _in_folder(href, folder) if href[:1] > " " and href[0] != "?" else _in_folder(href or base, base)
+        if target in marks:
+            anchors[target], marks[target] = anchors[target] or anchor, marks[target] & mark
+        elif target and target != url:
+            anchors[target], marks[target] = anchor, mark
+    flags = ([mark & bit > 0 for mark in marks.values()] for bit in (MARK_NOFOLLOW, MARK_HIDDEN))
+    return list(anchors), list(anchors.values()), *flags
 
 
 _in_folder = lru_cache(maxsize=1 << 16)(normalise)

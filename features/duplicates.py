@@ -20,7 +20,7 @@ def sketches(tokens: Tokens) -> np.ndarray:
 
 
 def originals(sketch: np.ndarray, preferred_first: np.ndarray) -> np.ndarray:
-    """For each page, the page that it repeats, or -1. Only the given pages take part, and no original is a duplicate."""
+    """For each page, the page that it repeats, or -1. Only the given pages take part. No original is a duplicate."""
     buckets = np.zeros((len(sketch), _BANDS), np.int32)
     for band in range(_BANDS):
         keys = np.zeros(len(sketch), np.uint64)

@@ -4,18 +4,21 @@ import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from html import unescape
+from itertools import compress
 
 import pycld2
 from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
 from .block_kinds import FRAME, HEADING, IN_MAIN, LINKS_ONLY, SIDEBAR
-from .markup import Link, Markup, read_markup
+from .elements import attributes_of
+from .html_scan import MARK_HIDDEN, MARK_NOFOLLOW
+from .markup import Links, Markup, read_markup
 from .quality import Evidence, quality_of
 
-PARSER_VERSION = 1
-"""Raise it with any change to what a record holds: stored bodies are then parsed again."""
-MAX_NESTING = 5_000
+MAX_NESTING = 20_000
 MAX_FIELD_CHARACTERS = 20_000
 
 # Elements that nest without limit. HTML's tree construction takes quadratic time in their depth.
@@ -31,6 +34,13 @@ _SCRIPT_REDIRECT = re.compile(r"""location(?:(?:\.href)?\s*=|\.replace\(|\.assig
 _CONTROL = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff\U00010000-\U0010ffff]")
 _MOUNTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [ng-app], [data-reactroot]"
 _RENAMED_LANGUAGES = {"iw": "he", "jw": "jv", "zh-Hant": "zh"}
+
+_BYTES = range(256)
+_IS_SEEN = bytes(not mark & MARK_HIDDEN for mark in _BYTES)
+_IS_HEADING = bytes(kind & HEADING for kind in _BYTES)
+_IS_CONTENT = bytes(not kind & (FRAME | SIDEBAR | LINKS_ONLY) for kind in _BYTES)
+_ONLY_MAIN_IS_CONTENT = bytes(kind if kind & (IN_MAIN | SIDEBAR | HEADING) else kind | FRAME for kind in _BYTES)
+_ALL_PROSE_IS_CONTENT = bytes(kind if kind & LINKS_ONLY else kind & ~(FRAME | SIDEBAR) for kind in _BYTES)
 
 
 class TooDeepError(Exception):
@@ -50,7 +60,9 @@ class Record:
     anchor_text: str = ""
     alt_text: str = ""
     hidden_text: str = ""
+    cloaked_text: str = ""
     class_names: str = ""
+    tag_counts: str = ""
     schema_types: list[str] = field(default_factory=list)
     scripts: list[str] = field(default_factory=list)
     inline_scripts: list[str] = field(default_factory=list)
@@ -62,7 +74,7 @@ class Record:
     html_characters: int = 0
     compressed_text_bytes: int = 0
     base_href: str | None = None
-    links: list[Link] = field(default_factory=list)
+    links: Links = field(default_factory=lambda: Links([], [], b""))
 
 
 def decode(body: bytes, content_type: str | None) -> tuple[str, str]:
@@ -72,36 +84,37 @@ def decode(body: bytes, content_type: str | None) -> tuple[str, str]:
 
 def parse(html: str, ignored_selectors: Sequence[str] = ()) -> Record:
     _check_nesting(html)
-    tree = LexborHTMLParser(html, scripting=True)
+    tree = LexborHTMLParser(html)
     markup = read_markup(tree, ignored_selectors)
-    _settle_regions(markup)
-    pairs = list(zip(markup.blocks, markup.block_kinds, strict=True))
-    headings = [block for block, kind in pairs if kind & HEADING]
-    content = [block for block, kind in pairs if not kind & (FRAME | SIDEBAR | LINKS_ONLY)]
+    blocks = markup.text.split("\n") if markup.text else []
+    kinds = _settled_regions(blocks, markup.block_kinds)
+    headings, content = (list(compress(blocks, kinds.translate(wanted))) for wanted in (_IS_HEADING, _IS_CONTENT))
     record = Record(
-        text="\n".join(markup.blocks),
-        block_kinds=bytes(markup.block_kinds),
+        text=markup.text,
+        block_kinds=kinds,
         headings="\n".join(headings),
-        emphasis=_field(markup.emphasis),
-        anchor_text=" ".join([link.anchor for link in markup.links if not link.hidden]),
-        hidden_text="\n".join(filter(None, (" ".join(text.split()) for text in markup.hidden))),
-        class_names=" ".join(sorted(set(" ".join(markup.class_names).split())))[:MAX_FIELD_CHARACTERS],
+        emphasis=markup.emphasis[:MAX_FIELD_CHARACTERS],
+        anchor_text=" ".join(compress(markup.links.anchors, markup.links.marks.translate(_IS_SEEN))),
+        alt_text=markup.alt_text[:MAX_FIELD_CHARACTERS],
+        hidden_text=markup.hidden_text,
+        cloaked_text=markup.cloaked_text,
+        class_names=" ".join(sorted(markup.class_names))[:MAX_FIELD_CHARACTERS],
+        tag_counts=" ".join([f"{tag}:{count}" for tag, count in markup.tag_counts.items()])[:MAX_FIELD_CHARACTERS],
         html_characters=len(html),
+        compressed_text_bytes=len(zlib.compress(markup.text.encode(), 1)),
         links=markup.links,
     )
-    record.compressed_text_bytes = len(zlib.compress(record.text.encode(), 1))
     leaves = _read_leaves(markup, record)
     declared = (tree.root.attributes.get("lang") if tree.root else None) or ""
-    record.language = _language(content or markup.blocks, declared)
+    record.language = _language(content or blocks, declared)
     record.quality = quality_of(
         Evidence(
             headlines=[record.title, *headings[:1]],
             content=content,
-            all_characters=len(record.text),
+            all_text=record.text,
             scripts=record.scripts,
             has_scripts=bool(record.scripts or record.inline_scripts),
             has_password_field=leaves.has_password_field,
-            noscript=leaves.noscript.lower(),
             has_empty_mount=not content and any(not mount.text(strip=True) for mount in tree.css(_MOUNTS)),
             refreshes_at_once=leaves.refreshes_at_once,
         )
@@ -110,8 +123,8 @@ def parse(html: str, ignored_selectors: Sequence[str] = ()) -> Record:
 
 
 def _check_nesting(html: str) -> None:
-    if len(html) < 3 * MAX_NESTING or html.count("<") - 2 * html.count("</") < MAX_NESTING > html.count("</") // 4:
-        return  # Up to 20,000 levels that all close cost a second at most.
+    if len(html) < 3 * MAX_NESTING or html.count("<") < MAX_NESTING:
+        return
     depth = 0
     for closing in _NESTING_TAG.findall(html):
         depth += -(depth > 0) if closing else 1
@@ -119,76 +132,80 @@ def _check_nesting(html: str) -> None:
             raise TooDeepError
 
 
-def _settle_regions(markup: Markup) -> None:
+def _settled_regions(blocks: list[str], kinds: bytes) -> bytes:
     """Corrects the regions by where the page's prose turned out to be."""
     prose = [0] * (2 * IN_MAIN)
-    for block, kind in zip(markup.blocks, markup.block_kinds, strict=True):
+    for block, kind in zip(blocks, kinds, strict=True):
         prose[kind & ~HEADING] += len(block)
     unmarked, in_main = prose[0], prose[IN_MAIN]
     if in_main > 2 * unmarked:
-        table = [kind if kind & (IN_MAIN | SIDEBAR | HEADING) else kind | FRAME for kind in range(256)]
-    elif not unmarked + in_main and prose[FRAME] + prose[SIDEBAR] > 1000:
-        table = [kind if kind & LINKS_ONLY else kind & ~(FRAME | SIDEBAR) for kind in range(256)]
-    else:
-        return
-    markup.block_kinds = markup.block_kinds.translate(bytes(table))
+        return kinds.translate(_ONLY_MAIN_IS_CONTENT)
+    if not unmarked + in_main and prose[FRAME] + prose[SIDEBAR] > 1000:
+        return kinds.translate(_ALL_PROSE_IS_CONTENT)
+    return kinds
 
 
 @dataclass(slots=True)
 class _Leaves:
     has_password_field: bool = False
     refreshes_at_once: bool = False
-    noscript: str = ""
+    descriptions: dict[str, str] = field(default_factory=dict)
 
 
 def _read_leaves(markup: Markup, record: Record) -> _Leaves:
     found = _Leaves()
-    descriptions: dict[str, str] = {}
-    alts: list[str] = []
-    types = [item_type.rsplit("/", 1)[-1] for item_type in markup.item_types]
-    for tag, attributes, node in markup.leaves:
-        if tag == "img":
-            alts.append(attributes.get("alt") or "")
-        elif tag == "meta":
-            name = (attributes.get("name") or attributes.get("property") or attributes.get("http-equiv") or "").lower()
-            value = attributes.get("content") or ""
-            if name in ("description", "og:description", "keywords"):
-                descriptions.setdefault(name.removeprefix("og:"), value)
-            elif name == "og:type":
-                types.append(f"og_{value}")
-            elif name in ("robots", "crawl-classify"):
-                rules = set(re.split(r"[\s,]+", value.lower()))
-                record.noindex |= not rules.isdisjoint({"noindex", "none"})
-                if not rules.isdisjoint({"nofollow", "none"}):
-                    for link in record.links:
-                        link.nofollow = True
-            elif name == "refresh" and (refresh := _REFRESH.match(value)):
-                record.redirects_to = refresh[2].strip()
-                record.links.append(Link(refresh[2], "", nofollow=False, hidden=False))
-                found.refreshes_at_once = refresh[1] in ("0", "1")
+    record.schema_types = [item_type.rsplit("/", 1)[-1] for item_type in markup.item_types]
+    for leaf in markup.leaves:
+        start_tag, _, rest = leaf.partition(">")
+        tag, attributes, content = start_tag[1:].partition(" ")[0], _attributes(start_tag), rest.rpartition("</")[0]
+        if tag == "meta":
+            _read_meta(attributes, record, found)
         elif tag == "script":
-            if source := attributes.get("src"):
-                record.scripts.append(source.strip())
-                record.tracking_ids += _TRACKING_ID.findall(source)
-            elif "ld+json" in (attributes.get("type") or ""):
-                types += _SCHEMA_TYPE.findall(node.text())
-            elif "json" not in (attributes.get("type") or "") and (code := node.text()[:MAX_FIELD_CHARACTERS].strip()):
-                record.inline_scripts.append(code[:300])
-                record.tracking_ids += _TRACKING_ID.findall(code)
-                if redirect := _SCRIPT_REDIRECT.search(code):
-                    record.redirects_to = record.redirects_to or redirect[1]
+            _read_script(attributes, content, record)
         elif tag == "title":
-            record.title = record.title or _field([node.text()])
+            record.title = record.title or _field([unescape(content)])
         elif tag == "base":
             record.base_href = record.base_href or attributes.get("href")
-        elif tag == "input":
-            found.has_password_field |= (attributes.get("type") or "").lower() == "password"
-        elif tag == "noscript":
-            found.noscript += node.text()[:300]
-    record.description, record.alt_text = _field(list(descriptions.values())), _field(alts)
-    record.schema_types = sorted(set(types))
+        else:
+            found.has_password_field |= attributes.get("type", "").lower() == "password"
+    record.description = _field(list(found.descriptions.values()))
+    record.schema_types = sorted(set(record.schema_types))
     record.tracking_ids = sorted({identifier.removeprefix("ca-") for identifier in record.tracking_ids})
     return found
+
+
+_attributes = lru_cache(maxsize=1024)(attributes_of)
+
+
+def _read_meta(attributes: dict[str, str], record: Record, found: _Leaves) -> None:
+    name = (attributes.get("name") or attributes.get("property") or attributes.get("http-equiv", "")).lower()
+    value, links = attributes.get("content", ""), record.links
+    if name in ("description", "og:description", "keywords"):
+        found.descriptions.setdefault(name.removeprefix("og:"), value)
+    elif name in ("og:type", "generator") and value.strip():
+        record.schema_types.append(f"{name.removesuffix(':type')}_{value.split()[0].lower()[:40]}")
+    elif name in ("robots", "crawl-classify"):
+        rules = set(re.split(r"[\s,]+", value.lower()))
+        record.noindex |= not rules.isdisjoint({"noindex", "none"})
+        if not rules.isdisjoint({"nofollow", "none"}):
+            links.marks = bytes(mark | MARK_NOFOLLOW for mark in links.marks)
+    elif name == "refresh" and (refresh := _REFRESH.match(value)):
+        record.redirects_to = target = refresh[2].strip()
+        record.links = Links([*links.hrefs, target], [*links.anchors, ""], links.marks + bytes(1))
+        found.refreshes_at_once = refresh[1] in ("0", "1")
+
+
+def _read_script(attributes: dict[str, str], code: str, record: Record) -> None:
+    if source := attributes.get("src"):
+        record.scripts.append(source.strip())
+        record.tracking_ids += _TRACKING_ID.findall(source)
+    elif "ld+json" in attributes.get("type", ""):
+        record.schema_types += _SCHEMA_TYPE.findall(code)
+    elif "json" not in attributes.get("type", "") and (code := code[:MAX_FIELD_CHARACTERS].strip()):
+        record.inline_scripts.append(code[:300])
+        record.tracking_ids += _TRACKING_ID.findall(code)
+        if redirect := _SCRIPT_REDIRECT.search(code):
+            record.redirects_to = record.redirects_to or redirect[1]
 
 
 def _field(parts: list[str]) -> str:

@@ -23,19 +23,21 @@ _CHALLENGE_HEADLINE = _any_of(
 )
 _CHALLENGE_TEXT = _any_of(
     r"checking (?:if the site connection|your browser)|enable javascript and cookies to continue",
-    r"(?:verify|verifying|confirm|prove|make sure)(?: that)? you(?: a|.)re (?:a human|human|not a (?:ro)?bot)",
+    r"(?:verify(?:ing)?|confirm|prove|make sure|know)(?: that)? you(?: a|.)re (?:(?:a )?human|not a (?:ro)?bot)",
     r"unusual traffic from your|complete the (?:security check|captcha)|incapsula incident|press (?:&|and) hold to",
 )
 _CHALLENGE_SCRIPT = _any_of(r"challenge-platform/h/|captcha-delivery\.com|_incapsula_resource|px-captcha|awswaf")
 _PARKED = _any_of(
     r"(?:this|the) (?:domain|website)(?: name)?(?: \S+\.\w+)? (?:is|may be|might be|has been|has|was) "
     r"(?:now |currently )?(?:for sale|parked|expired|available for (?:sale|purchase)|recently registered)",
-    r"\b[\w-]+\.[a-z]{2,} (?:is|may be) (?:for sale|parked)|buy this domain|parked (?:free|domain)|^domain (?:is )?for sale",
-    r"diese domain (?:steht zum verkauf|kaufen)|ce (?:nom de )?domaine est (?:à|en) vente|dominio está (?:a la|en) venta",
+    r"\b[\w-]+\.[a-z]{2,} (?:is|may be) (?:for sale|parked)|buy this domain|parked (?:free|domain)",
+    r"^domain (?:is )?for sale|diese domain (?:steht zum verkauf|kaufen)",
+    r"ce (?:nom de )?domaine est (?:à|en) vente|dominio está (?:a la|en) venta",
 )
 _PARKING_SCRIPT = _any_of(r"sedoparking\.|parkingcrew\.|bodis\.com|parking-lander")
 _NOT_FOUND_HEADLINE = _any_of(
-    r"(?:oops|sorry|error|http|404|410|\W)*(?:(?:that |this |the )?(?:page|file|article|product|content|document|url) )?"
+    r"(?:oops|sorry|error|http|404|410|\W)*"
+    r"(?:(?:that |this |the )?(?:page|file|article|product|content|document|url) )?"
     r"(?:(?:was |is )?not found|(?:can.t|cannot|could not|couldn.t) be found|(?:does not|doesn.t|no longer) exists?)"
     r"(?:\W|404|error)*",
     r"(?:error\W*)?404(?:\W*error)?|nothing found|seite nicht gefunden|page (?:introuvable|non trouvée)",
@@ -44,19 +46,17 @@ _NOT_FOUND_HEADLINE = _any_of(
 _NOT_FOUND_TEXT = _any_of(
     r"(?:page|url) (?:that )?you (?:requested|(?:a|we)re looking for|.re looking for|asked for) "
     r"(?:was not|is not|(?:could|can|does) ?(?:not|n?.t)|no longer|has been (?:re)?moved)",
-    r"requested (?:url|page) (?:\S+ )?(?:was not|could not be) found|(?:can.t|cannot|couldn.t|could not) find (?:the|that) page",
+    r"requested (?:url|page) (?:\S+ )?(?:was not|could not be) found",
+    r"(?:can.t|cannot|couldn.t|could not) find (?:the|that) page",
 )
-_COOKIE_WALL = _any_of(
-    r"before you continue|(?:accept|agree|consent|allow|enable)[^.]{0,60}cookies[^.]{0,60} to (?:continue|access|proceed|view|read)",
-    r"to (?:continue|access|proceed|view)[^.]{0,80}(?:accept|agree|consent|allow)[^.]{0,40}cookies",
-    r"cookies? (?:are |is )?(?:required|must be enabled)",
-)
+_COOKIE_WALL = _any_of(r"before you continue|cookies? (?:are |is )?(?:required|must be enabled)|accept|agree|consent")
 _CONSENT_WORDS = _any_of(r"cookie|consent|privacy|partners|accept|reject|agree|preferences|settings|manage|continue")
 _LOGIN = _any_of(
     r"\b(?:log|sign)[ -]?(?:in|on)\b|password|members only|anmeld|connexion|iniciar sesión|ログイン|登录|вход"
 )
 _LOGIN_REQUIRED = _any_of(
-    r"(?:log|sign) ?in to (?:continue|view|see|read|access)|(?:must|need to) (?:be )?(?:log|sign)(?:ged|ed)? ?in to (?:view|see|read|access)"
+    r"(?:log|sign) ?in to (?:continue|view|see|read|access)",
+    r"(?:must|need to) (?:be )?(?:log|sign)(?:ged|ed)? ?in to (?:view|see|read|access)",
 )
 _NEEDS_SCRIPT = _any_of(
     r"(?:enable|requires?|needs?|turn on|without) javascript|javascript (?:is|must|to be)|^loading\W*$"
@@ -70,11 +70,10 @@ class Evidence:
     """The title and the first heading."""
     content: list[str]
     """Blocks of text outside menus and lists of links."""
-    all_characters: int
+    all_text: str
     scripts: list[str]
     has_scripts: bool
     has_password_field: bool
-    noscript: str
     has_empty_mount: bool
     refreshes_at_once: bool
 
@@ -84,6 +83,8 @@ def quality_of(page: Evidence) -> str:
     if size > _MAX_WALL_CHARACTERS:
         return OK
     text = " ".join(page.content).lower()
+    if len(page.all_text) <= _MAX_NOTICE_CHARACTERS and not text and _CHALLENGE_TEXT.search(page.all_text.lower()):
+        return "challenge"
     headlines = [part.strip(" .!?…") for line in page.headlines for part in _HEADLINE_PARTS.split(line.lower())]
     scripts = " ".join(page.scripts).lower()
     brief = size <= _MAX_NOTICE_CHARACTERS
@@ -94,7 +95,7 @@ def quality_of(page: Evidence) -> str:
     named_a_challenge = headed(_CHALLENGE_HEADLINE)
     if (brief or named_a_challenge) and (_CHALLENGE_TEXT.search(text) or _CHALLENGE_SCRIPT.search(scripts)):
         return "challenge"
-    if named_a_challenge and page.all_characters <= _MAX_NOTICE_CHARACTERS / 2:
+    if named_a_challenge and len(page.all_text) <= _MAX_NOTICE_CHARACTERS / 2:
         return "challenge"
     if _PARKED.search(text[:_MAX_NOTICE_CHARACTERS]) or any(map(_PARKED.search, headlines)):
         return "parked"
@@ -102,18 +103,20 @@ def quality_of(page: Evidence) -> str:
         return "parked"
     if brief and (headed(_NOT_FOUND_HEADLINE) or _NOT_FOUND_TEXT.search(text) or _NOT_FOUND_HEADLINE.fullmatch(text)):
         return "not_found"
-    if page.has_password_field and (any(map(_LOGIN.search, headlines)) or size <= _MAX_NOTICE_CHARACTERS / 4):
+    has_little_else = len(page.all_text) <= _MAX_NOTICE_CHARACTERS
+    if page.has_password_field and (any(map(_LOGIN.search, headlines)) or (has_little_else and size <= 60)):
         return "login"
     if size <= _MAX_NOTICE_CHARACTERS / 2 and _LOGIN_REQUIRED.search(text):
         return "login"
-    if "cookie" in text and ("accept" in text or "agree" in text or "consent" in text or _COOKIE_WALL.search(text)):
+    if "cookie" in text and _COOKIE_WALL.search(text):
         # A banner over a short page is no wall: there, something else is said too.
         other = sum(len(block) for block in page.content if not _CONSENT_WORDS.search(block.lower()))
-        if other <= 30 and page.all_characters - size <= _MAX_NOTICE_CHARACTERS:
+        if other <= 30 and len(page.all_text) - size <= _MAX_NOTICE_CHARACTERS:
             return "cookie_wall"
     if page.refreshes_at_once and brief:
         return "redirect"
-    if page.has_scripts and page.all_characters <= _MAX_NOTICE_CHARACTERS / 2:
-        if _NEEDS_SCRIPT.search(text) or (not size and (page.has_empty_mount or _NEEDS_SCRIPT.search(page.noscript))):
+    if page.has_scripts and has_little_else:
+        asks_for_scripts = _NEEDS_SCRIPT.search(text or page.all_text.lower()) and size <= _MAX_NOTICE_CHARACTERS / 2
+        if asks_for_scripts or (not size and page.has_empty_mount):
             return "script_shell"
-    return OK if page.all_characters else "empty"
+    return OK if page.all_text else "empty"

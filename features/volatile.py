@@ -21,7 +21,8 @@ _ANYWHERE = re.compile(
 )
 _STATUS_LINE = re.compile(
     r"\b(?:generated|rendered|served|cached|retrieved|printed|loaded|last (?:updated?|modified|checked|refreshed|visit)"
-    r"|updated|as of|today|(?:current|server|local|the) (?:time|date)|it is now|time now|copyright|counter|request id)\b|©"
+    r"|updated|as of|today|(?:current|server|local|the) (?:time|date)|it is now|time now"
+    r"|copyright|counter|request id)\b|©"
     r"|^(?:time|date|now|clock|token|session|nonce)\b[^:]{0,6}:"
     rf"|\d[km]?\+? (?:{_COUNTED})\W*(?:$|[|·•,(]|so far|since|this|total|now)"
     rf"|\b(?:{_COUNTED})(?: count| number| no\.?)?\W{{0,3}}\d"

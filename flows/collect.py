@@ -5,11 +5,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ..crawler.archives import Archives, Parser
-from ..crawler.contract import Fetch, Manners, Task
+from ..crawler.contract import Fetch, Manners, Task, parser_id
 from ..crawler.crawl import Crawl, fetch_documents
 from ..crawler.dispatch import Access, Dispatcher
 from ..crawler.frontier import Frontier
-from ..crawler.intake import parser_id
 from ..crawler.night import Night, settle
 from ..crawler.outcomes import Outcome
 from ..crawler.plan import Limits

@@ -25,8 +25,10 @@ RECORDS = pa.schema(
         ("anchor_text", pa.large_string()),  # of the page's own visible links
         ("alt_text", pa.large_string()),
         ("hidden_text", pa.large_string()),  # one hidden element a line
-        ("class_names", pa.large_string()),
-        ("schema_types", _STRINGS),  # schema.org types, and og:type as og_*
+        ("cloaked_text", pa.large_string()),  # those of them that are off the screen, tiny or in the page's colour
+        ("class_names", pa.large_string()),  # and ids as id_*
+        ("tag_counts", pa.large_string()),  # such as "div:30 a:12"
+        ("schema_types", _STRINGS),  # schema.org types, og:type as og_*, the generator as generator_*
         ("scripts", _STRINGS),  # addresses as written
         ("inline_scripts", _STRINGS),  # the start of each
         ("tracking_ids", _STRINGS),

@@ -1,6 +1,5 @@
 """`demo`"""
 
-import sys
 from pathlib import Path
 
 
@@ -15,6 +14,3 @@ def demo(folder: Path = Path("demo-project"), /) -> None:
     from .tour import tour
 
     tour(folder)
-    print(
-        f"\nTry: {Path(sys.argv[0]).as_posix()} sql --project {folder} 'SELECT topic, count(*) FROM results GROUP BY ALL'"
-    )
