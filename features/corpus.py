@@ -99,13 +99,13 @@ class Corpus:
 
     @cached_property
     def duplicate_of(self) -> np.ndarray:
-        """The page that each one repeats, or -1. The original may be indexed, was seen first and is nearest a seed."""
-        pages, noindex = self._pages, self.noindex.tolist()
-        order = sorted(
-            np.flatnonzero(self.is_ok & (np.diff(self.words.matrix.indptr) > 0)).tolist(),
-            key=lambda page: (noindex[page], pages[page].first_seen, pages[page].hop or 0, len(pages[page].url)),
-        )
-        return originals(self.sketches, np.array(order, np.int64))
+        """The page that each one repeats, or -1."""
+        # The original may be indexed, was seen first, is nearest a seed, is linked most and has the shortest address.
+        first_seen = [page.first_seen.timestamp() for page in self._pages]
+        linked = np.bincount(self.links.target, minlength=len(self))[: len(self)]
+        order = np.lexsort((list(map(len, self.urls)), -linked, self.hops, first_seen, self.noindex))
+        has_words = self.is_ok & (np.diff(self.words.matrix.indptr) > 0)
+        return originals(self.sketches, order[has_words[order]])
 
     @property
     def teaches(self) -> np.ndarray:

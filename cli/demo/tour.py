@@ -15,7 +15,8 @@ from .web import demo_web
 
 _MARK = "# The demo's project. Its hosts exist only while `crawl-classify demo` runs; --no-crawl works at any time.\n"
 _FINDINGS = {
-    "Topics": "SELECT topic, count(*) AS pages, min(title) AS example FROM results WHERE keep GROUP BY ALL ORDER BY ALL",
+    "Topics": "SELECT topic, count(*) AS pages, min(title) AS example FROM results WHERE keep "
+    "GROUP BY ALL ORDER BY ALL",
     "Not kept": "SELECT drop_reason, count(*) AS pages, min(url) AS example FROM results WHERE NOT keep "
     "GROUP BY ALL ORDER BY ALL",
     "The second night": "SELECT change, url, round(vandalism_score, 2) AS vandalism_score FROM page_changes "
@@ -44,6 +45,8 @@ def tour(folder: Path) -> None:
 def _fresh_project(folder: Path) -> Project:
     project = Project(folder)
     is_demo = project.settings.is_file() and project.settings.read_bytes().startswith(_MARK.encode())
+    if is_demo and project.seeds.is_file():  # Someone may have made it their own project.
+        is_demo = all(b".example" in line for line in project.seeds.read_bytes().splitlines()[1:])
     if project.folder.exists() and not is_demo and (project.folder.is_file() or any(project.folder.iterdir())):
         raise UserError(f"{project.folder} is neither empty nor an earlier demo. Name another folder.")
     shutil.rmtree(project.state, ignore_errors=True)

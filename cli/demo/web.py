@@ -24,10 +24,11 @@ class DemoWeb:
 def page(host: str, title: str, paragraphs: list[str], links: list[tuple[str, str]], night: int = 1) -> str:
     """Links are addresses and their texts. The footer's clock differs every night, which is no change."""
     listed = "".join(f'<li><a href="{url}">{escape(text)}</a></li>' for url, text in links)
+    text = "".join(f"<p>{escape(paragraph)}</p>" for paragraph in paragraphs)
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
         f'<nav><a href="/">{host}</a> <a href="/login">Log in</a></nav>'
-        f"<main><h1>{escape(title)}</h1>{''.join(f'<p>{escape(text)}</p>' for text in paragraphs)}<ul>{listed}</ul></main>"
+        f"<main><h1>{escape(title)}</h1>{text}<ul>{listed}</ul></main>"
         f"<footer>Written by the keepers of {host}. Page generated at 02:{night:02}:17.</footer></html>"
     )
 
