@@ -16,6 +16,7 @@ COMMANDS = {
     "run": ("run:run", "Refresh the results once."),
     "serve": ("serve:serve", "Start Prefect's server, the deployments and the nightly schedule."),
     "sql": ("sql:sql", "Query the results."),
+    "export": ("export:export", "Write a dataset, a WARC archive, bookmarks, the link graph or a block list."),
 }
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from ..crawler.tracking import Tracked
 from ..crawler.workers import Workers
+from ..report.wording import counted as counted
 from ..store.database import Database
 from ..store.project import Project
 from ..store.shelves import Shelves
@@ -124,7 +125,3 @@ def some(names: Iterable[str], limit: int = 3) -> str:
     """For the summary: "a, b, c and 5 more"."""
     names = list(names)
     return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith(('s', 'ch')) else 's'}"

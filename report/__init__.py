@@ -1,1 +1,1 @@
-"""The HTML report and the review page."""
+"""What people look at and take away: the report, explanations, the review page and exports."""

@@ -9,6 +9,8 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from .sql_text import literal as literal
+
 SCHEMA_FOLDER = Path(__file__).parent / "schema"
 
 Rows = pa.Table | Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -16,11 +18,6 @@ Rows = pa.Table | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 _VIEW = re.compile(r"CREATE (?:OR REPLACE )?VIEW (\w+) AS -- (.+)")
 _DESCRIBED_COLUMN = re.compile(r'(\w+)"?,? +-- (.+)$', re.M)
-
-
-def literal(text: str | Path) -> str:
-    """For the few statements that take no parameters."""
-    return "'" + str(text).replace("'", "''") + "'"
 
 
 class Database:

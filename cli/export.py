@@ -1,0 +1,43 @@
+"""`export`"""
+
+import sys
+from pathlib import Path
+from typing import Literal
+
+from .options import HERE, ProjectFolder
+
+
+def export(
+    kind: Literal["dataset", "warc", "bookmarks", "graph", "blocklist"],
+    /,
+    output: Path | None = None,
+    *,
+    project: ProjectFolder = HERE,
+    topic: list[str] | None = None,
+    cluster: list[int] | None = None,
+    where: str = "",
+) -> None:
+    """Write the results as a file for another program.
+
+    Parameters
+    ----------
+    kind
+        The kept pages with their text (.jsonl or .parquet), the stored pages (.warc.gz), the kept pages by topic
+        (.html), the links for Gephi (.gexf), or the confirmed spam hosts.
+    output
+        The file. Default: one in the project's folder exports/.
+    topic
+        Only pages of this topic and its subtopics. May be given again.
+    cluster
+        Only pages of the cluster with this id. May be given again.
+    where
+        Only pages that meet this SQL condition on the columns of `results` and `pages`.
+    """
+    from ..report.exports import kinds
+    from ..report.exports.selection import Selection
+    from ..store.project import Project
+
+    folder = Project(project)
+    path = output or folder.folder / "exports" / kinds.KINDS[kind].default_name
+    said = kinds.export(folder, kind, path, Selection(tuple(topic or ()), tuple(cluster or ()), where))
+    print(f"Wrote {path}: {said}.", file=sys.stderr)

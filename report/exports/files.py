@@ -1,0 +1,51 @@
+"""Where an export may go, and writing it whole or not at all."""
+
+import gzip
+import io
+import shutil
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ...store.errors import UserError
+from ...store.files import read_json, replacing
+from ...store.project import Project
+
+
+def ending_of(path: Path, allowed: Collection[str]) -> str:
+    if ending := next((ending for ending in allowed if path.name.lower().endswith(ending)), None):
+        return ending
+    raise UserError(f"The ending of {path.name or path} must name its format: {', '.join(allowed)}.")
+
+
+@contextmanager
+def exporting(project: Project, path: Path) -> Iterator[Path]:
+    """Yields a scratch path. A failure leaves the earlier file as it was."""
+    try:
+        target = path.expanduser().resolve()
+        _spare_inputs(project, target)
+        if target.exists() and not target.is_file():
+            raise UserError(f"Cannot write {path}: it is not a plain file.")
+        with replacing(target) as scratch:
+            scratch.touch()
+            if target.exists():
+                shutil.copymode(target, scratch)
+            yield scratch
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def write_text(path: Path, pieces: Iterable[str], gzipped: bool = False) -> None:
+    with path.open("wb") as file:
+        stream = gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0) if gzipped else file
+        with io.TextIOWrapper(stream, encoding="utf-8", newline="") as text:
+            text.writelines(pieces)
+
+
+def _spare_inputs(project: Project, target: Path) -> None:
+    own = [project.settings, project.seeds, project.topic_labels, project.spam_labels, project.edit_labels]
+    for inputs in read_json(project.state / "inputs.json", {}).values():
+        own += [project.folder / name for role in ("seeds", "labels", "spam_labels") if (name := inputs[role])]
+    is_input = target.is_file() and any(path.is_file() and path.samefile(target) for path in own)
+    if is_input or target == project.report or target.is_relative_to(project.state.resolve()):
+        raise UserError(f"{target} is one of the project's own files, and would be lost. Choose another name.")
