@@ -15,6 +15,7 @@ COMMANDS = {
     "init": ("init:init", "Make a project folder with commented settings."),
     "run": ("run:run", "Refresh the results once."),
     "serve": ("serve:serve", "Start Prefect's server, the deployments and the nightly schedule."),
+    "spam": ("spam:spam", "Train, evaluate and score spam models on a table of features."),
     "sql": ("sql:sql", "Query the results."),
     "export": ("export:export", "Write a dataset, a WARC archive, bookmarks, the link graph or a block list."),
 }

@@ -20,7 +20,7 @@ class StoredModels:
         """None if there is none, or if another version of the code or its libraries made it."""
         rows = self._database.rows(
             "FROM internal.models WHERE name = $name AND libraries = $libraries AND trial <= $trial ORDER BY NOT trial",
-            {"name": name, "libraries": _libraries(), "trial": self._trial},
+            {"name": name, "libraries": libraries(), "trial": self._trial},
         )
         if not rows or not (path := self._folder / rows[0]["file"]).exists():
             return None
@@ -32,7 +32,7 @@ class StoredModels:
 
     def store(self, name: str, model: Any) -> None:
         """What a trial run stores, only trial runs load."""
-        row = {"name": name, "file": f"{name}-{self._run_id}.pickle", "libraries": _libraries(), "trial": self._trial}
+        row = {"name": name, "file": f"{name}-{self._run_id}.pickle", "libraries": libraries(), "trial": self._trial}
         with replacing(self._folder / row["file"]) as scratch, scratch.open("wb") as file:
             pickle.dump(model, file, pickle.HIGHEST_PROTOCOL)
         self._database.execute("DELETE FROM internal.models WHERE name = $name AND trial = $trial", row)
@@ -40,5 +40,5 @@ class StoredModels:
 
 
 @cache
-def _libraries() -> str:
+def libraries() -> str:
     return " ".join(f"{name} {version(name)}" for name in ("crawl-classify", "scikit-learn", "numpy", "scipy"))

@@ -11,8 +11,8 @@ import numpy as np
 from numba import njit
 from scipy.special import expit, logit
 
-N_BINS = 32
-DEPTH = 4
+N_BINS = 64
+DEPTH = 6
 _INNER_NODES = 2**DEPTH - 1
 _LEARNING_RATE = 0.035
 _COLUMN_SHARE = 0.05  # drawn afresh for each level of each tree

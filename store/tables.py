@@ -153,7 +153,7 @@ def _sheets(data: bytes, source: str) -> list[_Reading]:
     return [reading([[text(cell) for cell in cells] for cells in grid]) for grid in grids]
 
 
-def _names(cells: list[str], layout: Layout) -> list[str]:
+def column_names(cells: list[str], layout: Layout) -> list[str]:
     names = [re.sub(r"[\s-]+", "_", cell.strip(' \t\ufeff\xa0"#').lower()) for cell in cells]
     for name, others in layout.aliases.items():
         if name not in names and (other := next((other for other in others if other in names), None)):
@@ -163,7 +163,7 @@ def _names(cells: list[str], layout: Layout) -> list[str]:
 
 def _header(top: list[Row], layout: Layout) -> Row | None:
     for row in top:
-        names = _names(row.cells, layout)
+        names = column_names(row.cells, layout)
         if layout.headerless and layout.is_data(row.cells) and not set(layout.required) <= set(names[:1]):
             # "example.org,links" is data, though its label reads like a column's name.
             return None
@@ -175,7 +175,7 @@ def _header(top: list[Row], layout: Layout) -> Row | None:
 def _repeats(row: Row, header: Row, layout: Layout) -> bool:
     """Files that were joined end to end repeat their header."""
     short = len(row.cells) == len(header.cells) and len(row.cells[0]) < 40 and len(row.cells[-1]) < 40
-    return short and not row.cells[0].isdigit() and _names(row.cells, layout) == header.cells
+    return short and not row.cells[0].isdigit() and column_names(row.cells, layout) == header.cells
 
 
 def _data_cells(top: list[Row], layout: Layout) -> int:

@@ -12,7 +12,7 @@ SPAM, NONSPAM, UNLABELLED = 1, 0, -1
 _SPELLINGS = {
     **dict.fromkeys(("spam", "yes", "y", "true", "1"), SPAM),
     **dict.fromkeys(("nonspam", "notspam", "nospam", "ham", "normal", "ok", "no", "n", "false", "0"), NONSPAM),
-    **dict.fromkeys(("", "undecided", "borderline", "unknown", "na"), UNLABELLED),
+    **dict.fromkeys(("", "undecided", "borderline", "unknown", "na", "nan", "null"), UNLABELLED),
 }
 _PAGE_MARK = "#page"
 

@@ -31,7 +31,7 @@ class Network:
         self._leaving = self._followed & (sources != targets)
         between = self._leaving & (targets < len(hosts))
         self._link_counts = _matrix(sources[between], targets[between], (len(hosts), len(hosts)))
-        self._links = sp.csr_matrix(self._link_counts.sign())
+        self._links = sp.csr_matrix(self._link_counts > 0, dtype=float)
 
     @cached_property
     def hidden_link_sites(self) -> np.ndarray:

@@ -25,16 +25,28 @@ def _ramp(values: np.ndarray, usual: float, telling: float) -> np.ndarray:
     return np.clip((values - usual) / (telling - usual), 0, 1)
 
 
-def _stuffing(s: Columns, part: str) -> np.ndarray:
-    """A few keywords, over and over. Tables and catalogues repeat words too, but seldom this much."""
+def _stuffing(s: Columns, part: str, doubt: np.ndarray) -> np.ndarray:
+    """A few keywords, over and over. `doubt` halves repetition that sells nothing, where it has an honest cause."""
     long_enough = _ramp(s[f"{part}_words"], 30, 70)
     no_sentences = _ramp(s[f"{part}_function_word_share"], 0.25, 0.12)
     few_words = _ramp(s[f"{part}_top_keywords_share"], 0.2, 0.4)
     phrases = 0.85 * _ramp(s[f"{part}_repeated_phrase_share"], 0.25, 0.6) * few_words * (0.5 + 0.5 * no_sentences)
     one_word = 0.7 * _ramp(s[f"{part}_top_keyword_share"], 0.12, 0.25) * _ramp(s[f"{part}_words"], 50, 120)
-    selling = 0.85 * _ramp(s[f"{part}_trade_word_share"], 0.08, 0.25) * np.maximum(few_words, 0.7 * no_sentences)
     small_vocabulary = 0.4 * _ramp(s[f"{part}_top_keywords_share"], 0.35, 0.6)
-    return long_enough * np.max([phrases, one_word, selling, small_vocabulary], axis=0)
+    repetition = np.max([phrases, one_word, small_vocabulary], axis=0)
+    doubt = doubt * _ramp(s[f"{part}_repeated_phrase_share"], 0.85, 0.6)
+    selling = 0.85 * _ramp(s[f"{part}_trade_word_share"], 0.08, 0.25) * np.maximum(few_words, 0.7 * no_sentences)
+    return long_enough * np.maximum(selling, repetition * (1 - doubt / 2))
+
+
+def _visible_stuffing(s: Columns) -> np.ndarray:
+    """A list of links to universities has that word in every line."""
+    return _stuffing(s, "visible", doubt=_ramp(s["link_word_share"], 0.2, 0.6))
+
+
+def _hidden_stuffing(s: Columns) -> np.ndarray:
+    """Tooltips and folded tables repeat their labels."""
+    return _stuffing(s, "hidden", doubt=np.ones(1))
 
 
 def _selling(s: Columns) -> np.ndarray:
@@ -63,7 +75,7 @@ def _hidden_selling(s: Columns) -> np.ndarray:
 def _hidden_links(s: Columns) -> np.ndarray:
     """A closed menu of sister sites hides more words than links."""
     little_else = _ramp(s["hidden_words"] / np.maximum(s["hidden_link_sites"], 1), 15, 6)
-    return (0.3 + 0.35 * little_else) * _ramp(s["hidden_link_sites"], 4, 15)
+    return (0.3 + 0.3 * little_else) * _ramp(s["hidden_link_sites"], 4, 15)
 
 
 def _redirect(s: Columns) -> np.ndarray:
@@ -88,14 +100,14 @@ def _tie(name: str, least: float, telling: float) -> Callable[[Columns], np.ndar
 
 PAGE_RULES = (
     Rule(
-        lambda s: _stuffing(s, "visible"),
+        _visible_stuffing,
         "stuffed keywords: five words make up {visible_top_keywords_share:.0%} of the text",
     ),
     Rule(_selling, "{visible_trade_word_share:.0%} of its words sell pills, gambling, loans or the like"),
     Rule(_keyword_links, "little but a list of keyword links, for {visible_trades:.0f} unrelated trades"),
     Rule(_stuffed_title, "the title repeats one keyword {title_keyword_repeats:.0f} times"),
     Rule(_stuffed_description, "the meta tags repeat one keyword {description_keyword_repeats:.0f} times"),
-    Rule(lambda s: _stuffing(s, "hidden"), "{hidden_words:.0f} words of hidden text, stuffed with keywords"),
+    Rule(_hidden_stuffing, "{hidden_words:.0f} words of hidden text, stuffed with keywords"),
     Rule(_hidden_selling, "hidden text sells what the visible page does not"),
     Rule(_hidden_links, "hidden links to {hidden_link_sites:.0f} other sites"),
     Rule(_redirect, "sends visitors on to another site by a script or a refresh"),

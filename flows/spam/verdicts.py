@@ -72,7 +72,7 @@ def record_verdicts(run: Run, survey: Survey, labels: Labels, verdicts: Verdicts
         "spam",
         [
             (hosts.names[host], f"{'flagged as' if is_spam[host] else 'may be'} spam: {reasons[host]}", doubt[host])
-            for host in doubtful[np.argsort(-doubt[doubtful], kind="stable")[:MAX_QUEUED]]
+            for host in doubtful[np.argsort(-doubt[doubtful], kind="stable")[:MAX_QUEUED]].tolist()
         ],
     )
     _announce(

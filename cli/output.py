@@ -1,0 +1,38 @@
+"""CSV for a terminal, a pipe or a spreadsheet."""
+
+import csv
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from ..store.errors import UserError
+from ..store.files import replacing
+from . import printable
+
+
+def write_csv(rows: Iterable[Sequence[object]], output: Path | None) -> None:
+    with writing(output) as stream:
+        cells = ([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+        csv.writer(stream, lineterminator="\n").writerows(cells)
+
+
+def as_text(cell: str) -> str:
+    """Keeps a spreadsheet from taking a cell for a formula, and a terminal from obeying it."""
+    return printable(f"'{cell}" if cell.startswith(("=", "+", "-", "@")) and not cell[1:].isdecimal() else cell)
+
+
+@contextmanager
+def writing(output: Path | None) -> Iterator[TextIO]:
+    """Standard output, or a file that appears whole or not at all."""
+    if output is None:
+        yield sys.stdout
+        return
+    if output.suffix.lower() != ".csv":
+        raise UserError(f"--output is {output}, and this command writes CSV. End the name with .csv.")
+    try:
+        with replacing(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+            yield stream
+    except OSError as error:
+        raise UserError(f"Cannot write {output}: {error.strerror}.") from error
