@@ -93,7 +93,9 @@ def evaluate(
 
 
 @spam.command
-def score(files: Files, /, *, model_file: ModelFile = None, output: Output = None, project: ProjectFolder = HERE) -> None:
+def score(
+    files: Files, /, *, model_file: ModelFile = None, output: Output = None, project: ProjectFolder = HERE
+) -> None:
     """Score every row with the trained model. Gives CSV: the row's host or id, score, decision."""
     from ..flows.spam.tables import TableModel
 

@@ -17,6 +17,8 @@ _MARK = "# The demo's project. Its hosts exist only while `crawl-classify demo` 
 _FINDINGS = {
     "Topics": "SELECT topic, count(*) AS pages, min(title) AS example FROM results WHERE keep "
     "GROUP BY ALL ORDER BY ALL",
+    "Spam hosts that nobody labelled": "SELECT host, round(score, 2) AS score, reasons FROM host_spam "
+    "WHERE is_spam AND label IS NULL ORDER BY host",
     "Not kept": "SELECT drop_reason, count(*) AS pages, min(url) AS example FROM results WHERE NOT keep "
     "GROUP BY ALL ORDER BY ALL",
     "The second night": "SELECT change, url, round(vandalism_score, 2) AS vandalism_score FROM page_changes "

@@ -39,10 +39,13 @@ def prose(subject: str, seed: str, sentences: int = 6) -> list[str]:
 
 
 def demo_web(night: int) -> DemoWeb:
+    from .spam import add_spam
+
     web = DemoWeb()
     for subject in SUBJECTS:
         _add_subject(web, subject, night)
     _add_links_page(web, night)
+    add_spam(web, night)
     if night > 1:
         _add_a_days_events(web)
     return web

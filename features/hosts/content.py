@@ -60,9 +60,8 @@ class MeasuredPages:
         text = corpus.text.take(pages)
         self._text_bytes = np.asarray(pc.binary_length(text), float)
         self.visible, self.title = Wording.of(text), Wording.of(self.titles)
-        self.anchors, self.hidden, self.description = (
-            Wording.of(corpus.field(name).take(pages)) for name in ("anchor_text", "hidden_text", "description")
-        )
+        fields = corpus.fields("anchor_text", "hidden_text", "cloaked_text", "description").take(pages)
+        self.anchors, self.hidden, self.cloaked, self.description = map(Wording.of, fields.columns)
 
     @cached_property
     def anchor_fraction(self) -> np.ndarray:

@@ -55,7 +55,9 @@ class FeatureTable:
     def labels(self) -> np.ndarray:
         if "label" not in self.cells:
             raise UserError(f"{self.source} has no column called label or class. Name it with --label.")
-        return np.array([label_of(cell, self._place("label", row)) for row, cell in enumerate(self.cells["label"])], int)
+        return np.array(
+            [label_of(cell, self._place("label", row)) for row, cell in enumerate(self.cells["label"])], int
+        )
 
     def groups(self) -> np.ndarray:
         """Each row's site: from the column `domain`, or else from its host. A row with neither is alone."""
@@ -125,7 +127,10 @@ def read_feature_table(paths: Sequence[Path], label: str | None = None, expected
         rows = [place[key] for key in keys]
         for name in table.cells.keys() - cells.keys():
             source, lines = table.places[name]
-            cells[name], origins[name] = [table.cells[name][row] for row in rows], (source, [lines[row] for row in rows])
+            cells[name], origins[name] = (
+                [table.cells[name][row] for row in rows],
+                (source, [lines[row] for row in rows]),
+            )
     in_order = {name: cells[name] for table in (first, *others) for name in table.cells}
     return FeatureTable(" + ".join(map(str, paths)), in_order, origins, len(set().union(*places)) - len(keys))
 

@@ -45,8 +45,13 @@ def _visible_stuffing(s: Columns) -> np.ndarray:
 
 
 def _hidden_stuffing(s: Columns) -> np.ndarray:
-    """Tooltips and folded tables repeat their labels."""
-    return _stuffing(s, "hidden", doubt=np.ones(1))
+    """Tooltips and folded tables repeat their labels, but they are not cloaked."""
+    return _stuffing(s, "hidden", doubt=1 - s["cloaked_words"] / np.maximum(s["hidden_words"], 1))
+
+
+def _cloaking(s: Columns) -> np.ndarray:
+    """Notes for screen readers stand off the screen too, and are short."""
+    return 0.35 * _ramp(s["cloaked_words"], 25, 80)
 
 
 def _selling(s: Columns) -> np.ndarray:
@@ -108,6 +113,7 @@ PAGE_RULES = (
     Rule(_stuffed_title, "the title repeats one keyword {title_keyword_repeats:.0f} times"),
     Rule(_stuffed_description, "the meta tags repeat one keyword {description_keyword_repeats:.0f} times"),
     Rule(_hidden_stuffing, "{hidden_words:.0f} words of hidden text, stuffed with keywords"),
+    Rule(_cloaking, "{cloaked_words:.0f} words are off the screen, tiny or in the colour of the page"),
     Rule(_hidden_selling, "hidden text sells what the visible page does not"),
     Rule(_hidden_links, "hidden links to {hidden_link_sites:.0f} other sites"),
     Rule(_redirect, "sends visitors on to another site by a script or a refresh"),

@@ -27,6 +27,7 @@ DESCRIPTIONS = {
         for part in ("visible", "hidden")
         for name, (_, meaning) in _TEXT_SIGNALS.items()
     },
+    "cloaked_words": "Hidden words that are off the screen, tiny or in the colour of the page",
     "visible_trades": "How many of spam's usual trades the text names",
     "link_word_share": "The share of the text that stands in links",
     "title_keyword_repeats": "How often the title has its commonest keyword",
@@ -87,6 +88,7 @@ def _page_signals(corpus: Corpus, measured: MeasuredPages, network: Network) -> 
         signals[f"{part}_words"] = wording["words"]
         signals |= {f"{part}_{name}": wording.share(measure) for name, (measure, _) in _TEXT_SIGNALS.items()}
     return signals | {
+        "cloaked_words": measured.cloaked["words"],
         "visible_trades": measured.visible["trades"],
         "link_word_share": measured.anchor_fraction,
         "title_keyword_repeats": measured.title["top_keyword"],

@@ -11,13 +11,14 @@ from ...features.hosts.survey import HostFeatures, Survey
 from ..run import Run, counted
 from .figures import figures_of
 from .inputs import Labels, match_labels, read_query_terms
-from .verdicts import by_rules, record_verdicts
+from .verdicts import Verdicts, by_rules, record_verdicts
 from .views import define_evolved_features, define_features
 
 if TYPE_CHECKING:
     from .learning import Learned
 
 STORED_MODEL = "spam"
+_MANY_HOSTS = 50
 
 
 def find_spam(run: Run) -> None:
@@ -47,11 +48,7 @@ def find_spam(run: Run) -> None:
 
         learned = learned or learn(run, survey, labels, wanted)
         run.models.store(STORED_MODEL, learned)
-        for name, figures in learned.figures.items():
-            run.record_metrics("spam", name, figures, chosen=name == learned.chosen)
-        run.note(learned.summary)
-        if learned.model:
-            verdicts = run.step("score hosts", learned.model.judge, features, labels.hosts, verdicts)
+        verdicts = _apply(run, learned, labels, features, verdicts)
     else:
         _check_rules(run, survey, labels, features)
         run.note(f"scored by rules: {labels.shortfall}")
@@ -70,3 +67,23 @@ def _check_rules(run: Run, survey: Survey, labels: Labels, features: HostFeature
     scores = features.rule_scores[labels.rows]
     figures = figures_of(labels.hosts[labels.rows] == SPAM, scores, scores >= THRESHOLD)
     run.record_metrics("spam", "heuristic", figures, chosen=True)
+
+
+def _apply(run: Run, learned: "Learned", labels: Labels, features: HostFeatures, verdicts: Verdicts) -> Verdicts:
+    chosen = "heuristic"
+    if learned.model:
+        judged = run.step("score hosts", learned.model.judge, features, labels.hosts, verdicts)
+        unlabelled = labels.hosts == UNLABELLED
+        # If the hosts labelled nonspam are all seeds, a model can learn that whatever is far from a seed is spam.
+        unexplained = (judged.by_model & (verdicts.scores < THRESHOLD))[unlabelled]
+        if run.settings.spam.model == "auto" and len(unexplained) >= _MANY_HOSTS and unexplained.mean() > 0.5:
+            run.note(
+                f"the model is not used: it would flag {unexplained.mean():.0%} of the unlabelled hosts, so the labels "
+                "are unlike the crawl. Label some ordinary hosts nonspam"
+            )
+        else:
+            verdicts, chosen = judged, learned.model.name
+    for name, figures in learned.figures.items():
+        run.record_metrics("spam", name, figures, chosen=name == chosen)
+    run.note(f"scored by {chosen}; {learned.summary}")
+    return verdicts

@@ -31,7 +31,6 @@ class Learned:
     popular: PopularWords
     model: HostModel | None
     """None if the rules did as well."""
-    chosen: str
     figures: dict[str, dict[str, float]]
     sql: dict[str, str]
     formulas: dict[str, str]
@@ -50,7 +49,7 @@ class Learned:
             for name, figures in self.figures.items()
         )
         return (
-            f"scored by {self.chosen}; held out among {counts['labelled_spam']:,.0f} spam and "
+            f"held out among {counts['labelled_spam']:,.0f} spam and "
             f"{counts['labelled_nonspam']:,.0f} nonspam hosts: {scores}"
         )
 
@@ -105,7 +104,7 @@ def learn(run: Run, survey: Survey, labels: Labels, wanted: Any) -> Learned:
     labels.remember_examples(run.db, X[: len(labels.rows)])
     flagged = X[:, -1] >= rules.THRESHOLD
     figures = {"heuristic": figures_of(spam, X[:, -1], flagged)}
-    model, chosen = None, "heuristic"
+    model = None
     if settings.model != "heuristic":
         name = "boosting" if settings.model == "auto" else settings.model
         tables = (examples.table(fold) for fold in range(N_FOLDS))
@@ -116,14 +115,14 @@ def learn(run: Run, survey: Survey, labels: Labels, wanted: Any) -> Learned:
         figures[name] = figures_of(spam, scores, held_out.decisions | lifted)
         if settings.model != "auto" or _wins(figures[name], figures["heuristic"]):
             estimator = run.step(f"train {name}", trained, name, X, spam, sites)
-            model, chosen = HostModel(estimator, X, spam, held_out.evidence), name
+            model = HostModel(name, estimator, X, spam, held_out.evidence)
 
     views = ["link_features"] if settings.evolve_from == "link" else ["content_features", "link_features"]
     names = [name for view in views for name in DESCRIPTIONS[view]]
     evolved = GPFeatures(N_EVOLVED, n_jobs=-1, random_state=0)
     run.step("evolve features", evolved.fit, X[:, [COLUMN_NAMES.index(name) for name in names]], spam)
     return Learned(
-        wanted, survey.popular, model, chosen, figures, evolved.to_sql(names), evolved.formulas(names), len(run.corpus)
+        wanted, survey.popular, model, figures, evolved.to_sql(names), evolved.formulas(names), len(run.corpus)
     )
 
 

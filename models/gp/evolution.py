@@ -184,4 +184,4 @@ def discriminant(function: Expression | Input, X: np.ndarray, positive: np.ndarr
 
 def squashed(function: Expression | Input, X: np.ndarray, positive: np.ndarray, name: str) -> Expression:
     """The discriminant between -1 and 1, fit to be a terminal of further evolution."""
-    return Expression("tanh", (discriminant(function, X, positive),), (0.0,), name)
+    return Expression("squash", (discriminant(function, X, positive),), name=name)

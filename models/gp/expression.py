@@ -24,6 +24,7 @@ _OPERATORS = {
     "at_most": _Operator(np.minimum, "least({a}, {c})"),
     "distance": _Operator(lambda a, c: np.abs(a + c), "abs({a} {plus_c})"),
     "tanh": _Operator(lambda a, c: np.tanh(a + c), "tanh({a} {plus_c})"),
+    "squash": _Operator(np.tanh, "tanh({a})"),
     "scale": _Operator(lambda a, c: a * c, "{c} * {factor_a}"),
     "add": _Operator(lambda a, b, c: a + c * b, "{a} {plus_c} * {factor_b}", is_sum=True),
     "multiply": _Operator(np.multiply, "{factor_a} * {factor_b}"),
