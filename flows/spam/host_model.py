@@ -61,5 +61,7 @@ def best_cut(evidence: np.ndarray, spam: np.ndarray, rate: float) -> float:
     order = np.argsort(-evidence, kind="stable")
     found = rate * spam[order].cumsum() / spam.sum()
     mistaken = (1 - rate) * (~spam[order]).cumsum() / (~spam).sum()
-    ends_a_tie = np.append(np.diff(evidence[order]) < 0, True)
-    return max(float(evidence[order][np.argmax(ends_a_tie * found / (found + mistaken + rate))]), _LEAST_EVIDENCE)
+    gaps = np.append(-np.diff(evidence[order]), 1)
+    last = np.argmax((gaps > 0) * found / (found + mistaken + rate))
+    # A little under the last spam host, so that its twin is flagged too, and well above the next host.
+    return max(float(evidence[order][last] - gaps[last] / 4), _LEAST_EVIDENCE)
