@@ -70,3 +70,21 @@ def cosine_blocks(rows: Any, centres: Any) -> Iterator[tuple[slice, np.ndarray]]
     columns = sparse.csr_array(centres.T) if sparse.issparse(centres) else centres.T
     for start in range(0, rows.shape[0], step):
         yield slice(start, start + step), dense(rows[start : start + step] @ columns)
+
+
+def largest_columns(matrix: Any) -> np.ndarray:
+    """Each row's column with the largest value; -1 for an empty row."""
+    entries = sparse.coo_array(matrix)
+    order = np.lexsort((entries.col, np.negative(entries.data), entries.row))
+    rows, first = np.unique(entries.row[order], return_index=True)
+    columns = np.full(matrix.shape[0], UNCLASSIFIED)
+    columns[rows] = entries.col[order[first]]
+    return columns
+
+
+def voted(neighbours: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """Each page goes where most of its neighbours are, which straightens the seams between groups."""
+    ballots = neighbours + sparse.diags_array(neighbours.max(axis=1).toarray() + 1e-9)
+    for _ in range(2):
+        labels = largest_columns(ballots @ membership(labels).T)
+    return labels

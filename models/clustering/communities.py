@@ -3,13 +3,24 @@
 import random
 import threading
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ..neighbours import nearest_neighbours, unit_rows
-from .centres import UNCLASSIFIED, Placement, by_size, compact, looked_up, membership, shares, spread, without_small
+from .centres import (
+    UNCLASSIFIED,
+    Placement,
+    by_size,
+    compact,
+    looked_up,
+    membership,
+    shares,
+    spread,
+    voted,
+    without_small,
+)
+from .continuity import amended, damped, heirs
 from .prototypes import Prototypes, cohesion
 from .space import MAX_FITTED_PAGES, Space, Views, link_graph
 
@@ -23,8 +34,6 @@ _MAX_GAP = 0.5
 _RELATED = 0.45
 _MAX_LEAK = 0.33
 _INERTIA = 0.4
-_CROSSING_WEIGHT = 0.25
-_VOTES = 2
 _IGRAPH_GENERATOR = threading.Lock()
 
 
@@ -63,12 +72,13 @@ def find_communities(
     sample, smallest = views.take(rows), smallest_cluster(len(rows))
     groups, labels = np.zeros(len(rows), np.int64), np.full(len(rows), UNCLASSIFIED)
     if len(rows) >= smallest:
-        neighbours = _neighbour_graph(sample.sharp, previous[rows], seed)
-        groups = _leiden_groups(neighbours, seed)
+        neighbours = _neighbour_graph(sample.sharp, seed)
+        loyal = damped(neighbours, previous[rows])
+        groups = _leiden_groups(loyal, seed)
         alike = float(np.clip(_ALIKE_PER_SIGNAL * space.text_signal, *_ALIKE_RANGE))
         labels = average_linkage(_affinity(sample, groups, previous[rows], alike), np.bincount(groups), 1)[groups]
-        labels = _without_weak(neighbours, sample.plain, compact(_voted(neighbours, labels)))
-        labels = without_small(labels, smallest)
+        labels = _without_weak(loyal, sample.plain, compact(voted(loyal, labels)))
+        labels = without_small(amended(labels, previous[rows], neighbours, smallest), smallest)
         prototypes, own = Prototypes.of(sample, labels, groups)
         if len(prototypes.clusters):
             labels[(own >= 0) & ~prototypes.accepts(sample, own, members=True)] = UNCLASSIFIED
@@ -78,7 +88,7 @@ def find_communities(
     everyone = np.full(len(vectors), UNCLASSIFIED)
     everyone[rows] = labels
     is_centre, others = everyone >= 0, np.flatnonzero(everyone < 0)
-    everyone[others] = prototypes.place(views.take(others), looked_up(_heirs(previous, everyone), previous[others]))
+    everyone[others] = prototypes.place(views.take(others), looked_up(heirs(previous, everyone), previous[others]))
     return Communities(space, prototypes), prototypes.placement(views, everyone), is_centre
 
 
@@ -100,13 +110,10 @@ def average_linkage(affinity: np.ndarray, sizes: np.ndarray, threshold: float) -
     return labels
 
 
-def _neighbour_graph(vectors: np.ndarray, previous: np.ndarray, seed: int) -> sparse.csr_array:
+def _neighbour_graph(vectors: np.ndarray, seed: int) -> sparse.csr_array:
     k = int(np.clip(np.sqrt(len(vectors)) / 2, 1, _NEIGHBOURS))
     directed = nearest_neighbours(vectors, k, random_state=seed).graph()
-    graph = sparse.csr_array(directed + directed.T)
-    source, target = np.repeat(previous, np.diff(graph.indptr)), previous[graph.indices]
-    graph.data = graph.data**2 * np.where((source != target) & (source >= 0) & (target >= 0), _CROSSING_WEIGHT, 1)
-    return graph
+    return sparse.csr_array((directed + directed.T).power(2), dtype=np.float64)
 
 
 def _leiden_groups(neighbours: sparse.csr_array, seed: int) -> np.ndarray:
@@ -157,39 +164,16 @@ def _without_weak(neighbours: sparse.csr_array, plain: np.ndarray, labels: np.nd
     ties, sizes = (members @ neighbours @ members.T).toarray(), np.bincount(labels)
     ties_to_like = ties * (_sameness(shares(labels) @ plain, sizes) >= _RELATED)
     np.fill_diagonal(ties_to_like, 0)
-    volumes, heirs = ties.sum(axis=1) + 1e-9, np.arange(len(sizes))
+    volumes, homes = ties.sum(axis=1) + 1e-9, np.arange(len(sizes))
     while True:
         chance = volumes / volumes.sum()
         leak = ties_to_like.sum(axis=1) / (volumes * np.maximum(1 - chance, 1e-9))
         weak = int(leak.argmax())
         if leak[weak] <= _MAX_LEAK:
-            return heirs[labels]
-        heir = int((ties_to_like[weak] / np.sqrt(volumes)).argmax())
-        heirs[heirs == weak] = heir
-        volumes[heir], volumes[weak] = volumes[heir] + volumes[weak], 1e-9
-        ties_to_like[heir] += ties_to_like[weak]
-        ties_to_like[:, heir] += ties_to_like[:, weak]
-        ties_to_like[weak] = ties_to_like[:, weak] = ties_to_like[heir, heir] = 0
-
-
-def _voted(neighbours: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
-    """Each page goes where most of its neighbours are, which straightens the seams between groups."""
-    ballots = neighbours + sparse.diags_array(neighbours.max(axis=1).toarray() + 1e-9)
-    for _ in range(_VOTES):
-        labels = _largest_columns(ballots @ membership(labels).T)
-    return labels
-
-
-def _heirs(previous: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """For each earlier cluster, the new one that has most of its pages."""
-    return _largest_columns(membership(previous) @ membership(labels).T)
-
-
-def _largest_columns(matrix: Any) -> np.ndarray:
-    """Each row's column with the largest value; -1 for an empty row."""
-    entries = sparse.coo_array(matrix)
-    order = np.lexsort((entries.col, np.negative(entries.data), entries.row))
-    rows, first = np.unique(entries.row[order], return_index=True)
-    columns = np.full(matrix.shape[0], UNCLASSIFIED)
-    columns[rows] = entries.col[order[first]]
-    return columns
+            return homes[labels]
+        home = int((ties_to_like[weak] / np.sqrt(volumes)).argmax())
+        homes[homes == weak] = home
+        volumes[home], volumes[weak] = volumes[home] + volumes[weak], 1e-9
+        ties_to_like[home] += ties_to_like[weak]
+        ties_to_like[:, home] += ties_to_like[:, weak]
+        ties_to_like[weak] = ties_to_like[:, weak] = ties_to_like[home, home] = 0

@@ -8,6 +8,7 @@ from .centres import UNCLASSIFIED
 
 _MOST = 0.5
 _MUCH = 0.3
+_REMNANT = 0.25
 
 
 class Event(NamedTuple):
@@ -36,8 +37,12 @@ def trace(labels: np.ndarray, settled: np.ndarray, joined: np.ndarray, sizes: di
     new_sizes = np.bincount(labels[labels >= 0])
     overlap = _overlap(old_ids, settled, labels, len(new_sizes))
     ids = np.full(len(new_sizes), UNCLASSIFIED)
-    for shared in (overlap, overlap + _overlap(old_ids, joined, labels, len(new_sizes))):
-        olds, news = np.nonzero(shared)
+    with_joined = overlap + _overlap(old_ids, joined, labels, len(new_sizes))
+    # A cluster that lost nearly all its pages, while the others did not, has ended even if the rest stay together.
+    survival = np.minimum(with_joined.sum(axis=1), old_sizes)
+    lives = survival >= _REMNANT * old_sizes * survival.sum() / max(old_sizes.sum(), 1)
+    for shared in (overlap, with_joined):
+        olds, news = np.nonzero(shared * lives[:, None])
         counts = shared[olds, news]
         of_old, of_new = counts / np.maximum(old_sizes[olds], 1), counts / new_sizes[news]
         is_heir = (np.maximum(of_old, of_new) >= _MOST) | (np.minimum(of_old, of_new) >= _MUCH)

@@ -28,6 +28,11 @@ def test_a_new_subject_takes_no_id_from_a_remnant_or_from_its_host():
     assert traced({1: 20}, (20, 0, 1, -1), (200, 1, -1, 1)) == ([1, 10], [("born", 10, None)])
 
 
+def test_a_cluster_that_alone_loses_nearly_everything_dies():
+    events = [("split", 10, 1), ("died", 1, None)]
+    assert traced({1: 100, 2: 500}, (15, 0, 1, -1), (500, 1, 2, -1)) == ([10, 2], events)
+
+
 def test_a_cluster_lasts_through_growth_loss_and_renewal():
     assert traced({1: 10}, (10, 0, 1, -1), (300, 0, -1, -1)) == ([1], [])
     assert traced({1: 300}, (20, 0, 1, -1)) == ([1], [])

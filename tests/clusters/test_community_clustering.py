@@ -123,6 +123,26 @@ def test_any_small_input_gives_sound_labels(method, data, pages):
     assert (model.predict(counts) < model.n_clusters_).all()
 
 
+def test_a_related_new_subject_is_born_and_lasts_but_more_of_the_same_is_growth():
+    rng, subjects = np.random.default_rng(0), np.repeat(np.arange(7), 40)
+    centres = rng.normal(size=(7, 40))
+    noise = 0.5 * rng.normal(size=(280, 40))
+    previous = np.where(subjects < 6, subjects, -1)
+    for distance, clusters in ((0.0, 6), (0.4, 7)):
+        centres[6] = centres[0] + distance * rng.normal(size=40)
+        vectors = centres[subjects] + noise
+        assert CommunityClustering().fit(vectors).n_clusters_ == 6
+        model = CommunityClustering().fit(vectors, previous=previous)
+        assert model.n_clusters_ == clusters
+        assert CommunityClustering().fit(vectors, previous=model.labels_).n_clusters_ == clusters
+
+
+def test_earlier_clusters_merge_when_their_pages_mingle_and_split_when_they_part():
+    counts, subjects = texts(60, 60, 60)
+    previous = np.where(subjects == 0, np.arange(180) % 2, 2)
+    assert ami(subjects, CommunityClustering().fit(counts, previous=previous).labels_) > 0.97
+
+
 def test_links_of_the_wrong_shape_are_named():
     with pytest.raises(ValueError, match=r"links has shape \(3, 3\); expected \(8, 8\)"):
         CommunityClustering().fit(texts(4, 4)[0], links=np.ones((3, 3)))
