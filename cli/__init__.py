@@ -12,6 +12,7 @@ from ..store.errors import UserError
 # Each module is imported only when its command runs, and imports the heavy parts only inside its function.
 COMMANDS = {
     "demo": ("demo:demo", "Run the whole product, offline, on a small bundled web."),
+    "edits": ("edits:edits", "Find vandalism in wiki edits: score, train, watch."),
     "init": ("init:init", "Make a project folder with commented settings."),
     "run": ("run:run", "Refresh the results once."),
     "serve": ("serve:serve", "Start Prefect's server, the deployments and the nightly schedule."),

@@ -28,6 +28,7 @@ class Project:
         self.failures = self.state / "failures.json"
         self.unsent = self.state / "unsent.json"
         self.models = self.state / "models"
+        self.edits = self.state / "edits"
         self.prefect_home = self.state / "prefect"
 
     def keep_out_of_git(self) -> None:

@@ -10,13 +10,22 @@ OFFLINE = {"autoinstall_known_extensions": False}
 
 def open_results(project: Project) -> duckdb.DuckDBPyConnection:
     """A snapshot: it stays whole and the same while later runs publish."""
-    if not project.results.exists():
+    if not project.results.exists() and not project.edits.exists():
         raise UserError(f"{project.folder} has no results yet. Start with `crawl-classify run`, or give --project.")
     # Attached, since DuckDB refuses to open a file twice in one process with different settings.
     connection = duckdb.connect(config=dict(OFFLINE))
+    if project.results.exists():
+        _attach(connection, project)
+    if project.edits.exists():
+        from .edits_view import show_recent_edits
+
+        show_recent_edits(connection, project.folder)
+    return connection
+
+
+def _attach(connection: duckdb.DuckDBPyConnection, project: Project) -> None:
     path = str(project.results.resolve()).replace("'", "''")
     try:
         connection.execute(f"ATTACH '{path}' AS results_file (READ_ONLY); USE results_file")
     except duckdb.Error as error:
         raise UserError(f"Cannot open {project.results}: {error}") from error
-    return connection

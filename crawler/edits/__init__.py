@@ -1,0 +1,1 @@
+"""Where wiki edits come from: tables, MediaWiki exports and the MediaWiki API."""

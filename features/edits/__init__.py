@@ -1,0 +1,1 @@
+"""Wiki edits and changed pages in, the measures that tell vandalism from honest work out."""

@@ -1,0 +1,26 @@
+"""Small conversions between Arrow and NumPy."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute
+
+# Arrow makes its functions at import, so a type checker can't see them.
+pc: Any = pyarrow.compute
+
+
+def numbers(column: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """Floats, with NaN for NULL."""
+    return column.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def code_points(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """All characters of the texts in one array, and the text that each belongs to."""
+    codes = np.frombuffer("".join(texts).encode("utf-32-le"), np.uint32)
+    return codes, np.repeat(np.arange(len(texts)), np.fromiter(map(len, texts), np.int64, len(texts)))
+
+
+def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """Zero where there is nothing to take a share of."""
+    return part / np.maximum(whole, 1)

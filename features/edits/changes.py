@@ -1,0 +1,55 @@
+"""A batch of edits, taken apart once for all the measures."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from .diff import Tokens, differing, joined, marked_links, plain, tokenise
+from .vocabulary import Vocabulary
+from .word_lists import CRUDE, WordLists
+
+SAMPLE_TOKENS = 60  # of the inserted and the removed text, for measures that work letter by letter
+
+
+class Changes:
+    """The old, new, inserted and removed tokens of each edit."""
+
+    def __init__(
+        self,
+        old_texts: Sequence[str],
+        new_texts: Sequence[str],
+        lists: WordLists,
+        uncut: Sequence[float | np.ndarray] = (1, 1),
+    ) -> None:
+        """`uncut` says, for each side, how many times longer the texts were before they were cut."""
+        self.n_rows = len(old_texts)
+        tokens, sides = tokenise([plain(text) for text in old_texts], [plain(text) for text in new_texts])
+        self.vocabulary = Vocabulary(tokens, lists)
+        (old, old_linked), (new, new_linked) = (marked_links(side, tokens) for side in sides)
+        is_removed, is_inserted = differing(old, new)
+        # The corpus has no links, so their words go: after the comparison, lest linking a word look like removing it,
+        # and not if they are crude, lest brackets hide vandalism.
+        crude = self.vocabulary.in_any(CRUDE)
+        old_kept, new_kept = ~old_linked | is_removed & crude[old.ids], ~new_linked | is_inserted & crude[new.ids]
+        self.old, self.is_removed = old[old_kept], is_removed[old_kept]
+        self.new, self.is_inserted = new[new_kept], is_inserted[new_kept]
+        self.removed, self.inserted = self.old[self.is_removed], self.new[self.is_inserted]
+        self.old_length, self.new_length = self.length(self.old) * uncut[0], self.length(self.new) * uncut[1]
+
+    def length(self, tokens: Tokens) -> np.ndarray:
+        """Characters, with a space after each token."""
+        return tokens.total(self.vocabulary.lengths[tokens.ids]) + tokens.counts
+
+    @cached_property
+    def inserted_sample(self) -> list[str]:
+        return joined(self.inserted, self.vocabulary.tokens, SAMPLE_TOKENS)
+
+    @cached_property
+    def removed_sample(self) -> list[str]:
+        return joined(self.removed, self.vocabulary.tokens, SAMPLE_TOKENS)
+
+    @cached_property
+    def is_novel(self) -> np.ndarray:
+        """Which inserted tokens are words that the old text didn't have."""
+        return self.vocabulary.occurrences(self.inserted, self.old) == 0

@@ -1,0 +1,119 @@
+"""The labelled edits that a project learns from: those of the last training file, and those of labels/edits.csv."""
+
+import hashlib
+import heapq
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ...crawler.edits.files import open_edits
+from ...crawler.edits.source import batches
+from ...features.edits.edit import SCHEMA, Edit, as_table
+from ...features.edits.evidence import changes_of, with_revision_measures
+from ...features.edits.word_lists import WordLists
+from ...store.edit_labels import EditLabels
+from ...store.edits import open_store
+from ...store.files import replacing
+from ...store.project import Project
+from ..settings.vandalism import VandalismSettings
+
+MAX_OF_A_CLASS = 10_000
+
+# `weight` restores the true rate of vandalism. It is 0 for an edit that came through the review queue.
+EXAMPLES = SCHEMA.append(pa.field("wiki", pa.string()))
+
+
+def examples_file(project: Project) -> Path:
+    return project.edits / "examples.parquet"
+
+
+def kept_examples(project: Project) -> pa.Table:
+    path = examples_file(project)
+    return pq.ParquetFile(path).read().cast(EXAMPLES) if path.exists() else EXAMPLES.empty_table()
+
+
+def keep_examples(project: Project, examples: pa.Table) -> None:
+    with replacing(examples_file(project)) as scratch:
+        pq.write_table(examples, scratch, compression="zstd")
+
+
+def file_examples(
+    path: Path,
+    wiki: str | None,
+    settings: VandalismSettings,
+    labels: EditLabels,
+    lists: WordLists,
+    whole_revisions: bool,
+) -> tuple[pa.Table, str]:
+    """A bounded sample of the file's labelled edits, and a sentence on where the labels came from."""
+    with open_edits(path, settings.namespaces, whole_revisions, with_labels=True) as source:
+        wiki, left_out = wiki or source.wiki, Counter[str]()
+
+        def labelled() -> Iterator[Edit]:
+            for edit in source.edits:
+                if edit.old_text is None:
+                    left_out["whose text is hidden or missing"] += 1
+                elif edit.label is None and labels.of(wiki, edit.edit_id) is None:
+                    left_out["with no label"] += 1
+                else:
+                    yield edit
+
+        edits = _measured(labelled(), lists) if whole_revisions else labelled()
+        sample = as_table(_sample(edits, lambda edit: labels.of(wiki, edit.edit_id)))
+    said = f"{path.name}: labels from {'its reverts, which are weak' if source.weak_labels else 'its label column'}"
+    said += "".join(f"; left out {count:,} {reason}" for reason, count in (left_out + source.passed_over).items())
+    return sample.append_column("wiki", pa.array([wiki] * len(sample), pa.string())), said + "."
+
+
+def _measured(edits: Iterable[Edit], lists: WordLists) -> Iterator[Edit]:
+    for batch in batches(edits):
+        table = as_table(batch)
+        measures = with_revision_measures(table, changes_of(table, lists), lists)["in_revision"].to_pylist()
+        for edit, values in zip(batch, measures, strict=True):
+            edit.revision, edit.in_revision = None, values
+            yield edit
+
+
+def _sample(edits: Iterable[Edit], own_label: Callable[[Edit], bool | None]) -> list[Edit]:
+    """Of each class, the edits whose ids hash highest, weighted up to stand for the rest. A person's all stay."""
+    heaps: dict[bool | None, list[tuple[bytes, int, Edit]]] = {False: [], True: [], None: []}
+    totals = Counter[bool | None]()
+    for position, edit in enumerate(edits):
+        kind = edit.label if own_label(edit) is None else None
+        totals[kind] += 1
+        entry = (hashlib.blake2b(edit.edit_id.encode(), digest_size=8).digest(), position, edit)
+        (heapq.heappush if kind is None or len(heaps[kind]) < MAX_OF_A_CLASS else heapq.heappushpop)(heaps[kind], entry)
+    for kind, heap in heaps.items():
+        for _, _, edit in heap:
+            edit.weight = (edit.weight or 1) * totals[kind] / len(heap)
+    return [edit for _, _, edit in sorted((entry for heap in heaps.values() for entry in heap), key=lambda e: e[1])]
+
+
+def with_own_labels(project: Project, examples: pa.Table, labels: EditLabels) -> tuple[pa.Table, list[str]]:
+    """Lets labels/edits.csv overrule the examples and add stored edits to them. Also says which labels found no use."""
+    rows = examples.to_pylist()
+    present = {(row["wiki"], row["edit_id"]) for row in rows}
+    wanted = labels.of_wiki_edits()
+    with open_store(project) as store:
+        stored = store.with_contents(sorted({edit_id for _, edit_id in wanted}))
+        rows += [
+            row | {"weight": 0.0}
+            for row in stored
+            if (row["wiki"], row["edit_id"]) not in present and row["old_text"] is not None
+        ]
+    matches = Counter[tuple[str, str]]()
+    for row in rows:
+        if (label := labels.of(row["wiki"], row["edit_id"])) is not None:
+            row["label"] = label
+            matches.update([(row["wiki"].lower(), row["edit_id"]), ("", row["edit_id"])])
+    notes = list(labels.conflicts)
+    for ids, problem in (
+        ([key[1] for key in wanted if not matches[key]], "name edits whose text the project doesn't hold"),
+        ([key[1] for key in wanted if matches[key] > 1], "match edits of several wikis; add a column `wiki`"),
+    ):
+        if ids:
+            notes.append(f"{len(ids):,} labels in labels/edits.csv {problem} ({', '.join(ids[:3])}).")
+    return pa.Table.from_pylist([row for row in rows if row.get("label") is not None], EXAMPLES), notes

@@ -1,0 +1,98 @@
+"""Follows a wiki's recent changes. A batch and the place to resume at are stored together, so a crash loses nothing."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+from ...crawler.edits.api import WikiApi
+from ...crawler.edits.recent_changes import OVERLAP, Change, changes_since, first_start
+from ...features.edits.edit import Edit, as_table
+from ...features.edits.history import History, Revision
+from ...features.edits.judge import Judge
+from ...store.edits import EditStore, Step
+from ...store.errors import UserError
+from ...store.project import Project
+from ..settings.vandalism import Wiki
+
+LISTED_FOR = timedelta(days=30)  # by Wikimedia's wikis; MediaWiki's default is 90 days
+
+
+def api_for(wiki: Wiki, contact: str) -> WikiApi:
+    password = os.environ.get(wiki.password_env, "")
+    if wiki.user and not password:
+        raise UserError(f"Put the bot password of {wiki.user} in the environment variable {wiki.password_env}.")
+    return WikiApi(wiki.api, (wiki.user, password.strip()) if wiki.user else None, contact)
+
+
+def watching(project: Project, api: WikiApi) -> AbstractContextManager[None]:
+    return project.locked(f"watch {quote(api.name, safe=':')}")
+
+
+class Watcher:
+    def __init__(self, api: WikiApi, store: EditStore, namespaces: tuple[int, ...], channels: tuple[str, ...]) -> None:
+        """Each vandal edit is posted to the store's outbox for each of `channels`."""
+        self._api, self._store, self._namespaces, self._channels = api, store, namespaces, channels
+        self._history = History()
+        for step in store.trail(api.name):
+            self._follow(step)
+
+    def start_at(self, time: datetime) -> None:
+        self._store.set_cursor(self._api.name, time + OVERLAP)
+
+    def gap_warning(self) -> str | None:
+        cursor = self._store.cursor(self._api.name)
+        if cursor and datetime.now(UTC) - cursor > LISTED_FOR:
+            return f"{self._api.name} was last read up to {cursor:%Y-%m-%d}, and may no longer list all edits since."
+        return None
+
+    def catch_up(self, judge: Judge) -> Iterator[int]:
+        """Stores each batch of new edits, and yields its size."""
+        api, store = self._api, self._store
+        if (cursor := store.cursor(api.name)) is None:
+            self.start_at(start := first_start(api, self._namespaces))
+            cursor = start + OVERLAP
+        for changes, reached in changes_since(api, cursor - OVERLAP, self._namespaces, partial(store.unseen, api.name)):
+            cursor = max(cursor, reached)
+            self._take(changes, judge, cursor)
+            yield len(changes)
+
+    def _take(self, changes: list[Change], judge: Judge, cursor: datetime) -> None:
+        wiki, store, steps, reverted = self._api.name, self._store, [], []
+        for edit, digest, parent in changes:
+            title = edit.title or ""
+            if parent and not self._history.knows(title):  # so that a revert to it is seen as one
+                steps.append(_step(title, parent.edit, parent.digest))
+                self._follow(steps[-1])
+            steps.append(_step(title, edit, digest))
+            revision, undone = self._follow(steps[-1])
+            edit.restores, edit.record = revision.restores, self._history.record(title)
+            reverted += [revision.edit_id for revision in undone]
+        judged = judge(as_table([change.edit for change in changes])) if changes else None
+        with store.transaction():
+            if judged is not None:
+                store.append(wiki, judged, watched=True)
+                store.mark_reverted(wiki, reverted)
+                store.extend_trail(wiki, steps)
+                verdicts = judged.select(["edit_id", "decision"]).to_pylist()
+                for channel in self._channels:
+                    store.post(wiki, channel, [row["edit_id"] for row in verdicts if row["decision"] == "vandalism"])
+            store.set_cursor(wiki, cursor)
+
+    def _follow(self, step: Step) -> tuple[Revision, list[Revision]]:
+        revision = Revision(step.edit_id, step.editor, step.time_s, step.digest)
+        return revision, self._history.add(step.title, revision)
+
+
+def _step(title: str, edit: Edit, digest: str | None) -> Step:
+    return Step(title, edit.edit_id, edit.editor, edit.timestamp.timestamp() if edit.timestamp else 0, digest)
+
+
+def described(edit: dict[str, Any]) -> str:
+    """A vandal edit on one line."""
+    by = f" by {edit['editor']}" if edit["editor"] else ""
+    state = ", already reverted" if edit["reverted"] else ""
+    return " ".join(f"{edit['title']}{by} ({edit['score']:.2f}{state}): {edit['reasons']}. {edit['diff_url']}".split())

@@ -1,0 +1,1 @@
+"""Vandalism detectors that are stored as plain arrays."""

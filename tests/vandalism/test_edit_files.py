@@ -1,0 +1,120 @@
+import bz2
+import gzip
+import json
+import lzma
+import tracemalloc
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from kit.wiki import ARTICLE, IMPROVED, VANDALISED, as_csv, export
+
+from crawl_classify.crawler.edits import export as exports
+from crawl_classify.crawler.edits.files import open_edits
+from crawl_classify.features.edits.lines import changed_lines
+from crawl_classify.store.errors import UserError
+
+ROWS = [
+    {"edit_id": 1, "old_text": ARTICLE, "new_text": VANDALISED, "editor": "192.0.2.7", "comment": "", "score": 9},
+    {"edit_id": 2, "old_text": "", "new_text": 'Héron, "cendré"\nB', "editor": "Ardea", "comment": "new", "score": 1},
+]
+HISTORY = {
+    "Heron & egret": [("Ann", ARTICLE), ("192.0.2.7", VANDALISED), ("Ann", ARTICLE), (None, None), ("Cy", IMPROVED)]
+}
+
+
+def read(path, content=None, **options):
+    if content is not None:
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    with open_edits(path, **options) as source:
+        return list(source.edits)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        as_csv(ROWS, delimiter=";").encode("utf-8-sig"),
+        as_csv(ROWS, delimiter="\t").encode("utf-16"),
+        as_csv(ROWS).encode("cp1252"),
+        gzip.compress(as_csv(ROWS).encode()),
+        "\r\n".join(map(json.dumps, ROWS)) + "\n\n",
+        "\n".join(map(json.dumps, ROWS)).encode("utf-16"),
+        json.dumps(ROWS, indent=2),
+    ],
+    ids=["semicolons", "utf-16", "windows", "gzip", "json lines", "json lines in utf-16", "json array"],
+)
+def test_every_form_of_a_table_gives_the_same_edits(tmp_path, content):
+    assert read(tmp_path / "other", content) == read(tmp_path / "clean.csv", as_csv(ROWS))
+
+
+def test_parquet_gives_the_same_edits(tmp_path):
+    pq.write_table(pa.Table.from_pylist(ROWS), tmp_path / "edits.parquet")
+    assert read(tmp_path / "edits.parquet") == read(tmp_path / "clean.csv", as_csv(ROWS))
+
+
+def test_a_last_cell_of_several_lines_is_no_open_quotation(tmp_path):
+    rows = [{"edit_id": 1, "old_text": ARTICLE, "new_text": IMPROVED}]
+    assert len(read(tmp_path / "edits.csv", as_csv(rows))) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("edit_id,text\n1,a\n", "old_text"),
+        ("edit_id,old_text,new_text\n,a,b\n", "line 2: edit_id is empty"),
+        ("edit_id,old_text,new_text,label\n1,a,b,maybe\n", "label is 'maybe'"),
+        ("edit_id,old_text,new_text,weight\n1,a,b,-1\n", "weight is '-1'"),
+        ('{"edit_id": 1, "old_text": "a"', "line 1"),
+        ("<html><body/></html>", "not a MediaWiki export"),
+        (export(HISTORY)[:-300], "cut short"),
+        (bz2.compress(export(HISTORY).encode())[:-20], "damaged"),
+        (b"7z\xbc\xaf\x27\x1c", "7-Zip"),
+    ],
+    ids=range(9),
+)
+def test_a_bad_file_gets_a_message_that_names_the_cause(tmp_path, content, message):
+    with pytest.raises(UserError, match=message):
+        read(tmp_path / "edits", content, with_labels=True)
+
+
+@pytest.mark.parametrize(
+    "pack", [bytes, gzip.compress, bz2.compress, lzma.compress, lambda data: pa.compress(data, "zstd", asbytes=True)]
+)
+def test_an_export_gives_edits_with_reverts_and_hidden_values(tmp_path, pack):
+    edits = read(tmp_path / "history", pack(export(HISTORY).encode()))
+    assert [edit.label for edit in edits] == [False, True, False, False, False]
+    assert [edit.old_size for edit in edits] == [0, len(ARTICLE), len(VANDALISED), len(ARTICLE), None]
+    assert [edit.old_text is None for edit in edits] == [False, False, False, True, True]
+    assert (edits[1].title, edits[1].anonymous, edits[3].anonymous) == ("Heron & egret", True, None)
+    assert edits[1].diff_url == "https://birds.example/wiki/Main_Page?diff=2"
+
+
+@given(st.lists(st.text("ab\n<>&'\" é", max_size=30), min_size=1, max_size=5), st.integers(1, 90))
+def test_texts_are_read_exactly_wherever_the_chunks_end(tmp_path_factory, texts, chunk_bytes):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(exports, "CHUNK_BYTES", chunk_bytes)
+        content = export({"Page": [("Ann", text) for text in texts]})
+        edits = read(tmp_path_factory.getbasetemp() / "drawn.xml", content, whole_revisions=True)
+    assert [edit.revision for edit in edits] == texts
+    for edit, old, new in zip(edits, ["", *texts], texts, strict=False):
+        assert (edit.old_text.encode(), edit.new_text.encode()) == changed_lines(old.encode(), new.encode())
+        assert edit.old_size == len(old.encode())
+
+
+def test_memory_does_not_grow_with_the_export(tmp_path):
+    text = "".join(f"Line {number} of a long article about herons.\n" for number in range(1000))
+    path = tmp_path / "long.xml"
+    path.write_text(export({"Heron": [("Ann", f"{text}{number}") for number in range(1000)]}))
+    tracemalloc.start()
+    with open_edits(path) as source:
+        assert sum(1 for _ in source.edits) == 1000
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < path.stat().st_size / 4
+
+
+def test_talk_pages_are_passed_over_unless_asked_for(tmp_path):
+    assert read(tmp_path / "talk.xml", export(HISTORY, namespace=1)) == []
+    assert len(read(tmp_path / "talk.xml", namespaces=(0, 1))) == 5
