@@ -35,7 +35,7 @@ def sheet_rows(stream: IO[bytes], source: str) -> Rows:
         yield f"{source}, line {line}", dict(zip(table.columns, cells, strict=True))
 
 
-def json_rows(stream: io.BufferedReader, source: str) -> Rows:
+def json_rows(stream: "io.BufferedReader[Any]", source: str) -> Rows:
     """JSON Lines, which is streamed, or one JSON array."""
     start = stream.peek(512)[:512]
     text = io.TextIOWrapper(stream, json.detect_encoding(start), "replace")

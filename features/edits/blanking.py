@@ -21,9 +21,15 @@ def blanking_floor(edits: pa.Table, measures: Columns) -> np.ndarray:
     is_housekeeping = numbers(pc.match_substring_regex(edits["new_text"], r"^\s*(#\pL+:?\s*\[\[|\{\{)")) == 1
     possible = (old >= MIN_BYTES) & ~is_housekeeping & (numbers(edits["restores"]) != 1)
     removed_bytes = np.maximum(old, numbers(pc.binary_length(edits["old_text"])) * np.maximum(old / MAX_CHARACTERS, 1))
-    blanks = possible & ((size - removed_bytes + new < 0.1 * size) | (measures["comment.comment_reports_blanking"] == 1))
+    blanks = possible & (
+        (size - removed_bytes + new < 0.1 * size) | (measures["comment.comment_reports_blanking"] == 1)
+    )
     unexplained = ~(measures["comment.comment_written_length"] > 0)
     return np.select(
-        [blanks & unexplained & (size >= ESTABLISHED_BYTES), blanks, possible & unexplained & np.isnan(size) & (new == 0)],
+        [
+            blanks & unexplained & (size >= ESTABLISHED_BYTES),
+            blanks,
+            possible & unexplained & np.isnan(size) & (new == 0),
+        ],
         [_UNEXPLAINED, _DOUBTFUL, _OF_UNKNOWN_SIZE],
     )
