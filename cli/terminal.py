@@ -42,6 +42,7 @@ def refresh_in_terminal(project: Project, request: Request) -> Summary:
     terminal = _Terminal(console)
     with terminal.status:
         summary = refresh(project, request, terminal)
+    assert summary, "only a scheduled run is ever dropped"
     console.print(Text(f"Run {summary.run_id} took {sum(summary.seconds.values()):.1f} s.", "bold"))
     for stage, kind, text in summary.notes:
         said = printable(text if kind == "note" else f"{kind}: {text}")

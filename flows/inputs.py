@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 from ..crawler.seeds import is_remote
@@ -22,6 +23,8 @@ class Request:
     hops: int | None = None
     no_crawl: bool = False
     recluster: bool = False
+    due_at: datetime | None = None
+    """When a schedule wanted it. Such a run waits for the project, and is dropped if its like has begun since."""
 
     def __post_init__(self) -> None:
         if self.hops is not None and self.hops < 0:

@@ -14,6 +14,7 @@ import duckdb
 from ..store.errors import UserError
 from ..store.generations import building
 from ..store.project import Project
+from ..store.reading import open_results
 from ..store.shelves import Shelves
 from .alerts import check_addresses, send_alert
 from .compute import workers_for
@@ -49,18 +50,29 @@ class Summary:
     """For each stage."""
 
 
-def refresh(project: Project, request: Request, runner: Runner | None = None) -> Summary:
-    settings = load_settings(project)
+def refresh(project: Project, request: Request, runner: Runner | None = None) -> Summary | None:
+    """None for a scheduled run that another has made needless."""
+    settings, seconds = load_settings(project), {}
     check_addresses(settings.alerts.urls)
-    memory, seconds = Memory(project), {}
-    with _alerting(project, settings, request):
-        memory.inputs_for(request, settings.crawl.hops)  # A mistyped folder gains no files.
-    with project.locked(), _alerting(project, settings, request), _opened(project, settings, request, runner) as run:
-        for name, function in (BUILDING | FINISHING).items():
-            started_at = time.monotonic()
-            run.runner.stage(name, _attempt(run, name, function))
-            seconds[name] = time.monotonic() - started_at
+    with _alerting(project, settings, request), _disk_faults(project):
+        Memory(project).inputs_for(request, settings.crawl.hops)  # Before a mistyped folder gains any file.
+        with project.locked(wait=request.due_at is not None):
+            if _is_overtaken(project, request):
+                return None
+            with _opened(project, settings, request, runner or Runner()) as run:
+                for name, function in (BUILDING | FINISHING).items():
+                    started_at = time.monotonic()
+                    run.runner.stage(name, _attempt(run, name, function))
+                    seconds[name] = time.monotonic() - started_at
     return Summary(run.run_id, len(run.corpus), run.notes, seconds)
+
+
+def _is_overtaken(project: Project, request: Request) -> bool:
+    if request.due_at is None or not project.results.exists():
+        return request.due_at is not None and request.no_crawl
+    query = "FROM runs WHERE started_at >= ? AND NOT trial AND (source = 'stored') = ?"
+    with open_results(project) as results:
+        return bool(results.execute(query, [request.due_at, request.no_crawl]).fetchone())
 
 
 def _attempt(run: Run, name: str, function: str) -> Callable[[], None]:
@@ -82,15 +94,15 @@ def _attempt(run: Run, name: str, function: str) -> Callable[[], None]:
 
 
 @contextmanager
-def _opened(project: Project, settings: Settings, request: Request, runner: Runner | None) -> Iterator[Run]:
+def _opened(project: Project, settings: Settings, request: Request, runner: Runner) -> Iterator[Run]:
     started_at, memory = datetime.now(UTC), Memory(project)
     inputs = memory.inputs_for(request, settings.crawl.hops)
-    with _disk_faults(project), building(project) as db:
+    with building(project) as db:
         published = db.rows("SELECT coalesce(max(run_id), 0) AS run_id FROM previous.internal.runs")
         run_id = 1 + max(row["run_id"] for row in [*published, *failed_runs(project)])
         db.carry_over("models", "model_metrics")
         try:
-            with workers_for(settings.compute) as workers:
+            with workers_for(settings.compute, runner) as workers:
                 shelves = Shelves(project.shelves)
                 yield Run(
                     project,
@@ -98,7 +110,7 @@ def _opened(project: Project, settings: Settings, request: Request, runner: Runn
                     request,
                     memory,
                     inputs,
-                    runner or Runner(),
+                    runner,
                     workers,
                     run_id,
                     started_at,

@@ -1,7 +1,7 @@
 """What runs the stages: this process alone, or Prefect. The stages cannot tell which."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from ..crawler.contract import Submit
@@ -21,6 +21,11 @@ class Runner:
 
     def shards(self, submit: "Submit") -> "Submit":
         return submit
+
+    def dask_client(self, address: str, **options: Any) -> Any:
+        from distributed import Client
+
+        return Client(address, **options)
 
     def progress(self, text: str) -> None:
         """Replaces the last such line."""

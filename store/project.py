@@ -41,13 +41,13 @@ class Project:
             path.write_text("\n".join([*lines, *missing, ""]))
 
     @contextmanager
-    def locked(self, name: str = "run") -> Iterator[None]:
+    def locked(self, name: str = "run", wait: bool = False) -> Iterator[None]:
         """The kernel frees the lock when its holder dies, however that happens."""
         self.state.mkdir(parents=True, exist_ok=True)
         with (self.state / f"{name}.lock").open("a+") as file:
             file.seek(0)
             try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
             except BlockingIOError:
                 holder = file.read() or "another process"
                 raise UserError(f"Another `{name}` holds {self.folder}: {holder}. Wait for it, or stop it.") from None

@@ -49,7 +49,7 @@ def project(tmp_path, _workers, monkeypatch):
     monkeypatch.setattr(
         pipeline,
         "workers_for",
-        lambda compute: workers_for(compute) if compute.model_fields_set else nullcontext(_workers),
+        lambda compute, runner: workers_for(compute, runner) if compute.model_fields_set else nullcontext(_workers),
     )
     return Folder(tmp_path / "project")
 

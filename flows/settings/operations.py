@@ -44,5 +44,7 @@ class AlertSettings(Section):
 class ComputeSettings(Section):
     dask_address: str = ""
     """A Dask scheduler, such as "tcp://scheduler:8786". Empty: this machine's cores."""
+    dask_wait_s: float = Field(60, ge=0)
+    """How long a run waits while the cluster has no worker."""
     processes: int | None = Field(None, ge=1, le=256)
     """The most crawling and parsing processes on this machine. Unset: one for each core."""

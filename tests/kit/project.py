@@ -1,6 +1,5 @@
 import json
 import subprocess
-import sys
 from pathlib import Path
 
 from crawl_classify.flows.inputs import Request
@@ -8,7 +7,9 @@ from crawl_classify.flows.pipeline import refresh
 from crawl_classify.store.project import Project
 from crawl_classify.store.reading import open_results
 
-COMMAND = str(Path(sys.executable).with_name("crawl-classify"))
+from .processes import program
+
+COMMAND = program("crawl-classify")
 
 
 def command(*arguments, check=True, **options):

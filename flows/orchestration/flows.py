@@ -1,0 +1,84 @@
+"""The flows. They call the same `refresh` as the command does, with tasks for its stages and shards."""
+
+import re
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Any
+
+from prefect import flow
+from prefect.artifacts import create_markdown_artifact
+from prefect.context import FlowRunContext
+from prefect.states import Completed, Failed
+from pydantic import Field
+
+from ...store.errors import UserError
+from ...store.project import Project
+from ..inputs import Request
+from ..pipeline import Summary, refresh
+from .lifeline import exit_with_serve
+from .tasks import PrefectRunner
+
+
+@flow(name="crawl-classify", persist_result=False)
+def crawl_classify(
+    project: str | Path = ".",
+    seeds: str | Path | None = None,
+    hops: Annotated[int, Field(ge=0)] | None = None,
+    no_crawl: bool = False,
+    warc: str | Path | list[str | Path] | None = None,
+    labels: str | Path | None = None,
+    spam_labels: str | Path | None = None,
+) -> Any:
+    """Crawls, classifies and publishes results.duckdb. Returns the run's summary.
+
+    Args:
+        project: The project's folder. Files below are looked for there first.
+        seeds: A file or URL, in place of seeds.csv.
+        hops: How many links to follow from a seed, in place of the setting.
+        no_crawl: Analyse the stored pages again, with no request.
+        warc: One archive or a list, in place of a crawl.
+        labels: A file, in place of labels/topics.csv.
+        spam_labels: A file, in place of labels/spam.csv.
+    """
+    folder = Project(project).folder
+
+    def located(name: str | Path | None) -> str | None:
+        return str(folder / name if "://" not in str(name) and (folder / name).is_file() else name) if name else None
+
+    archives = tuple(filter(None, map(located, warc if isinstance(warc, list) else [warc])))
+    files = {"seeds": located(seeds), "labels": located(labels), "spam_labels": located(spam_labels)}
+    return _refresh(folder, warc=archives, hops=hops, no_crawl=no_crawl, **files)
+
+
+@flow(name="recluster", persist_result=False)
+def recluster(project: str | Path = ".") -> Any:
+    """Clusters the stored pages afresh, with no request. Ids and names carry over.
+
+    Args:
+        project: The project's folder.
+    """
+    return _refresh(project, no_crawl=True, recluster=True)
+
+
+def _refresh(project: str | Path, **flags: Any) -> Any:
+    exit_with_serve()
+    context = FlowRunContext.get()
+    flow_run = context and context.flow_run
+    due_at = flow_run.expected_start_time if flow_run and flow_run.auto_scheduled else None
+    try:
+        with closing(PrefectRunner()) as runner:
+            summary = refresh(Project(project), Request(**flags, due_at=due_at), runner)
+    except UserError as error:
+        return Failed(message=str(error), data=error)
+    if summary is None:
+        return Completed(name="Skipped", message="A run has begun since this one was due.")
+    create_markdown_artifact(_markdown(summary), key="crawl-classify-summary", description=f"Run {summary.run_id}")
+    return summary
+
+
+def _markdown(summary: Summary) -> str:
+    lines = [f"{stage:<10}{text if kind == 'note' else f'{kind}: {text}'}" for stage, kind, text in summary.notes]
+    seconds = ", ".join(f"{stage} {took_s:.1f}" for stage, took_s in summary.seconds.items())
+    # An indented block stays text, whatever a page put into it.
+    block = "\n".join("    " + re.sub(r"[\r\n]", " ", line) for line in [*lines, f"{'seconds':<10}{seconds}"])
+    return f"## Run {summary.run_id}: {summary.pages:,} pages\n\n{block}\n"

@@ -1,0 +1,105 @@
+"""A real scheduler and worker processes, in a folder of their own."""
+
+import json
+import os
+import threading
+from contextlib import ExitStack, contextmanager
+from itertools import pairwise
+
+import pytest
+from kit import Folder, page, prose
+from kit.processes import background, wait_for
+
+from crawl_classify.flows import compute
+from crawl_classify.store.errors import UserError
+
+
+class Cluster:
+    def __init__(self, folder, stack):
+        self._folder, self._stack, self.workers = folder, stack, []
+        file = folder / "scheduler.json"
+        arguments = ("--host", "127.0.0.1", "--port", 0, "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+        self.scheduler = self._start("scheduler", *arguments, "--scheduler-file", file)
+        self.address = json.loads(wait_for(lambda: file.exists() and file.read_text()))["address"]
+
+    def add_worker(self):
+        arguments = ("--host", "127.0.0.1", "--nthreads", 1, "--no-nanny", "--no-dashboard")
+        self.workers.append(self._start("worker", self.address, *arguments))
+
+    def _start(self, role, *arguments):
+        log = self._folder / f"{role}{len(self.workers)}.log"
+        return self._stack.enter_context(background(log, "dask", role, *arguments, cwd=self._folder, env=os.environ))
+
+
+@contextmanager
+def _cluster(folder):
+    with ExitStack() as stack:
+        yield Cluster(folder, stack)
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory, _proxy):
+    with _cluster(tmp_path_factory.mktemp("dask")) as cluster:
+        yield cluster
+
+
+def test_a_cluster_with_no_worker_is_named(cluster, project):
+    project.set(compute={"dask_address": cluster.address, "dask_wait_s": 0.5})
+    with pytest.raises(UserError, match="had no worker"):
+        project.run("a.example")
+
+
+def test_results_equal_one_machines(cluster, project, web, tmp_path):
+    seeds = []
+    for subject in "abc":
+        for number in range(20):
+            url = f"http://{subject}{number % 5}.example/{number}"
+            web[url] = page(
+                url, f"http://{subject}{(number + 1) % 5}.example/{number + 1}", text=prose(url, 80, subject)
+            )
+            seeds += [f"{url},{subject}"] if number % 2 == 0 else []
+    cluster.add_worker()
+    cluster.add_worker()
+    remote = Folder(tmp_path / "remote")
+    remote.set(compute={"dask_address": cluster.address})
+    for folder in (project, remote):
+        folder.run(*seeds)
+    for view in ("results", "links", "fetches", "page_topics"):
+        assert remote.sql(f"FROM {view} ORDER BY ALL") == project.sql(f"FROM {view} ORDER BY ALL")
+    assert len(remote.sql("FROM pages")) == 60
+    assert any("crawler.worker" in str(child.cmdline()) for worker in cluster.workers for child in worker.children())
+
+
+@pytest.mark.usefixtures("backbone_only")
+def test_a_killed_worker_loses_nothing_a_new_one_is_used_and_the_rate_holds(cluster, project, web):
+    def replace_the_workers():
+        wait_for(lambda: len(web.asked) > 8)
+        for worker in cluster.workers:
+            worker.kill()
+        cluster.add_worker()
+
+    web["http://a.example/"] = page("a", *(f"/{number}" for number in range(25)))
+    web.otherwise = lambda request: page(request.path)
+    project.set(compute={"dask_address": cluster.address}, crawl={"delay_s": 0.15})
+    threading.Thread(target=replace_the_workers).start()
+    project.run("a.example")
+    assert project.column("SELECT count(*) FROM pages") == [26]
+    assert min(later.at - earlier.at for earlier, later in pairwise(web.log)) > 0.14
+
+
+def test_another_version_on_a_worker_is_named(cluster, project, monkeypatch):
+    ours = compute.versions() | {"numpy": "1.0"}
+    monkeypatch.setattr(compute, "versions", lambda: ours)
+    project.set(compute={"dask_address": cluster.address})
+    with pytest.raises(UserError, match=r"has numpy .* \(here 1\.0\)"):
+        project.run("a.example")
+
+
+def test_a_lost_or_absent_scheduler_is_named(cluster, project, web, monkeypatch):
+    web["http://a.example/"] = lambda request: cluster.scheduler.kill()
+    project.set(compute={"dask_address": cluster.address})
+    monkeypatch.setattr(compute, "_CONNECT_WITHIN_S", 2)
+    with pytest.raises(UserError, match="stopped answering"):
+        project.run("a.example")
+    with pytest.raises(UserError, match="No Dask scheduler answers"):
+        project.run("a.example")

@@ -1,0 +1,173 @@
+"""One real server, started by `serve`, for all of these. They run in order."""
+
+import os
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tomllib
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx
+import pytest
+from kit import Folder, Reply, page
+from kit.processes import all_ended, background, program, wait_for
+
+
+class Served:
+    def __init__(self, folder, stack):
+        self.project, self._stack = Folder(folder), stack
+        self.project.write("seeds.csv", "a.example\n")
+        self.project.write("secrets.py", "raise SystemExit('a file of the project was imported')")
+        self.start()
+
+    def start(self):
+        log = self.project.folder / "serve.log"
+        arguments = ("serve", "--port", 0, "--project", self.project.folder)
+        environment = {**os.environ, "TZ": "Asia/Tokyo", "no_proxy": ""}
+        self.process = self._stack.enter_context(background(log, "crawl-classify", *arguments, env=environment))
+        wait_for(lambda: "Serving" in log.read_text() or self.process.poll() is not None)
+        assert self.process.poll() is None, log.read_text()
+        self.settings = tomllib.loads((self.project.folder / "prefect.toml").read_text())["api"]
+
+    def api(self, path, **body):
+        login = tuple(self.settings["auth_string"].split(":"))
+        reply = httpx.post(f"{self.settings['url']}/{path}", json=body, auth=login, timeout=60)
+        return reply.raise_for_status().json()
+
+    def prefect(self, *arguments, **environment):
+        command = [program("prefect"), "--no-prompt", *arguments]
+        options = {"cwd": self.project.folder, "env": os.environ | environment, "capture_output": True, "text": True}
+        done = subprocess.run(command, timeout=200, **options)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def deployment(self, name):
+        return self.api("deployments/filter", deployments={"name": {"any_": [name]}})[0]
+
+    def begin(self, name="crawl-classify", **fields):
+        return self.api(f"deployments/{self.deployment(name)['id']}/create_flow_run", **fields)["id"]
+
+    def ended(self, run_id):
+        def state():
+            found = self.api("flow_runs/filter", flow_runs={"id": {"any_": [run_id]}})[0]["state"]
+            return found if found["type"] in ("COMPLETED", "FAILED", "CRASHED", "CANCELLED") else None
+
+        return wait_for(state, 200)
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory, _proxy):
+    with ExitStack() as stack:
+        yield Served(tmp_path_factory.mktemp("served"), stack)
+
+
+@pytest.fixture(autouse=True)
+def _pages(web):
+    web["http://a.example/"], web["http://a.example/b"] = page("a", "/b"), page("b")
+
+
+def test_the_server_is_private_and_schedules_in_the_local_zone(served):
+    assert httpx.post(f"{served.settings['url']}/flows/filter").status_code == 401
+    assert (served.project.folder / "prefect.toml").stat().st_mode & 0o777 == 0o600
+    assert "prefect.toml" in (served.project.folder / ".gitignore").read_text()
+    for name, cron in (("crawl-classify", "0 2 * * *"), ("recluster", "0 12 * * 0")):
+        schedule = served.deployment(name)["schedules"][0]["schedule"]
+        assert (schedule["cron"], schedule["timezone"]) == (cron, "Asia/Tokyo")
+
+
+def test_the_deployment_runs_stages_and_shards_as_tasks(served, web):
+    output = served.prefect(
+        "deployment", "run", "crawl-classify/crawl-classify", "-p", "seeds=seeds.csv", "-p", "hops=1"
+    )
+    assert served.ended(re.search(r"UUID: (\S+)", output)[1])["type"] == "COMPLETED"
+    assert served.project.column("SELECT title FROM pages ORDER BY url") == ["a", "b"]
+    expected = {"crawl", "crawl shard", "changes", "features", "topics", "publish", "report"}
+    wait_for(lambda: expected <= {task["name"].rpartition("-")[0] for task in served.api("task_runs/filter")}, 30)
+    assert "2 pages" in served.api("artifacts/filter")[0]["data"]
+    assert not any("127.0.0.1" in entry.url for entry in web.log), "the password went through the proxy"
+
+
+def test_a_refusal_fails_the_flow_with_its_message(served):
+    state = served.ended(served.begin(parameters={"seeds": "missing.csv"}))
+    assert state["type"] == "FAILED"
+    assert "missing.csv" in state["message"]
+    assert "Traceback" not in (served.project.folder / "serve.log").read_text()
+
+
+def test_cancelling_leaves_no_crawler_and_publishes_nothing(served, web):
+    web["http://a.example/b"] = lambda request: Reply(page("changed"), delay_s=25)
+    published, run_id = served.project.results.resolve(), served.begin()
+    wait_for(lambda: "http://a.example/b" in web.asked)
+    crawlers = [child for child in served.process.children(recursive=True) if "crawler.worker" in str(child.cmdline())]
+    served.api(f"flow_runs/{run_id}/set_state", state={"type": "CANCELLING"})
+    assert served.ended(run_id)["type"] == "CANCELLED"
+    assert crawlers
+    wait_for(lambda: all_ended(crawlers), 10)
+    assert served.project.results.resolve() == published
+
+
+def test_the_flow_is_a_subflow_of_a_users_own(served):
+    code = (
+        "import os, prefect\nfrom crawl_classify.flows import recluster\nbefore = dict(os.environ)\n"
+        "print(prefect.flow(lambda: recluster().pages, name='own')(), before == dict(os.environ))"
+    )
+    done = subprocess.run([sys.executable, "-Pc", code], cwd=served.project.folder, capture_output=True, text=True)
+    assert done.stdout.split() == ["2", "True"], done.stderr
+
+
+def test_three_missed_nights_give_one_run(served):
+    everything = served.process.children(recursive=True)
+    served.process.kill()
+    wait_for(lambda: all_ended(everything), 10)
+    runs = served.project.column("SELECT count(*) FROM runs")[0]
+    with sqlite3.connect(served.project.prefect_home / "prefect.db") as database:
+        (deployment,) = database.execute("SELECT id FROM deployment WHERE name = 'crawl-classify'").fetchone()
+        query = "SELECT id FROM flow_run WHERE auto_scheduled AND state_type = 'SCHEDULED' AND deployment_id = ?"
+        missed = [row[0] for row in database.execute(query, [deployment])]
+        for seconds, run_id in enumerate(missed):
+            due = f"{datetime.now(UTC) - timedelta(seconds=seconds / 10):%Y-%m-%d %H:%M:%S.%f}"
+            update = "UPDATE flow_run SET expected_start_time = ?1, next_scheduled_start_time = ?1 WHERE id = ?2"
+            database.execute(update, [due, run_id])
+            database.execute(
+                "UPDATE flow_run_state SET state_details = json_set(state_details, '$.scheduled_time', ?) WHERE flow_run_id = ?",
+                [due + "Z", run_id],
+            )
+    assert len(missed) >= 3
+    served.start()
+    left = served.api("flow_runs/filter", flow_runs={"id": {"any_": missed}})
+    assert [served.ended(run["id"])["name"] for run in left] == ["Completed"]
+    assert served.project.column("SELECT count(*) FROM runs") == [runs + 1]
+
+
+def test_prefect_yaml_deploys_to_a_process_worker(served, tmp_path):
+    other = Folder(tmp_path / "other")
+    other.write("seeds.csv", "a.example/b\n")
+    text = (Path(__file__).parents[2] / "deploy" / "prefect.yaml").read_text()
+    served.project.write("prefect.yaml", re.sub(r"- name: (\S+)", r"- name: pooled-\1", text))
+    (served.project.folder / "secrets.py").unlink()
+    served.api("work_pools/", name="pool", type="process", base_job_template=_process_template())
+    variables = {"POOL": "pool", "PROJECT": str(other.folder), "TIMEZONE": "Europe/Paris"}
+    served.prefect("deploy", "--all", **{f"CRAWL_CLASSIFY_{name}": value for name, value in variables.items()})
+    run_id = served.begin("pooled-crawl-classify")
+    shutil.copy(served.project.folder / "prefect.toml", other.folder)
+    served.prefect(
+        "worker", "start", "--pool", "pool", "--run-once", PATH=f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    )
+    assert served.ended(run_id)["type"] == "COMPLETED"
+    assert other.column("SELECT title FROM pages") == ["b"]
+
+
+def _process_template():
+    return {"job_configuration": {"env": "{{ env }}"}, "variables": {"properties": {"env": {"type": "object"}}}}
+
+
+def test_stopping_serve_stops_all_that_it_started(served):
+    everything = served.process.children(recursive=True)
+    served.process.terminate()
+    assert served.process.wait(30) == 0
+    assert everything
+    assert all_ended(everything)
