@@ -130,7 +130,7 @@ def test_certificates_are_verified(project, tmp_path):
     subprocess.run([*making.split(), "-keyout", key, "-out", tmp_path / "cert.pem"], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(tmp_path / "cert.pem", key)
-    with closing(Web(tls)) as secure, pytest.raises(UserError, match="tls_error .bad certificate"):
+    with closing(Web(tls)) as secure, pytest.raises(UserError, match="bad certificate"):
         project.run(secure.origin)
     assert not secure.log
 

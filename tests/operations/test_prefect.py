@@ -133,7 +133,8 @@ def test_three_missed_nights_give_one_run(served):
             update = "UPDATE flow_run SET expected_start_time = ?1, next_scheduled_start_time = ?1 WHERE id = ?2"
             database.execute(update, [due, run_id])
             database.execute(
-                "UPDATE flow_run_state SET state_details = json_set(state_details, '$.scheduled_time', ?) WHERE flow_run_id = ?",
+                "UPDATE flow_run_state SET state_details = json_set(state_details, '$.scheduled_time', ?) "
+                "WHERE flow_run_id = ?",
                 [due + "Z", run_id],
             )
     assert len(missed) >= 3
