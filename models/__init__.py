@@ -9,6 +9,8 @@ _MODULES = {
     "GPClassifier": "gp_classifier",
     "GPEnsembleClassifier": "gp_ensemble",
     "GPFeatures": "gp_features",
+    "NoiseAwareLabelPropagation": "propagation",
+    "SAELBPClassifier": "sae_lbp",
     "SpamClassifier": "spam",
 }
 __all__ = list(_MODULES)  # pyright: ignore[reportUnsupportedDunderAll]

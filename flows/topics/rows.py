@@ -1,0 +1,75 @@
+"""The rows of page_topics: verdicts, overruled by labels, with their evidence."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ...models.topics.evidence import deciding_terms, nearest_labelled
+from ...models.topics.likeness import nearest_cosine
+from ...models.topics.model import Verdicts
+from ...models.topics.pages import Content
+from .lesson import Lesson
+from .training import Pages, Trained
+
+_NEAREST_PAGES = 3
+_MIN_SIMILARITY = 0.05
+
+
+def page_rows(
+    lesson: Lesson, trained: Trained, pages: Pages, verdicts: Verdicts | None, rows: np.ndarray, content: Content
+) -> pa.Table:
+    """For these rows of the corpus. `content` starts with theirs."""
+    y, urls, classes = lesson.y[rows], pa.array(lesson.corpus.urls, pa.string()), pa.array(lesson.classes)
+    said_off_topic, said_topic = y == len(lesson.topics), (y >= 0) & (y < len(lesson.topics))
+    columns = {"url": urls.take(rows), "label": classes.take(pa.array(y, mask=y < 0)), "off_topic": said_off_topic}
+    if len(trained.references):
+        columns["relevance"] = nearest_cosine(pages.vectors[rows], trained.references)
+    if verdicts is None or trained.validation is None:
+        return pa.table(columns)
+
+    probabilities = verdicts.probabilities[rows]
+    probabilities[said_topic] = np.eye(len(lesson.topics))[y[said_topic]]
+    novelty = np.select([said_topic, said_off_topic], [0.0, 1.0], verdicts.novelty[rows])
+    ranked = np.argsort(-probabilities, axis=1, kind="stable")[:, :2]
+    chances = np.take_along_axis(probabilities, ranked, 1) * np.minimum(2 * (1 - novelty), 1)[:, None]
+    best, refused, no_runner_up = ranked[:, 0].copy(), novelty > 0.5, said_topic | (len(lesson.topics) < 2)
+    # Closeness to the middle of its topic's labelled pages, so that neither an oddity nor a duplicate is typical.
+    middles = [pages.vectors[np.flatnonzero(lesson.y[: len(pages.vectors)] == k)].sum(axis=0) for k in range(len(lesson.topics))]
+    typicality = np.einsum("ij,ij->i", pages.vectors[rows], np.array(middles)[best]) * chances[:, 0]
+    columns |= {
+        "best_topic": classes.take(best),
+        "topic": classes.take(pa.array(best, mask=refused)),
+        "confidence": chances[:, 0],
+        "novelty": novelty,
+        "model": pa.repeat(trained.validation.chosen, len(rows)),
+        "runner_up": classes.take(pa.array(ranked[:, -1], mask=no_runner_up)),
+        "runner_up_confidence": pa.array(chances[:, -1], mask=no_runner_up),
+        "off_topic": refused,
+        "typicality": pa.array(typicality, mask=~lesson.corpus.teaches[rows]),
+        "terms": _terms(trained, content, best),
+    }
+    return pa.table(columns | _neighbours(lesson, pages, rows, best, urls))
+
+
+def _terms(trained: Trained, content: Content, best: np.ndarray) -> pa.Array:
+    assert trained.model is not None
+    spellings, shown_as = trained.space.readable_terms()
+    weights = trained.model.term_weights(trained.space.latent_columns, trained.space.projection, len(shown_as))
+    found = deciding_terms(content.terms, weights, best, shown_as)
+    return _lists(spellings.take(found[found >= 0]), found >= 0)
+
+
+def _neighbours(lesson: Lesson, pages: Pages, rows: np.ndarray, best: np.ndarray, urls: pa.Array) -> dict[str, Any]:
+    labelled = nearest_labelled(pages.vectors, rows, best, lesson.y[: len(urls)])
+    nearest = pages.neighbours.first(_NEAREST_PAGES)
+    others = np.hstack([labelled.indices, nearest.indices[rows]])
+    similarities = 1 - np.hstack([labelled.distances, nearest.distances[rows]])
+    shown = (similarities >= _MIN_SIMILARITY) & (others != rows[:, None]) & (others < len(urls))
+    for column in range(1, others.shape[1]):
+        shown[:, column] &= ~(shown[:, :column] & (others[:, :column] == others[:, [column]])).any(axis=1)
+    return {"neighbours": _lists(urls.take(others[shown]), shown), "similarities": _lists(similarities[shown], shown)}
+
+
+def _lists(values: Any, present: np.ndarray) -> pa.Array:
+    return pa.ListArray.from_arrays(np.append(0, np.cumsum(present.sum(axis=1))).astype(np.int32), values)

@@ -1,0 +1,79 @@
+"""Trains when labels, settings or enough pages have changed, and otherwise scores only what is new."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ...features.corpus import Corpus
+from ...models.neighbours import thread_pools
+from ...models.topics.pages import Surroundings
+from ..run import Run, counted
+from .advice import propose_topics, queue_pages, queue_suspect_labels
+from .lesson import Lesson
+from .rows import page_rows
+from .training import Trained, basis_of, train, update
+
+_FOLDER = Path(__file__).parent
+_STORED_AS = "topics"
+
+
+def analyse(run: Run, absent: Corpus) -> None:
+    with thread_pools().limit(limits=1):
+        _analyse(run, Lesson.of(run, absent))
+
+
+def _analyse(run: Run, lesson: Lesson) -> None:
+    corpus, keys = lesson.corpus, lesson.content_keys()
+    trained: Trained | None = run.models.load(_STORED_AS)
+    if trained and _still_fits(run, lesson, trained, stored_rows := trained.rows_of(corpus.urls, keys)):
+        stored_rows[run.fresh | ~_published(run, trained, keys)] = -1
+        written = np.flatnonzero(stored_rows < 0)
+        pages, content = run.step("topic features", update, trained, lesson, stored_rows)
+        around = Surroundings(pages.neighbours, corpus.adjacency, lesson.teaches[: len(corpus)])
+    else:
+        trained, content, around = train(run, lesson)
+        pages, written = trained.pages, np.arange(len(corpus))
+        run.models.store(_STORED_AS, replace(trained, pages=pages._replace(vectors=pages.vectors.astype(np.float16))))
+
+    verdicts = trained.model and run.step("score topics", trained.model.judge, pages.scores, around)
+    rows = page_rows(lesson, trained, pages, verdicts, written, content)
+    rows = rows.append_column("content_key", [keys[written]])
+    run.db.execute((_FOLDER / "publish.sql").read_text(), {"trained_in": trained.run_id}, scored=rows)
+    if verdicts:
+        _record_validation(run, lesson, trained, len(written))
+        queue_pages(run, lesson, pages, around, verdicts)
+        queue_suspect_labels(run, lesson, trained)
+        propose_topics(run, lesson, pages)
+
+
+def _still_fits(run: Run, lesson: Lesson, trained: Trained, stored_rows: np.ndarray) -> bool:
+    unchanged = np.count_nonzero(stored_rows >= 0)
+    changed_share = 1 - unchanged / max(len(stored_rows), len(trained.keys), 1)
+    return changed_share <= run.settings.topics.retrain_share and trained.basis == basis_of(lesson, run.settings.topics)
+
+
+def _published(run: Run, trained: Trained, keys: np.ndarray) -> np.ndarray:
+    """Whether the last results hold this model's verdict on each page as it is now."""
+    query = "SELECT url, content_key FROM previous.internal.page_topics WHERE trained_in = $run_id"
+    previous = dict(zip(*run.db.execute(query, {"run_id": trained.run_id}).to_pydict().values(), strict=True))
+    return np.array([previous.get(url) == key for url, key in zip(run.corpus.urls, keys.tolist(), strict=True)], bool)
+
+
+def _record_validation(run: Run, lesson: Lesson, trained: Trained, scored: int) -> None:
+    validation = trained.validation
+    assert validation is not None
+    figures = validation.figures or {validation.chosen: {"validated_pages": 0}}
+    for name, values in figures.items():
+        run.record_metrics("topics", name, values, chosen=name == validation.chosen)
+    labels = (run.labels.topics[url] for url in trained.validated_urls)
+    pairs = Counter(zip(labels, (lesson.classes[best] for best in validation.probabilities.argmax(axis=1)), strict=True))
+    run.db.write("topic_confusion", [{"label": a, "predicted": b, "pages": n} for (a, b), n in sorted(pairs.items())])
+
+    said = f"{validation.chosen} from {counted(np.count_nonzero(lesson.y >= 0), 'label')}"
+    if pairs:
+        said += f", {figures[validation.chosen]['accuracy']:.0%} right on {len(validation.rows):,} held out"
+    if trained.run_id != run.run_id:
+        said += f"; trained in run {trained.run_id}, it scored {counted(scored, 'new or changed page')}"
+    run.note(said)

@@ -1,0 +1,147 @@
+"""Training, and what is kept of it so that a later night scores only the pages that changed."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ...features.topic_fields import count_fields
+from ...features.topic_terms import FIELDS, LATENT_FIELDS, TAG_ROLES, Sample, TermSpace
+from ...models.neighbours import Neighbours, nearest_among, nearest_neighbours
+from ...models.topics.folds import assign_folds
+from ...models.topics.model import Labels, Scores, TopicModel, Validation, centre_of, centred
+from ...models.topics.pages import NEIGHBOURS, Content, Surroundings
+from ...models.topics.scorers import LatentScorer, LinearScorer, NetworkScorer, PropagationScorer, Scorer
+from ..run import Run
+from ..settings.topics import TopicSettings
+from .lesson import Lesson
+
+_FORMAT = 1
+"""Raise it with any change to the fields or the models: stored ones are then trained again."""
+
+
+class Pages(NamedTuple):
+    """The model's view of every page of a corpus."""
+
+    vectors: np.ndarray
+    """Centred."""
+    scores: Scores
+    neighbours: Neighbours
+
+
+@dataclass
+class Trained:
+    run_id: int
+    basis: Any
+    """All that it was trained from, but for the pages' contents."""
+    space: TermSpace
+    centre: np.ndarray
+    references: np.ndarray
+    """The vectors that `relevance` compares with."""
+    model: TopicModel | None
+    validation: Validation | None
+    validated_urls: list[str]
+    keys: dict[str, tuple[int, int]]
+    """Each page's row in `pages`, and its content key."""
+    pages: Pages
+
+    def rows_of(self, urls: list[str], keys: np.ndarray) -> np.ndarray:
+        """Each page's row at training, or -1 if it is new or has changed."""
+        stored = (self.keys.get(url, (-1, None)) for url in urls)
+        return np.array([row if was == key else -1 for (row, was), key in zip(stored, keys.tolist(), strict=True)])
+
+
+def basis_of(lesson: Lesson, settings: TopicSettings) -> Any:
+    labels = {lesson.urls[row]: lesson.classes[lesson.y[row]] for row in np.flatnonzero(lesson.y >= 0)}
+    return _FORMAT, settings.model_dump(), labels, {lesson.urls[row] for row in lesson.references}
+
+
+def train(run: Run, lesson: Lesson) -> tuple[Trained, Content, Surroundings]:
+    """All rows of the lesson are in what this returns."""
+    settings, everyone = run.settings.topics, len(lesson.urls)
+    space, content = run.step("topic features", _fit_space, lesson, settings)
+    centre = centre_of(content.vectors[lesson.teaches])
+    vectors = centred(content.vectors, centre)
+    neighbours = nearest_neighbours(vectors, NEIGHBOURS if lesson.topics else 0)
+    around = Surroundings(neighbours, _padded(lesson.corpus.adjacency, everyone), lesson.teaches)
+    model, validation, scores = None, None, {}
+    if lesson.topics:
+        sites = _numbered(lesson.corpus.sites + lesson.absent.sites)
+        originals = np.arange(everyone)
+        copies = np.flatnonzero(lesson.corpus.duplicate_of >= 0)
+        originals[copies] = lesson.corpus.duplicate_of[copies]
+        labels = Labels(lesson.y, len(lesson.topics), sites, assign_folds(lesson.y, sites, originals))
+        model = TopicModel(*_scorers(settings), centre, settings.refused_share)
+        scores = run.step("train topics", model.train, content, around, labels)
+        validation = run.step("evaluate topics", model.validate, content, around, labels)
+    keys = zip(lesson.corpus.urls, enumerate(lesson.content_keys().tolist()), strict=True)
+    trained = Trained(
+        run.run_id,
+        basis_of(lesson, settings),
+        space,
+        centre,
+        vectors[lesson.references],
+        model,
+        validation,
+        [lesson.urls[row] for row in validation.rows] if validation else [],
+        dict(keys),
+        Pages(vectors, scores, neighbours),
+    )
+    return trained, content, around
+
+
+def update(trained: Trained, lesson: Lesson, stored_rows: np.ndarray) -> tuple[Pages, Content]:
+    """Tonight's pages: as at training where `stored_rows` has a row, else read now. Also the content of those read."""
+    fresh, old = np.flatnonzero(stored_rows < 0), trained.pages
+    content = trained.space.read(count_fields([(lesson.corpus, fresh)], trained.space.fields))
+    vectors = old.vectors[stored_rows].astype(np.float32)
+    vectors[fresh] = centred(content.vectors, trained.centre)
+    scores = {name: own[stored_rows] for name, own in old.scores.items()}
+    if trained.model and len(fresh):
+        for name, own in trained.model.score(content).items():
+            scores[name][fresh] = own
+
+    new_rows = np.full(len(old.vectors), -1, np.int32)
+    new_rows[stored_rows[stored_rows >= 0]] = np.flatnonzero(stored_rows >= 0)
+    indices, distances = new_rows[old.neighbours.indices[stored_rows]], old.neighbours.distances[stored_rows]
+    if len(fresh) and indices.shape[1]:
+        # The nearest is the page itself, or a copy of it.
+        found = nearest_among(vectors[fresh], vectors, indices.shape[1] + 1)
+        width = found.indices.shape[1] - 1
+        indices[fresh] = -1
+        indices[fresh, :width], distances[fresh, :width] = found.indices[:, 1:], found.distances[:, 1:]
+    distances[indices < 0] = 1
+    return Pages(vectors, scores, Neighbours(np.maximum(indices, 0), distances)), content
+
+
+def _fit_space(lesson: Lesson, settings: TopicSettings) -> tuple[TermSpace, Content]:
+    with_roles = bool(lesson.topics) and settings.model == "sae-lbp"
+    fields = dict.fromkeys([*FIELDS, *(TAG_ROLES if with_roles else ())] if lesson.topics else LATENT_FIELDS)
+    parts = [(corpus, np.arange(len(corpus))) for corpus in (lesson.corpus, lesson.absent) if len(corpus)]
+    teaching, hosts = np.flatnonzero(lesson.teaches), _numbered(lesson.corpus.hosts + lesson.absent.hosts)
+    sample = Sample(teaching, hosts[teaching], np.flatnonzero(lesson.y >= 0))
+    return TermSpace.fit(count_fields(parts, fields), sample, with_roles)
+
+
+def _scorers(settings: TopicSettings) -> tuple[dict[str, Scorer], list[str]]:
+    """All that train, and those that decide."""
+    scorers: dict[str, Scorer] = {"linear": LinearScorer()}
+    if settings.model == "auto":
+        return scorers | {"latent": LatentScorer()}, ["linear", "latent"]
+    if settings.model == "sae-lbp":
+        parts = settings.model_dump(include={"tag_weights", "autoencoder", "adaptive_rate", "layerwise"})
+        scorers["sae-lbp"] = NetworkScorer(**parts)
+    elif settings.model == "propagation":
+        scorers["propagation"] = PropagationScorer()
+    return scorers, [settings.model]
+
+
+def _numbered(names: list[str]) -> np.ndarray:
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names])
+
+
+def _padded(links: sparse.csr_array, pages: int) -> sparse.csr_array:
+    starts = np.pad(links.indptr, (0, pages + 1 - len(links.indptr)), mode="edge")
+    return sparse.csr_array((links.data, links.indices, starts), (pages, pages))

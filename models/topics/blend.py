@@ -1,0 +1,120 @@
+"""Turns several sources' scores into calibrated probabilities, and chooses among the ways of doing so."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import softmax
+
+Sources = Mapping[str, np.ndarray]
+"""Standardised scores, (pages, classes) each."""
+
+USUAL_WEIGHTS = {"linear": 0.8, "latent": 1.4, "links": 0.0, "lists": 0.0}
+_WEIGHT_ALONE = 2.0
+_WEIGHT_DEVIATION, _BIAS_DEVIATION, _PAIR_DEVIATION = 0.4, 0.25, 0.1
+_MIN_PAGES_TO_CHOOSE, _MIN_PAGES_A_CLASS = 100, 10
+_MAX_PAIRED_CLASSES = 30
+BLEND, PAIRED_BLEND = "blend", "blend-by-class"
+
+
+class Recipe(NamedTuple):
+    weights: Mapping[str, float]
+    """The sources, and the weight that each has until held-out labels say otherwise."""
+    paired: bool = False
+    """Whether a source's score for one class may also count for or against another."""
+
+
+@dataclass(frozen=True)
+class Blend:
+    """Logistic regression on the scores, with a prior that holds it near the usual weights while labels are few."""
+
+    names: list[str]
+    weights: np.ndarray
+    bias: np.ndarray
+    pairs: np.ndarray
+
+    @classmethod
+    def fit(cls, recipe: Recipe, sources: Sources, y: np.ndarray, base_rates: np.ndarray) -> Self:
+        """`base_rates` are those of the labels. They stay out of the blend, so that the crawl's can take their place."""
+        names, classes = list(recipe.weights), len(base_rates)
+        scores = np.stack([sources[name] for name in names]).astype(float)
+        flat = np.hstack(list(scores)) if recipe.paired else np.zeros((len(y), 0))
+        sizes = [len(names), classes, flat.shape[1] * classes]
+        usual = np.concatenate([list(recipe.weights.values()), np.zeros(sum(sizes[1:]))])
+        deviations = np.repeat([_WEIGHT_DEVIATION, _BIAS_DEVIATION, _PAIR_DEVIATION], sizes)
+
+        def unpack(standardised: np.ndarray) -> Self:
+            weights, bias, pairs = np.split(usual + deviations * standardised, np.cumsum(sizes[:2]))
+            return cls(names, weights, bias, pairs.reshape(-1, classes))
+
+        def loss(standardised: np.ndarray) -> tuple[float, np.ndarray]:
+            blend = unpack(standardised)
+            logits = np.tensordot(blend.weights, scores, 1) + flat @ blend.pairs + blend.bias + np.log(base_rates)
+            error = softmax(logits, axis=1)
+            surprise = _surprise(error, y).sum()
+            error[np.arange(len(y)), y] -= 1
+            slope = np.concatenate([np.tensordot(scores, error, 2), error.sum(axis=0), (flat.T @ error).ravel()])
+            return surprise + standardised @ standardised / 2, deviations * slope + standardised
+
+        options = {"maxiter": 40, "ftol": 1e-4}
+        return unpack(minimize(loss, np.zeros(len(usual)), jac=True, method="L-BFGS-B", options=options).x)
+
+    def logits(self, sources: Sources) -> np.ndarray:
+        """As if all classes were equally common."""
+        scores = [sources[name] for name in self.names]
+        logits = sum((weight * part for weight, part in zip(self.weights, scores, strict=True)), self.bias)
+        return logits + np.hstack(scores) @ self.pairs if len(self.pairs) else logits
+
+
+def candidates(sources: list[str], y: np.ndarray, classes: int) -> dict[str, Recipe]:
+    """The default comes first."""
+    alone = {name: Recipe({name: _WEIGHT_ALONE}) for name in sources}
+    if len(sources) == 1:
+        return alone
+    weights = {name: USUAL_WEIGHTS[name] for name in sources}
+    may_pair = classes <= _MAX_PAIRED_CLASSES and _can_choose(y)
+    return {BLEND: Recipe(weights)} | ({PAIRED_BLEND: Recipe(weights, paired=True)} if may_pair else {}) | alone
+
+
+def validate(recipe: Recipe, sources: Sources, y: np.ndarray, folds: np.ndarray, base_rates: np.ndarray) -> np.ndarray:
+    """Each page's probabilities, from a blend that was fitted on the other folds."""
+    probabilities = np.zeros((len(y), len(base_rates)))
+    for fold in np.unique(folds):
+        held_out = folds == fold
+        blend = Blend.fit(recipe, {name: sources[name][~held_out] for name in recipe.weights}, y[~held_out], base_rates)
+        logits = blend.logits({name: sources[name][held_out] for name in recipe.weights})
+        probabilities[held_out] = softmax(logits + np.log(base_rates), axis=1)
+    return probabilities
+
+
+def choose(validated: Mapping[str, np.ndarray], y: np.ndarray) -> str:
+    """The first candidate, unless there are labels enough and another's log loss is a standard error lower."""
+    default = next(iter(validated))
+    if not _can_choose(y):
+        return default
+    gains = {name: _surprise(validated[default], y) - _surprise(found, y) for name, found in validated.items()}
+    return max(gains, key=lambda name: gains[name].mean() - gains[name].std() / len(y) ** 0.5)
+
+
+def figures(probabilities: np.ndarray, y: np.ndarray) -> dict[str, float]:
+    best, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
+    right, classes = best == y, probabilities.shape[1]
+    given, predicted = np.bincount(y, minlength=classes), np.bincount(best, minlength=classes)
+    f1 = 2 * np.bincount(y, right, classes)[given > 0] / (given + predicted)[given > 0]
+    return {
+        "accuracy": right.mean(),
+        "macro_f1": f1.mean(),
+        "log_loss": _surprise(probabilities, y).mean(),
+        "calibration_error": np.abs(np.bincount((confidence * 9.999).astype(int), right - confidence)).sum() / len(y),
+        "validated_pages": len(y),
+    }
+
+
+def _can_choose(y: np.ndarray) -> bool:
+    return len(y) >= max(_MIN_PAGES_TO_CHOOSE, _MIN_PAGES_A_CLASS * len(np.unique(y)))
+
+
+def _surprise(probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return -np.log(probabilities[np.arange(len(y)), y] + 1e-12)

@@ -1,0 +1,68 @@
+"""What decided a page's topic: its terms, and its nearest labelled pages."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from ..neighbours import Neighbours, nearest_among
+
+TERMS = 6
+LABELLED_NEIGHBOURS = 2
+_MAX_EXAMPLES_A_TOPIC = 200
+
+
+def deciding_terms(terms: Any, weights: np.ndarray, best: np.ndarray, shown_as: np.ndarray) -> np.ndarray:
+    """(pages, TERMS): the terms that add most to each page's score for `best`, padded with -1.
+
+    Columns with the same `shown_as` add up, and those with -1 are left out.
+    """
+    by_class = np.ascontiguousarray((weights - weights.mean(axis=1, keepdims=True) * (weights.shape[1] > 1)).T)
+    found, totals = np.full((len(best), TERMS), -1, np.int32), np.zeros(shown_as.max(initial=0) + 1, np.float32)
+    _strongest(terms.indptr, terms.indices, terms.data, by_class, best, shown_as, totals, found)
+    return found
+
+
+def nearest_labelled(vectors: np.ndarray, rows: np.ndarray, best: np.ndarray, y: np.ndarray) -> Neighbours:
+    """For each of the rows, the nearest labelled pages of its `best` class. A missing one is at distance 1."""
+    shape = (len(rows), LABELLED_NEIGHBOURS)
+    found = Neighbours(np.zeros(shape, np.int32), np.ones(shape, np.float32))
+    for topic in np.unique(best):
+        examples, asking = np.flatnonzero(y == topic), np.flatnonzero(best == topic)
+        examples = examples[:: 1 + len(examples) // _MAX_EXAMPLES_A_TOPIC]
+        if len(examples):
+            near = nearest_among(vectors[rows[asking]], vectors[examples], LABELLED_NEIGHBOURS)
+            width = near.indices.shape[1]
+            found.indices[asking, :width], found.distances[asking, :width] = examples[near.indices], near.distances
+    return found
+
+
+@njit(cache=True, nogil=True)
+def _strongest(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    weights: np.ndarray,
+    best: np.ndarray,
+    shown_as: np.ndarray,
+    totals: np.ndarray,
+    found: np.ndarray,
+) -> None:
+    strengths = np.zeros(TERMS, np.float32)
+    for row in range(len(best)):
+        for entry in range(starts[row], starts[row + 1]):
+            if shown_as[columns[entry]] >= 0:
+                totals[shown_as[columns[entry]]] += values[entry] * weights[best[row], columns[entry]]
+        for place in range(TERMS):
+            strengths[place] = 0
+        for entry in range(starts[row], starts[row + 1]):
+            term = shown_as[columns[entry]]
+            if term < 0:
+                continue
+            total, place = totals[term], TERMS - 1
+            totals[term] = 0
+            if total > strengths[place]:
+                while place and total > strengths[place - 1]:
+                    strengths[place], found[row, place] = strengths[place - 1], found[row, place - 1]
+                    place -= 1
+                strengths[place], found[row, place] = total, term

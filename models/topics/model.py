@@ -1,0 +1,197 @@
+"""Training, validation and verdicts of the topic model."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+from scipy.special import softmax
+
+from ..neighbours import unit_rows
+from . import blend as blending
+from .blend import Blend
+from .likeness import Likeness, novelty, refusal_threshold
+from .pages import Content, Surroundings
+from .scorers import LatentScorer, LinearScorer, Scorer
+
+Scores = dict[str, np.ndarray]
+"""(pages, classes) by the name of their source."""
+
+LIKENESS = "likeness"
+MIN_AGREEMENT = 0.1
+_EVEN_SHARE = 0.1
+_BASE_RATE_ROUNDS = 5
+
+
+class Labels(NamedTuple):
+    y: np.ndarray
+    """Each page's class, or -1. Topics come first; a class past them holds the pages labelled off-topic."""
+    topics: int
+    sites: np.ndarray
+    folds: np.ndarray
+
+
+class Verdicts(NamedTuple):
+    probabilities: np.ndarray
+    """(pages, topics), given that the page has one of them."""
+    novelty: np.ndarray
+    """Above one half: none of them."""
+
+
+class Validation(NamedTuple):
+    rows: np.ndarray
+    probabilities: np.ndarray
+    """(rows, classes) by the chosen candidate, each row from models that never saw its fold."""
+    figures: dict[str, dict[str, float]]
+    chosen: str
+
+
+def centre_of(vectors: np.ndarray) -> np.ndarray:
+    """What all pages share. A handful of pages may all have one topic, so their mean is trusted less."""
+    return vectors.sum(axis=0) / np.float32(len(vectors) + 10)
+
+
+def centred(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return unit_rows(vectors - lengths * centre) * lengths
+
+
+@dataclass
+class TopicModel:
+    """`train`, then `validate`, then `judge`. Later pages go through `score` and `judge`."""
+
+    scorers: Mapping[str, Scorer]
+    """The linear one always trains, since its weights explain a verdict."""
+    blended: list[str]
+    """The scorers that decide. With more than one, links join them where linked pages agree."""
+    centre: np.ndarray
+    refused_share: float
+    link_sources: list[str] = field(default_factory=list)
+    blend: Blend | None = None
+
+    def train(self, content: Content, around: Surroundings, labels: Labels) -> Scores:
+        """Returns the pages' own scores."""
+        self.topics, self.classes = labels.topics, labels.y.max() + 1
+        vectors = centred(content.vectors, self.centre)
+        self.likeness, (likeness, *by_fold) = Likeness.fit(vectors, labels.y, labels.topics, labels.folds)
+        held_out = [
+            around.smooth_over_text(scores)[(labels.folds == fold) & (labels.y < labels.topics)].max(axis=1)
+            for fold, scores in zip(_fold_numbers(labels), by_fold, strict=True)
+        ]
+        self.threshold = refusal_threshold(np.concatenate([[], *held_out]), self.refused_share)
+        self._untrained = {name: deepcopy(self.scorers[name]) for name in self.blended}
+        if self.classes == 1:
+            self._lone_topic = vectors[labels.y == 0].mean(axis=0)[:, None]
+            return {LIKENESS: likeness}
+        scores = _fit_score(self.scorers, content, around, labels.y, labels.sites)
+        self._spreads = {name: _spread(own) for name, own in scores.items()}
+        if len(self.blended) > 1:
+            best = np.argmax(sum(_standardised(scores[name]) for name in self.blended), axis=1)
+            kappas = around.agreement(best, self.classes)
+            self.link_sources = [name for name, kappa in kappas.items() if kappa >= MIN_AGREEMENT]
+        return scores | {LIKENESS: likeness}
+
+    def validate(self, content: Content, around: Surroundings, labels: Labels) -> Validation:
+        """Cross-validates the candidates, chooses one and calibrates it."""
+        if self.classes == 1:
+            return Validation(np.zeros(0, int), np.zeros((0, 1)), {}, LIKENESS)
+        names = [*self.blended, *self.link_sources]
+        tasks = (
+            delayed(_held_out_sources)(deepcopy(self._untrained), self.link_sources, content, around, labels, fold)
+            for fold in _fold_numbers(labels)
+        )
+        found: list[Scores] = list(Parallel(n_jobs=-1, prefer="threads")(tasks))  # pyright: ignore[reportAssignmentType]
+        sources = {name: np.vstack([np.zeros((0, self.classes)), *(part[name] for part in found)]) for name in names}
+        rows = np.argsort(labels.folds, kind="stable")[np.count_nonzero(labels.folds < 0) :]
+        y, folds = labels.y[rows], labels.folds[rows]
+        base_rates = np.bincount(labels.y[labels.y >= 0]) / np.count_nonzero(labels.y >= 0)
+        recipes = blending.candidates(names, y, self.classes)
+        validated = {name: blending.validate(recipe, sources, y, folds, base_rates) for name, recipe in recipes.items()}
+        chosen = blending.choose(validated, y)
+        self.blend = Blend.fit(recipes[chosen], sources, y, base_rates)
+        figures = {name: blending.figures(probabilities, y) for name, probabilities in validated.items() if len(y)}
+        return Validation(rows, validated[chosen], figures, chosen)
+
+    def score(self, content: Content) -> Scores:
+        scores = {name: scorer.score(content) for name, scorer in self.scorers.items() if self.classes > 1}
+        return scores | {LIKENESS: self.likeness.score(centred(content.vectors, self.centre))}
+
+    def judge(self, scores: Scores, around: Surroundings) -> Verdicts:
+        """`scores` are those of all the pages in `around`."""
+        strangeness = novelty(around.smooth_over_text(scores[LIKENESS]).max(axis=1), self.threshold)
+        if self.blend is None:
+            return Verdicts(np.ones((len(strangeness), 1)), strangeness)
+        logits = self.blend.logits(_sources({name: scores[name] for name in self.blended}, self.link_sources, around))
+        logits += np.log(_base_rates(logits[around.teaches & (strangeness <= 0.5)]))
+        if self.classes > self.topics:
+            strangeness = np.maximum(strangeness, softmax(logits, axis=1)[:, -1])
+        if "propagation" in self.blended:
+            is_noise = np.ptp(scores["propagation"], axis=1) == 0
+            strangeness[is_noise] = np.maximum(strangeness[is_noise], 0.51)
+        return Verdicts(softmax(logits[:, : self.topics], axis=1), strangeness)
+
+    def term_weights(self, latent_columns: np.ndarray, projection: np.ndarray, terms: int) -> np.ndarray:
+        """(terms, classes): what a term adds to a page's own score. The linear scorer speaks for the non-linear ones."""
+        weights = np.zeros((terms, self.classes), np.float32)
+        if self.blend is None:
+            weights[latent_columns] = projection @ self._lone_topic
+            return weights
+        shares = dict(zip(self.blend.names, self.blend.weights, strict=True))
+        for name, scorer in self.scorers.items():
+            share = max(shares.get(name, 0), 0.01) / self._spreads[name]
+            if isinstance(scorer, LinearScorer):
+                weights += share * scorer.weights
+            elif isinstance(scorer, LatentScorer):
+                weights[latent_columns] += share * (projection @ scorer.weights)
+        return weights
+
+
+def _fold_numbers(labels: Labels) -> np.ndarray:
+    return np.unique(labels.folds[labels.folds >= 0])
+
+
+def _fit_score(
+    scorers: Mapping[str, Scorer], content: Content, around: Surroundings, y: np.ndarray, sites: np.ndarray
+) -> Scores:
+    return {name: scorer.fit_score(content, y, sites, around.neighbours) for name, scorer in scorers.items()}
+
+
+def _held_out_sources(
+    scorers: Mapping[str, Scorer], links: list[str], content: Content, around: Surroundings, labels: Labels, fold: int
+) -> Scores:
+    """Everything that comes from labels is made again without the fold's, the neighbours' scores included."""
+    held_out = labels.folds == fold
+    scores = _fit_score(scorers, content, around, np.where(held_out, -1, labels.y), labels.sites)
+    return {name: source[held_out] for name, source in _sources(scores, links, around).items()}
+
+
+def _sources(scores: Scores, links: list[str], around: Surroundings) -> Scores:
+    sources = {
+        name: _standardised(around.smooth_over_text(own) if name == "latent" else own) for name, own in scores.items()
+    }
+    if links:
+        beliefs = softmax(sum(sources.values()), axis=1)
+        beliefs -= beliefs.mean(axis=0)  # So that a page with no link hears nothing.
+        gather = {"links": around.of_linked_pages, "lists": around.of_pages_listed_with}
+        sources |= {name: _standardised(gather[name](beliefs)) for name in links}
+    return sources
+
+
+def _standardised(scores: np.ndarray) -> np.ndarray:
+    return (scores - scores.mean(axis=1, keepdims=True)) / _spread(scores)
+
+
+def _spread(scores: np.ndarray) -> float:
+    return max(float(np.sqrt(scores.var(axis=1).mean())), 1e-4)
+
+
+def _base_rates(logits: np.ndarray) -> np.ndarray:
+    """How common each class is in the crawl, by expectation maximisation. What people chose to label doesn't say."""
+    classes = logits.shape[1]
+    rates = np.full(classes, 1 / classes)
+    for _ in range(_BASE_RATE_ROUNDS):
+        pages = softmax(logits + np.log(rates), axis=1).sum(axis=0) + 5
+        rates = (1 - _EVEN_SHARE) * pages / pages.sum() + _EVEN_SHARE / classes
+    return rates

@@ -1,0 +1,42 @@
+"""The pages whose labels would teach most."""
+
+import numpy as np
+
+from ..neighbours import nearest_among, unit_rows
+from .model import Verdicts
+
+_MAX_CANDIDATES = 2_500
+POW=1;LAB=1;OFF=1
+
+def doubt(verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray]:
+    """From 0 to 1: doubt about which topic a page has, and about whether it has any."""
+    ranked = np.sort(np.column_stack([np.zeros(len(verdicts.novelty)), verdicts.probabilities]), axis=1)
+    on_topic = np.minimum(2 * (1 - verdicts.novelty), 1)
+    return (1 - ranked[:, -1] + ranked[:, -2]) * on_topic, 1 - 2 * np.abs(verdicts.novelty - 0.5)
+
+
+def most_instructive(
+    vectors: np.ndarray, weights: np.ndarray, candidates: np.ndarray, labelled: np.ndarray, count: int
+) -> np.ndarray:
+    """Up to `count` of the candidate rows, best first.
+
+    Each pick is the page that brings the most doubt, by `weights`, closer to a label than it was (greedy facility
+    location). Picking by doubt alone would fill the list with outliers, and with pages that are all alike.
+    """
+    rng = np.random.default_rng(0)
+    if len(candidates) > _MAX_CANDIDATES:
+        # Sampling in proportion to doubt; the sample's weights make up for it.
+        keys = rng.exponential(size=len(candidates)) / (weights[candidates] + 1e-9)
+        order = np.argsort(keys, kind="stable")
+        candidates, weights = candidates[order[:_MAX_CANDIDATES]], np.maximum(weights, 1 / keys[order[_MAX_CANDIDATES]])
+    points, weights = unit_rows(vectors[candidates]), weights[candidates].astype(np.float32) + np.float32(1e-6)
+    similarity = points @ points.T
+    covered = LAB*np.maximum(1 - nearest_among(points, vectors[labelled], 1).distances, 0)
+    gains, picked = weights @ np.maximum(similarity - covered, 0), []
+    for _ in range(min(count, len(candidates))):
+        picked.append(pick := int(np.argmax(gains)))
+        closer = np.flatnonzero(similarity[pick] > covered[:, 0])
+        before, covered[closer, 0] = covered[closer], similarity[pick, closer]
+        gains -= weights[closer] @ (np.clip(similarity[closer], before, covered[closer]) - before)
+        gains[pick] = -np.inf
+    return candidates[picked]
