@@ -10,7 +10,7 @@ from .section import Section
 class TopicSettings(Section):
     model: Literal["auto", "linear", "sae-lbp", "propagation"] = "auto"
     """One of "auto", "linear", "sae-lbp", "propagation"."""
-    refused_share: float = Field(0.07, ge=0, le=0.5)
+    refused_share: float = Field(0.05, ge=0, le=0.5)
     """The share of a known topic's pages that may be refused as off-topic. 0 refuses only what `none` labels teach."""
     retrain_share: float = Field(0.1, ge=0, le=1)
     """Train again once this share of the pages is new, changed or gone. New labels or settings always retrain."""

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ...models.topics.model import Verdicts
-from ...models.topics.pages import Surroundings
 from ...models.topics.queries import doubt, most_instructive
 from ...models.topics.suggestions import dense_groups
 from ..run import Run, counted, some
@@ -11,17 +10,18 @@ from .lesson import Lesson
 from .training import Pages, Trained
 
 QUEUE_LENGTH = 200
+_QUEUE_DIMENSIONS = 48
 _MIN_DOUBT = 0.02
 _OFF_TOPIC_DOUBT_WEIGHT = 0.3
 _SUSPECT_CHANCE, _MAX_SUSPECTS = 0.85, 50
 _NAMING_PAGES = 6_000
 
 
-def queue_pages(run: Run, lesson: Lesson, pages: Pages, around: Surroundings, verdicts: Verdicts) -> None:
+def queue_pages(run: Run, lesson: Lesson, pages: Pages, verdicts: Verdicts) -> None:
     which, whether = doubt(verdicts)
     weights, y = np.maximum(which, _OFF_TOPIC_DOUBT_WEIGHT * whether), lesson.y[: len(which)]
-    candidates = np.flatnonzero(around.teaches & (y < 0) & (weights >= _MIN_DOUBT))
-    vectors = around.smooth_over_text(pages.vectors[:, :64])
+    candidates = np.flatnonzero(lesson.teaches[: len(y)] & (y < 0) & (weights >= _MIN_DOUBT))
+    vectors = pages.vectors[:, :_QUEUE_DIMENSIONS]
     picked = most_instructive(vectors, weights, candidates, np.flatnonzero(y >= 0), QUEUE_LENGTH)
 
     def reason(row: int) -> str:

@@ -35,7 +35,8 @@ def page_rows(
     chances = np.take_along_axis(probabilities, ranked, 1) * np.minimum(2 * (1 - novelty), 1)[:, None]
     best, refused, no_runner_up = ranked[:, 0].copy(), novelty > 0.5, said_topic | (len(lesson.topics) < 2)
     # Closeness to the middle of its topic's labelled pages, so that neither an oddity nor a duplicate is typical.
-    middles = [pages.vectors[np.flatnonzero(lesson.y[: len(pages.vectors)] == k)].sum(axis=0) for k in range(len(lesson.topics))]
+    labels = lesson.y[: len(pages.vectors)]
+    middles = [pages.vectors[labels == topic].sum(axis=0) for topic in range(len(lesson.topics))]
     typicality = np.einsum("ij,ij->i", pages.vectors[rows], np.array(middles)[best]) * chances[:, 0]
     columns |= {
         "best_topic": classes.take(best),

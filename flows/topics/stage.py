@@ -43,7 +43,7 @@ def _analyse(run: Run, lesson: Lesson) -> None:
     run.db.execute((_FOLDER / "publish.sql").read_text(), {"trained_in": trained.run_id}, scored=rows)
     if verdicts:
         _record_validation(run, lesson, trained, len(written))
-        queue_pages(run, lesson, pages, around, verdicts)
+        queue_pages(run, lesson, pages, verdicts)
         queue_suspect_labels(run, lesson, trained)
         propose_topics(run, lesson, pages)
 

@@ -68,14 +68,19 @@ class Blend:
         return logits + np.hstack(scores) @ self.pairs if len(self.pairs) else logits
 
 
-def candidates(sources: list[str], y: np.ndarray, classes: int) -> dict[str, Recipe]:
-    """The default comes first."""
-    alone = {name: Recipe({name: _WEIGHT_ALONE}) for name in sources}
-    if len(sources) == 1:
+def candidates(direct: list[str], every: list[str], y: np.ndarray) -> dict[str, Recipe]:
+    """The default comes first. A `direct` source's score for a class speaks for that class."""
+    alone = {name: Recipe({name: _WEIGHT_ALONE}) for name in direct}
+    if len(every) == 1:
         return alone
-    weights = {name: USUAL_WEIGHTS[name] for name in sources}
-    may_pair = classes <= _MAX_PAIRED_CLASSES and _can_choose(y)
-    return {BLEND: Recipe(weights)} | ({PAIRED_BLEND: Recipe(weights, paired=True)} if may_pair else {}) | alone
+    blends = {BLEND: Recipe({name: USUAL_WEIGHTS[name] for name in direct})}
+    if may_pair(y):
+        blends[PAIRED_BLEND] = Recipe({name: USUAL_WEIGHTS[name] for name in every}, paired=True)
+    return blends | alone
+
+
+def may_pair(y: np.ndarray) -> bool:
+    return _can_choose(y) and y.max() < _MAX_PAIRED_CLASSES
 
 
 def validate(recipe: Recipe, sources: Sources, y: np.ndarray, folds: np.ndarray, base_rates: np.ndarray) -> np.ndarray:

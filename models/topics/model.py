@@ -69,6 +69,8 @@ class TopicModel:
     centre: np.ndarray
     refused_share: float
     link_sources: list[str] = field(default_factory=list)
+    agreeing: list[str] = field(default_factory=list)
+    """The link sources whose pages mostly have the same topic. Only a blend by class can use the others."""
     blend: Blend | None = None
 
     def train(self, content: Content, around: Surroundings, labels: Labels) -> Scores:
@@ -90,7 +92,9 @@ class TopicModel:
         if len(self.blended) > 1:
             best = np.argmax(sum(_standardised(scores[name]) for name in self.blended), axis=1)
             kappas = around.agreement(best, self.classes)
-            self.link_sources = [name for name, kappa in kappas.items() if kappa >= MIN_AGREEMENT]
+            self.agreeing = [name for name, kappa in kappas.items() if kappa >= MIN_AGREEMENT]
+            may_pair = blending.may_pair(labels.y[labels.folds >= 0]) and around.links.nnz
+            self.link_sources = list(kappas) if may_pair else self.agreeing
         return scores | {LIKENESS: likeness}
 
     def validate(self, content: Content, around: Surroundings, labels: Labels) -> Validation:
@@ -107,10 +111,11 @@ class TopicModel:
         rows = np.argsort(labels.folds, kind="stable")[np.count_nonzero(labels.folds < 0) :]
         y, folds = labels.y[rows], labels.folds[rows]
         base_rates = np.bincount(labels.y[labels.y >= 0]) / np.count_nonzero(labels.y >= 0)
-        recipes = blending.candidates(names, y, self.classes)
+        recipes = blending.candidates([*self.blended, *self.agreeing], names, y)
         validated = {name: blending.validate(recipe, sources, y, folds, base_rates) for name, recipe in recipes.items()}
         chosen = blending.choose(validated, y)
         self.blend = Blend.fit(recipes[chosen], sources, y, base_rates)
+        self.link_sources = [name for name in self.link_sources if name in self.blend.names]
         figures = {name: blending.figures(probabilities, y) for name, probabilities in validated.items() if len(y)}
         return Validation(rows, validated[chosen], figures, chosen)
 

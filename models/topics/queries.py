@@ -6,7 +6,7 @@ from ..neighbours import nearest_among, unit_rows
 from .model import Verdicts
 
 _MAX_CANDIDATES = 2_500
-POW=1;LAB=1;OFF=1
+
 
 def doubt(verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray]:
     """From 0 to 1: doubt about which topic a page has, and about whether it has any."""
@@ -31,7 +31,7 @@ def most_instructive(
         candidates, weights = candidates[order[:_MAX_CANDIDATES]], np.maximum(weights, 1 / keys[order[_MAX_CANDIDATES]])
     points, weights = unit_rows(vectors[candidates]), weights[candidates].astype(np.float32) + np.float32(1e-6)
     similarity = points @ points.T
-    covered = LAB*np.maximum(1 - nearest_among(points, vectors[labelled], 1).distances, 0)
+    covered = np.maximum(1 - nearest_among(points, vectors[labelled], 1).distances, 0)
     gains, picked = weights @ np.maximum(similarity - covered, 0), []
     for _ in range(min(count, len(candidates))):
         picked.append(pick := int(np.argmax(gains)))

@@ -29,7 +29,7 @@ class LinearScorer:
         rows = np.flatnonzero(y >= 0)
         X, y, classes = content.terms[rows], y[rows], y.max() + 1
         present = sparse.csr_array((np.ones_like(X.data), X.indices, X.indptr), X.shape)
-        scale = _sharpness(present, y, classes) ** SHARP * _spread(present, sites[rows]) ** SPREAD
+        scale = _sharpness(present, y, classes) ** 0.4 * _spread(present, sites[rows]) ** 0.5
         scaled = X.data * scale[X.indices]
         length = np.sqrt((scaled @ scaled + 1e-9) / (X.data @ X.data + 1e-9))
         X.data = scaled / length
@@ -40,7 +40,7 @@ class LinearScorer:
     def score(self, content: Content) -> np.ndarray:
         return content.terms @ self.weights + self.intercepts
 
-SHARP,SPREAD=.4,.5
+
 class LatentScorer:
     """Ridge regression on the latent vectors, in which five labels stand for all the words that go with theirs."""
 
