@@ -118,7 +118,9 @@ class _Fields:
     @cached_property
     def _measures(self) -> Mapping[str, np.ndarray]:
         pages = len(self._rows)
-        kinds, starts = utf8_buffers(self._records["block_kinds"].cast(pa.large_binary()).combine_chunks().view(pa.large_string()))
+        kinds, starts = utf8_buffers(
+            self._records["block_kinds"].cast(pa.large_binary()).combine_chunks().view(pa.large_string())
+        )
         kinds, page = kinds[starts[0] : starts[-1]] & 15, np.repeat(np.arange(pages), np.diff(starts))
         blocks = np.bincount(16 * page + kinds, minlength=16 * pages).reshape(pages, 16)
         content = blocks[:, [kind for kind in range(16) if not kind & (FRAME | SIDEBAR)]].sum(axis=1)

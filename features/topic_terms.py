@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numba import njit
 from scipy import sparse
 
-from ..models.latent import fit_projection, unit_sparse_rows
+from ..models.latent import DIMENSIONS, fit_projection, unit_sparse_rows
 from ..models.topics.pages import Content
 from .tokens import Counts, stems
 from .topic_fields import each_field, spell_gram
@@ -103,6 +103,7 @@ class Sample(NamedTuple):
     hosts: np.ndarray
     """A number for the host of each of them."""
     labelled: np.ndarray
+    topics: int
 
 
 @dataclass
@@ -129,11 +130,13 @@ class TermSpace:
         # Roles show in words such as "my", which the terms keep. Subjects don't, so those count less here.
         rarity = np.sqrt(0.1 - np.log(share[space.latent_columns])).astype(np.float32)
         rows = np.sort(np.random.default_rng(0).permutation(sample.teaching)[:_LATENT_ROWS])
+        # With as many dimensions as pages, no two words would be drawn together.
+        dimensions = min(max(int(2 * len(rows) ** 0.5), 2 * sample.topics + 2), DIMENSIONS)
         fitted = sparse.csr_array(latent[rows])
         fitted.data *= rarity[fitted.indices]
-        space.projection = rarity[:, None] * fit_projection(unit_sparse_rows(fitted))
+        space.projection = rarity[:, None] * fit_projection(unit_sparse_rows(fitted), dimensions)
         projected = latent @ space.projection
-        space.shortest_vector = max(0.6 * float(np.median(np.linalg.norm(projected[rows], axis=1))), 1e-6)
+        space.shortest_vector = max(0.7 * float(np.median(np.linalg.norm(projected[rows], axis=1))), 1e-6)
         return space, space._content(terms, projected, counts)
 
     def read(self, counts: Mapping[str, Counts]) -> Content:
@@ -142,7 +145,9 @@ class TermSpace:
 
     @cached_property
     def latent_columns(self) -> np.ndarray:
-        ranks = [np.arange(len(terms.spellings)) < FIELDS[name].latent_terms for name, terms in self.vocabularies.items()]
+        ranks = [
+            np.arange(len(terms.spellings)) < FIELDS[name].latent_terms for name, terms in self.vocabularies.items()
+        ]
         return np.flatnonzero(np.concatenate(ranks))
 
     def readable_terms(self) -> tuple[pa.Array, np.ndarray]:
@@ -161,7 +166,9 @@ class TermSpace:
         return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy().copy()
 
     def _weigh(self, counts: Mapping[str, Counts]) -> tuple[Any, Any]:
-        parts = each_field(lambda name: self.vocabularies[name].weigh(counts[name], FIELDS[name].weight), self.vocabularies)
+        parts = each_field(
+            lambda name: self.vocabularies[name].weigh(counts[name], FIELDS[name].weight), self.vocabularies
+        )
         latent = [parts[name][:, : FIELDS[name].latent_terms] for name in LATENT_FIELDS]
         return sparse.hstack(list(parts.values()), format="csr"), sparse.hstack(latent, format="csr")
 

@@ -82,7 +82,7 @@ class Network:
     """Hidden layers of tanh units, then the softmax layer."""
 
     def probabilities(self, X: sparse.csr_array) -> np.ndarray:
-        return softmax(self._forward(X, np.arange(len(X.indptr) - 1))[-1].astype(float), axis=1)
+        return softmax(self._forward(X, np.arange(len(X.indptr) - 1), np.float64)[-1], axis=1)
 
     def train_epoch(self, X: sparse.csr_array, y: np.ndarray, batches: list[np.ndarray], rate: float) -> float:
         """Back-propagation. Returns the mean cross-entropy."""
@@ -104,8 +104,8 @@ class Network:
         for layer in (self.encoder, *self.layers):
             layer.weights *= float(np.exp(-share))
 
-    def _forward(self, X: sparse.csr_array, rows: np.ndarray) -> list[np.ndarray]:
-        activations = [self.encoder.encode(X, rows)]
+    def _forward(self, X: sparse.csr_array, rows: np.ndarray, dtype: type = np.float32) -> list[np.ndarray]:
+        activations = [self.encoder.encode(X, rows).astype(dtype, copy=False)]
         for layer in self.layers[:-1]:
             activations.append(np.tanh(layer(activations[-1])))
         return [*activations, self.layers[-1](activations[-1])]
@@ -127,7 +127,12 @@ def _gather(
 
 @njit(cache=True, nogil=True)
 def _scatter(
-    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, rows: np.ndarray, steps: np.ndarray, weights: np.ndarray
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    rows: np.ndarray,
+    steps: np.ndarray,
+    weights: np.ndarray,
 ) -> None:
     for place in range(len(rows)):
         step = steps[place]

@@ -17,6 +17,7 @@ from .neighbours import Metric, Neighbours, nearest_among, nearest_neighbours
 NEIGHBOUR_CHOICES = (4, 7, 12, 20)
 _MAX_VALIDATED_ROWS = 2_000
 _FOLDS = 3
+_SPACING_RANK = 5
 _MAX_DENSE_COLUMNS = 256
 
 
@@ -98,7 +99,9 @@ class NoiseAwareLabelPropagation(ClassifierMixin, BaseEstimator):
 
         self.n_neighbors_ = self._choose_k(points, codes, seed) if self.n_neighbors == "auto" else self.n_neighbors
         if neighbours is None:
-            neighbours = nearest_neighbours(points, max(self.n_neighbors_, 3), metric=self.metric, random_state=seed)
+            neighbours = nearest_neighbours(
+                points, max(self.n_neighbors_, _SPACING_RANK), metric=self.metric, random_state=seed
+            )
         self.scale_, reach = _spacing(neighbours, labelled)
         if self.threshold != "auto":
             reach = self.scale_ * (1 / self.threshold - 1) if self.threshold else np.inf
@@ -184,7 +187,7 @@ class NoiseAwareLabelPropagation(ClassifierMixin, BaseEstimator):
 
 
 def _edge_weights(neighbours: Neighbours) -> np.ndarray:
-    """Gaussian, scaled by each end's distance to its furthest neighbour, so that dense and thin classes spread alike."""
+    """Gaussian, scaled by each end's distance to its furthest neighbour, so dense and thin classes spread alike."""
     radius = neighbours.distances.max(axis=1, initial=1e-12)
     exponent = neighbours.distances / radius[:, None] * (neighbours.distances / radius[neighbours.indices])
     return np.exp(-np.minimum(4 * exponent, 30))
@@ -199,7 +202,7 @@ def _spacing(neighbours: Neighbours, labelled: np.ndarray) -> tuple[float, float
 
     Both come from the labelled points and their closest neighbours, which are not noise however much noise there is.
     """
-    rank = min(max(len(labelled) // 20, 1), 3, neighbours.indices.shape[1])
+    rank = min(max(len(labelled) // 20, 1), _SPACING_RANK, neighbours.indices.shape[1])
     trusted = np.union1d(np.flatnonzero(labelled), neighbours.indices[labelled, :rank])
     gaps = neighbours.distances[trusted, rank - 1 : rank].astype(float)
     gaps = gaps[gaps > 1e-6 * gaps.max(initial=0)]

@@ -159,7 +159,9 @@ class SAELBPClassifier(ClassifierMixin, BaseEstimator):
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self)
-        return self._scaled(sparse.csr_array(validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False)))
+        return self._scaled(
+            sparse.csr_array(validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False))
+        )
 
     def _scaled(self, X: sparse.csr_array) -> Any:
         return sparse.csr_array((X.data / self.input_scale_, X.indices.copy(), X.indptr.copy()), X.shape)

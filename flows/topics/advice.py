@@ -46,7 +46,7 @@ def queue_suspect_labels(run: Run, lesson: Lesson, trained: Trained) -> None:
     entries = sorted(entries, key=lambda entry: -entry[2])[:_MAX_SUSPECTS]
     run.queue_for_review("topic_label", entries)
     if entries:
-        run.note(f"{counted(len(entries), 'label')} to look at again in review_queue: {some((url for url, *_ in entries), 1)}")
+        run.note(f"{counted(len(entries), 'label')} to check, in review_queue: {some((e[0] for e in entries), 1)}")
 
 
 def propose_topics(run: Run, lesson: Lesson, pages: Pages) -> None:

@@ -68,7 +68,9 @@ def _record_validation(run: Run, lesson: Lesson, trained: Trained, scored: int) 
     for name, values in figures.items():
         run.record_metrics("topics", name, values, chosen=name == validation.chosen)
     labels = (run.labels.topics[url] for url in trained.validated_urls)
-    pairs = Counter(zip(labels, (lesson.classes[best] for best in validation.probabilities.argmax(axis=1)), strict=True))
+    pairs = Counter(
+        zip(labels, (lesson.classes[best] for best in validation.probabilities.argmax(axis=1)), strict=True)
+    )
     run.db.write("topic_confusion", [{"label": a, "predicted": b, "pages": n} for (a, b), n in sorted(pairs.items())])
 
     said = f"{validation.chosen} from {counted(np.count_nonzero(lesson.y >= 0), 'label')}"

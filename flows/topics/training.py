@@ -120,7 +120,7 @@ def _fit_space(lesson: Lesson, settings: TopicSettings) -> tuple[TermSpace, Cont
     fields = dict.fromkeys([*FIELDS, *(TAG_ROLES if with_roles else ())] if lesson.topics else LATENT_FIELDS)
     parts = [(corpus, np.arange(len(corpus))) for corpus in (lesson.corpus, lesson.absent) if len(corpus)]
     teaching, hosts = np.flatnonzero(lesson.teaches), _numbered(lesson.corpus.hosts + lesson.absent.hosts)
-    sample = Sample(teaching, hosts[teaching], np.flatnonzero(lesson.y >= 0))
+    sample = Sample(teaching, hosts[teaching], np.flatnonzero(lesson.y >= 0), len(lesson.topics))
     return TermSpace.fit(count_fields(parts, fields), sample, with_roles)
 
 

@@ -37,7 +37,7 @@ class Blend:
 
     @classmethod
     def fit(cls, recipe: Recipe, sources: Sources, y: np.ndarray, base_rates: np.ndarray) -> Self:
-        """`base_rates` are those of the labels. They stay out of the blend, so that the crawl's can take their place."""
+        """`base_rates` are those of the labels. They stay out of the blend, so the crawl's can take their place."""
         names, classes = list(recipe.weights), len(base_rates)
         scores = np.stack([sources[name] for name in names]).astype(float)
         flat = np.hstack(list(scores)) if recipe.paired else np.zeros((len(y), 0))

@@ -57,6 +57,11 @@ def refusal_threshold(held_out: np.ndarray, refused_share: float) -> float:
     return max(float(min(quantile, np.median(ordered) / 2)), 0.01)
 
 
+def shortfall(labels: np.ndarray) -> np.ndarray:
+    """By what share to lower the threshold for each topic: one label reaches less far than the others' five."""
+    return np.maximum(1 - labels / min(labels.max(), 5), 0)
+
+
 def novelty(likeness: np.ndarray, threshold: float) -> np.ndarray:
     """From 0 to 1, and above one half for a page below the threshold."""
     return expit((threshold - likeness.astype(float)) / max(abs(threshold) / 2, 0.02))

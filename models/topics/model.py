@@ -12,7 +12,7 @@ from scipy.special import softmax
 from ..neighbours import unit_rows
 from . import blend as blending
 from .blend import Blend
-from .likeness import Likeness, novelty, refusal_threshold
+from .likeness import Likeness, novelty, refusal_threshold, shortfall
 from .pages import Content, Surroundings
 from .scorers import LatentScorer, LinearScorer, Scorer
 
@@ -21,6 +21,7 @@ Scores = dict[str, np.ndarray]
 
 LIKENESS = "likeness"
 MIN_AGREEMENT = 0.1
+_MAX_SHARED = 0.5
 _EVEN_SHARE = 0.1
 _BASE_RATE_ROUNDS = 5
 
@@ -49,8 +50,9 @@ class Validation(NamedTuple):
 
 
 def centre_of(vectors: np.ndarray) -> np.ndarray:
-    """What all pages share. A handful of pages may all have one topic, so their mean is trusted less."""
-    return vectors.sum(axis=0) / np.float32(len(vectors) + 10)
+    """What all pages share. Where they share more than language does, the rest is a topic, which must stay."""
+    mean = vectors.sum(axis=0) / np.float32(len(vectors) + 10)
+    return mean * (_MAX_SHARED / max(float(np.linalg.norm(mean)), _MAX_SHARED))
 
 
 def centred(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
@@ -83,6 +85,7 @@ class TopicModel:
             for fold, scores in zip(_fold_numbers(labels), by_fold, strict=True)
         ]
         self.threshold = refusal_threshold(np.concatenate([[], *held_out]), self.refused_share)
+        self._allowances = max(self.threshold, 0) * shortfall(np.bincount(labels.y[labels.y >= 0])[: labels.topics])
         self._untrained = {name: deepcopy(self.scorers[name]) for name in self.blended}
         if self.classes == 1:
             self._lone_topic = vectors[labels.y == 0].mean(axis=0)[:, None]
@@ -125,7 +128,9 @@ class TopicModel:
 
     def judge(self, scores: Scores, around: Surroundings) -> Verdicts:
         """`scores` are those of all the pages in `around`."""
-        strangeness = novelty(around.smooth_over_text(scores[LIKENESS]).max(axis=1), self.threshold)
+        strangeness = novelty(
+            (around.smooth_over_text(scores[LIKENESS]) + self._allowances).max(axis=1), self.threshold
+        )
         if self.blend is None:
             return Verdicts(np.ones((len(strangeness), 1)), strangeness)
         logits = self.blend.logits(_sources({name: scores[name] for name in self.blended}, self.link_sources, around))
@@ -138,7 +143,7 @@ class TopicModel:
         return Verdicts(softmax(logits[:, : self.topics], axis=1), strangeness)
 
     def term_weights(self, latent_columns: np.ndarray, projection: np.ndarray, terms: int) -> np.ndarray:
-        """(terms, classes): what a term adds to a page's own score. The linear scorer speaks for the non-linear ones."""
+        """(terms, classes): what a term adds to a page's own score. The SVM speaks for the non-linear scorers."""
         weights = np.zeros((terms, self.classes), np.float32)
         if self.blend is None:
             weights[latent_columns] = projection @ self._lone_topic

@@ -1,13 +1,14 @@
 """Dense groups among the pages that have none of the known topics."""
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from ..neighbours import Neighbours, nearest_among, unit_rows
 
 MAX_SUGGESTIONS = 20
-_MAX_GROUPED_PAGES = 3_000
+_MAX_GROUPED_PAGES, _CONTRASTING_PAGES = 2_500, 300
 _MIN_PAGES = 3
-_MIN_COHESION = 0.15
+_MIN_COHESION, _SAME_SUBJECT = 0.15, 0.6
 _MAX_KNOWN_SHARE = 0.65
 
 
@@ -22,8 +23,11 @@ def dense_groups(
         return []
     from ..clustering.estimator import CommunityClustering
 
-    sample = np.sort(np.random.default_rng(0).permutation(candidates)[:_MAX_GROUPED_PAGES])
-    labels = CommunityClustering(random_state=0).fit_predict(vectors[sample])
+    rng = np.random.default_rng(0)
+    sample = np.sort(rng.permutation(candidates)[:_MAX_GROUPED_PAGES])
+    # With nothing to contrast it with, one subject would be cut into arbitrary parts.
+    contrast = rng.permutation(np.flatnonzero(has_topic))[:_CONTRASTING_PAGES]
+    labels = CommunityClustering(random_state=0).fit_predict(vectors[np.append(sample, contrast)])[: len(sample)]
     closeness = np.maximum(1 - neighbours.distances, 0) ** 2
     known, total = (closeness * has_topic[neighbours.indices]).sum(axis=1), closeness.sum(axis=1)
     groups = [
@@ -35,7 +39,10 @@ def dense_groups(
     ]
     if not groups:
         return []
-    centres = unit_rows(np.array([vectors[rows].mean(axis=0) for rows in groups]))
+    centres = _centres(vectors, groups)
+    count, subject = connected_components(centres @ centres.T >= _SAME_SUBJECT)
+    groups = [np.concatenate([groups[part] for part in np.flatnonzero(subject == number)]) for number in range(count)]
+    centres = _centres(vectors, groups)
     others = np.setdiff1d(candidates, sample)
     nearest = nearest_among(vectors[others], centres, 1)
     for number, (rows, centre) in enumerate(zip(groups, centres, strict=True)):
@@ -43,6 +50,10 @@ def dense_groups(
         rows = np.concatenate([rows, others[(nearest.indices[:, 0] == number) & near_enough]])
         groups[number] = rows[np.argsort(-vectors[rows] @ centre, kind="stable")]
     return sorted(groups, key=len, reverse=True)[:MAX_SUGGESTIONS]
+
+
+def _centres(vectors: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
+    return unit_rows(np.array([vectors[rows].mean(axis=0) for rows in groups]))
 
 
 def _cohesion(vectors: np.ndarray) -> float:

@@ -1,0 +1,93 @@
+"""The parts of the default model, on arrays."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.svm import LinearSVC
+
+from crawl_classify.models.neighbours import nearest_neighbours, unit_rows
+from crawl_classify.models.topics import blend
+from crawl_classify.models.topics.folds import assign_folds
+from crawl_classify.models.topics.likeness import refusal_threshold
+from crawl_classify.models.topics.model import Labels, TopicModel
+from crawl_classify.models.topics.pages import Content, Surroundings
+from crawl_classify.models.topics.queries import most_instructive
+from crawl_classify.models.topics.scorers import LatentScorer, LinearScorer
+from crawl_classify.models.topics.svm import fit_svm
+
+
+def test_the_svm_agrees_with_liblinear():
+    rng, y = np.random.default_rng(0), np.arange(90) % 3
+    X = sparse.csr_array(unit_rows((rng.random((90, 60)) < 0.2) + (np.arange(60) == y[:, None])))
+    weights, intercepts = fit_svm(X, y, 3)
+    reference = LinearSVC(intercept_scaling=0.5).fit(X, y)
+    assert np.allclose(X @ weights + intercepts, reference.decision_function(X), atol=0.05)
+
+
+@given(st.lists(st.tuples(st.integers(-1, 3), st.integers(0, 8)), min_size=1, max_size=60))
+def test_every_fold_leaves_every_class_something_to_learn_from(pages):
+    labels, sites = np.array([(0, 0), *pages]).T
+    y = np.where(labels < 0, -1, np.searchsorted(np.unique(labels[labels >= 0]), labels))
+    folds = assign_folds(y, sites, np.arange(len(y)))
+    assert (folds[y < 0] == -1).all()
+    for fold in range(folds.max() + 1):
+        assert set(y[folds != fold]) >= set(y[y >= 0])
+    for label in range(y.max() + 1):
+        if len(set(sites[y == label])) >= 3:
+            assert all(len(set(folds[(y == label) & (sites == site)])) <= 1 for site in sites)
+
+
+def test_copies_share_a_fold():
+    folds = assign_folds(np.zeros(20, int), np.zeros(20, int), np.arange(20) // 2 * 2)
+    assert (folds[::2] == folds[1::2]).all() and len(set(folds)) == 5
+
+
+def test_the_threshold_refuses_no_more_than_its_share():
+    rng = np.random.default_rng(0)
+    for labels in (5, 30, 300):
+        # For uniform scores, a threshold is also the share below it.
+        assert 0.02 < np.mean([refusal_threshold(rng.random(labels), 0.05) for _ in range(200)]) < 0.09
+
+
+def test_five_labels_a_class_never_unseat_the_default():
+    y = np.arange(40) % 8
+    validated = {"blend": softmax(np.eye(8)[y], axis=1), "lucky": softmax(9 * np.eye(8)[y], axis=1)}
+    assert blend.choose(validated, y) == "blend"
+    assert blend.choose({name: np.tile(found, (5, 1)) for name, found in validated.items()}, np.tile(y, 5)) == "lucky"
+
+
+def trained(linked_class, each=60):
+    """Three classes with weak text. A page links to pages of `linked_class(its own)`."""
+    rng, truth = np.random.default_rng(0), np.arange(1500) % 3
+    vectors = unit_rows(rng.normal(size=(1500, 20)) + 1.5 * np.eye(20)[truth])
+    sources = np.repeat(np.arange(1500), 4)
+    targets = 3 * rng.integers(500, size=6000) + linked_class(truth[sources], rng)
+    links = sparse.csr_array((np.ones(6000, np.float32), (sources, targets)), (1500, 1500))
+    y, sites = np.where(np.arange(1500) < 3 * each, truth, -1), np.arange(1500)
+    given = (
+        Content(sparse.csr_array(vectors), vectors, []),
+        Surroundings(nearest_neighbours(vectors, 15), links, np.ones(1500, bool)),
+        Labels(y, 3, sites, assign_folds(y, sites, sites)),
+    )
+    model = TopicModel({"linear": LinearScorer(), "latent": LatentScorer()}, ["linear", "latent"], np.zeros(20, "f"), 0)
+    scores, validation = model.train(*given), model.validate(*given)
+    chances = model.judge(scores, given[1]).probabilities[y < 0]
+    return validation, blend.figures(chances, truth[y < 0])
+
+
+def test_links_count_only_where_linked_pages_agree_and_confidence_is_calibrated():
+    helped, with_links = trained(lambda own, rng: own)
+    ignored, without = trained(lambda own, rng: rng.integers(3, size=len(own)))
+    assert "links" in helped.figures and "links" not in ignored.figures
+    assert with_links["accuracy"] > without["accuracy"] + 0.15 > 0.8
+    assert max(with_links["calibration_error"], without["calibration_error"]) < 0.07
+    assert abs(ignored.figures[ignored.chosen]["accuracy"] - without["accuracy"]) < 0.08
+
+
+def test_the_queue_asks_once_for_each_unlabelled_group_before_outliers():
+    group = np.r_[np.repeat([0, 1, 2], [30, 20, 10]), 3]
+    vectors = np.eye(4)[group] + np.random.default_rng(0).normal(0, 0.02, (61, 4))
+    picked = most_instructive(vectors, np.ones(61), np.arange(1, 61), np.array([0]), 3)
+    assert group[picked].tolist() == [1, 2, 3]
