@@ -137,7 +137,7 @@ class _Fields:
             "title size": pc.binary_length(self._records["title"]).to_numpy(),
             "links out": np.bincount(self._place[self._links.source] + 1, minlength=pages + 1)[1:],
             "links in": np.bincount(self._place[self._links.target] + 1, minlength=pages + 1)[1:],
-            "prices": sum(pc.count_substring(self._opening, sign).to_numpy() for sign in "$€£¥"),
+            "prices": np.sum([pc.count_substring(self._opening, sign).to_numpy() for sign in "$€£¥"], axis=0),
             "questions": pc.count_substring(self._opening, "?").to_numpy(),
         }
 

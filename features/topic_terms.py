@@ -183,7 +183,7 @@ def _in_templates(counts: Any, hosts: np.ndarray) -> np.ndarray:
     """For each word, the pages that have it on hosts where nearly all pages do."""
     sizes = np.bincount(hosts)
     members = sparse.csr_array((np.ones(len(hosts), np.float32), (hosts, np.arange(len(hosts)))))
-    on_host = members @ sparse.csr_array((np.ones_like(counts.data), counts.indices, counts.indptr), counts.shape)
+    on_host: Any = members @ sparse.csr_array((np.ones_like(counts.data), counts.indices, counts.indptr), counts.shape)
     enough = np.repeat(np.maximum(_TEMPLATE_SHARE * sizes, _TEMPLATE_MIN_PAGES), np.diff(on_host.indptr))
     return np.bincount(on_host.indices, on_host.data * (on_host.data >= enough), counts.shape[1])
 

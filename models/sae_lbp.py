@@ -115,7 +115,7 @@ class SAELBPClassifier(ClassifierMixin, BaseEstimator):
         X = self._scaled(X)
 
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        encoder = Encoder.random(self.n_features_in_, sizes[0], rng, deviation=0.1)
+        encoder = Encoder.random(X.shape[1], sizes[0], rng, deviation=0.1)
         encoder.bias += logit(self.sparsity)
         self.loss_curve_, self.learning_rates_, self.depths_, self.reconstruction_curve_ = [], [], [], []
         with thread_pools().limit(limits=1):
@@ -163,7 +163,7 @@ class SAELBPClassifier(ClassifierMixin, BaseEstimator):
             sparse.csr_array(validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False))
         )
 
-    def _scaled(self, X: sparse.csr_array) -> Any:
+    def _scaled(self, X: Any) -> Any:
         return sparse.csr_array((X.data / self.input_scale_, X.indices.copy(), X.indptr.copy()), X.shape)
 
     def _batches(self, rows: int, rng: np.random.Generator) -> list[np.ndarray]:
@@ -172,8 +172,9 @@ class SAELBPClassifier(ClassifierMixin, BaseEstimator):
         return np.array_split(rng.permutation(rows), count)
 
     def _train(self, encoder: Encoder, sizes: list[int], X: Any, y: np.ndarray, rng: np.random.Generator) -> None:
-        bounds = (self.min_learning_rate, self.max_learning_rate) if self.adaptive_rate else (self.learning_rate,) * 2
-        rate = LearningRate(self.learning_rate, *bounds)
+        rate = LearningRate(self.learning_rate, self.min_learning_rate, self.max_learning_rate)
+        if not self.adaptive_rate:
+            rate.floor = rate.ceiling = rate.value
         hidden: list[Layer] = []
         for depth in range(1 if self.layerwise else len(sizes), len(sizes) + 1):
             hidden += [Layer.random(sizes[i], sizes[i + 1], rng) for i in range(len(hidden), depth - 1)]

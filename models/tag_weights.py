@@ -38,7 +38,7 @@ def fit_tag_weights(roles: Sequence[Any], y: np.ndarray) -> np.ndarray:
 
 def weigh_by_tag(roles: Sequence[Any], weights: np.ndarray, idf: np.ndarray) -> sparse.csr_array:
     """Rows of length one: idf times the sum over the roles of weight times log(1 + count)."""
-    parts = [sparse.csr_array(role).log1p() * float(weight) for role, weight in zip(roles, weights, strict=True)]
+    parts = [role.log1p() * float(weight) for role, weight in zip(roles, weights, strict=True)]
     total = sparse.csr_array(sum(parts[1:], parts[0]), dtype=np.float32)
     total.data *= idf[total.indices]
     return unit_sparse_rows(total)

@@ -46,6 +46,6 @@ def _summarise(run: Run) -> None:
     sizes = Counter({row["topic"]: row["pages"] for row in rows})
     refused = sizes.pop(None, 0)
     listed = some((f"{topic} {pages:,}" for topic, pages in sizes.items()), 8)
-    run.note("; ".join(filter(None, [listed, refused and f"{counted(refused, 'page')} off-topic"])))
+    run.note(f"{listed or 'no page has a topic'}; {counted(refused, 'page')} off-topic")
     if names := run.db.rows("SELECT DISTINCT suggestion_id, name FROM internal.topic_suggestions ORDER BY 1"):
         run.note("proposed topics: " + some(f'"{row["name"]}"' for row in names))

@@ -49,7 +49,7 @@ def _analyse(run: Run, lesson: Lesson) -> None:
 
 
 def _still_fits(run: Run, lesson: Lesson, trained: Trained, stored_rows: np.ndarray) -> bool:
-    unchanged = np.count_nonzero(stored_rows >= 0)
+    unchanged = int(np.count_nonzero(stored_rows >= 0))
     changed_share = 1 - unchanged / max(len(stored_rows), len(trained.keys), 1)
     return changed_share <= run.settings.topics.retrain_share and trained.basis == basis_of(lesson, run.settings.topics)
 
@@ -73,7 +73,7 @@ def _record_validation(run: Run, lesson: Lesson, trained: Trained, scored: int) 
     )
     run.db.write("topic_confusion", [{"label": a, "predicted": b, "pages": n} for (a, b), n in sorted(pairs.items())])
 
-    said = f"{validation.chosen} from {counted(np.count_nonzero(lesson.y >= 0), 'label')}"
+    said = f"{validation.chosen} from {counted(int(np.sum(lesson.y >= 0)), 'label')}"
     if pairs:
         said += f", {figures[validation.chosen]['accuracy']:.0%} right on {len(validation.rows):,} held out"
     if trained.run_id != run.run_id:

@@ -8,7 +8,7 @@ from ..neighbours import Neighbours, nearest_among, unit_rows
 MAX_SUGGESTIONS = 20
 _MAX_GROUPED_PAGES, _CONTRASTING_PAGES = 2_500, 300
 _MIN_PAGES = 3
-_MIN_COHESION, _SAME_SUBJECT = 0.15, 0.6
+_MIN_COHESION, _SAME_SUBJECT = 0.15, 0.45
 _MAX_KNOWN_SHARE = 0.65
 
 
