@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from .function_words import function_words
 from .tokens import Counts, stems
 
 NAME_WORDS = 3
@@ -75,7 +75,7 @@ def _readable(candidates: list[str]) -> list[str]:
 
 def _is_meaningful(word: str) -> bool:
     digits = sum(map(str.isdigit, word))
-    return len(word) > (2 if word.isascii() else 1) and 2 * digits < len(word) and word not in ENGLISH_STOP_WORDS
+    return len(word) > (2 if word.isascii() else 1) and 2 * digits < len(word) and word not in function_words()
 
 
 def _possible_names(terms: list[str]) -> Iterator[str]:

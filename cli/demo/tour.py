@@ -19,6 +19,7 @@ _FINDINGS = {
     "GROUP BY ALL ORDER BY ALL",
     "Spam hosts that nobody labelled": "SELECT host, round(score, 2) AS score, reasons FROM host_spam "
     "WHERE is_spam AND label IS NULL ORDER BY host",
+    "Clusters": "SELECT cluster_id, name, size, born_run FROM clusters ORDER BY cluster_id",
     "Not kept": "SELECT drop_reason, count(*) AS pages, min(url) AS example FROM results WHERE NOT keep "
     "GROUP BY ALL ORDER BY ALL",
     "The second night": "SELECT change, url, round(vandalism_score, 2) AS vandalism_score FROM page_changes "

@@ -39,6 +39,7 @@ def prose(subject: str, seed: str, sentences: int = 6) -> list[str]:
 
 
 def demo_web(night: int) -> DemoWeb:
+    from .clusters import add_new_subject
     from .spam import add_spam
 
     web = DemoWeb()
@@ -48,6 +49,7 @@ def demo_web(night: int) -> DemoWeb:
     add_spam(web, night)
     if night > 1:
         _add_a_days_events(web)
+        add_new_subject(web, night)
     return web
 
 

@@ -1,0 +1,84 @@
+"""What the clustering benchmarks share: the installed command, its results, and the usual tools."""
+
+import csv
+import random
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+import igraph
+import numpy as np
+from scipy import sparse
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.neighbors import kneighbors_graph
+from sklearn.preprocessing import normalize
+
+COMMAND = Path(sys.executable).with_name("crawl-classify")
+
+
+class Pages(NamedTuple):
+    urls: list[str]
+    texts: list[str]
+    links: sparse.csr_array
+
+
+def run(project: Path, *flags: str | Path) -> None:
+    project.mkdir(exist_ok=True)
+    done = subprocess.run([COMMAND, "run", "--project", project, *flags], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+
+
+def query(project: Path, sql: str) -> list[tuple[Any, ...]]:
+    with duckdb.connect((project / "results.duckdb").resolve(), read_only=True) as connection:
+        return connection.execute(sql).fetchall()
+
+
+def cluster_ids(project: Path) -> dict[str, int]:
+    """By each page's address as the archive gave it. -1 is unclassified."""
+    sql = """SELECT fetches.url, coalesce(cluster_id, -1)
+        FROM fetches JOIN page_clusters ON page_clusters.url = final_url"""
+    return dict(query(project, sql))
+
+
+def read_labels(folder: Path, column: str) -> dict[str, str]:
+    with (folder / "labels.csv").open(encoding="utf-8") as file:
+        return {row["url"]: row[column] for row in csv.DictReader(file) if row[column]}
+
+
+def read_pages(project: Path, text: str = "text") -> Pages:
+    urls, texts = map(list, zip(*query(project, f"SELECT url, {text} FROM pages ORDER BY url"), strict=True))
+    sql = """WITH numbered AS (SELECT url, row_number() OVER (ORDER BY url) - 1 AS number FROM pages)
+        SELECT source.number, target.number FROM links
+        JOIN numbered AS source ON source.url = source_url JOIN numbered AS target ON target.url = target_url
+        WHERE source_url <> target_url"""
+    sources, targets = np.array(query(project, sql), int).reshape(-1, 2).T
+    return Pages(urls, texts, sparse.csr_array((np.ones(len(sources)), (sources, targets)), (len(urls), len(urls))))
+
+
+def latent_vectors(texts: list[str]) -> np.ndarray:
+    tfidf = TfidfVectorizer(sublinear_tf=True, min_df=2, max_df=0.5, max_features=50_000).fit_transform(texts)
+    return normalize(TruncatedSVD(100, random_state=0).fit_transform(tfidf))
+
+
+def leiden(graph: Any) -> np.ndarray:
+    edges = sparse.triu(graph + graph.T, 1).tocoo()
+    random.seed(0)
+    communities = igraph.Graph(graph.shape[0], np.column_stack([edges.row, edges.col])).community_leiden("modularity")
+    return np.array(communities.membership)
+
+
+def leiden_on_neighbours(vectors: np.ndarray) -> np.ndarray:
+    return leiden(kneighbors_graph(vectors, 15, metric="cosine"))
+
+
+def umap_hdbscan(vectors: np.ndarray) -> np.ndarray:
+    """With BERTopic's default settings."""
+    from sklearn.cluster import HDBSCAN
+    from umap import UMAP
+
+    reduced = UMAP(n_neighbors=15, n_components=5, min_dist=0.0, metric="cosine").fit_transform(vectors)
+    return HDBSCAN(min_cluster_size=10, copy=True).fit_predict(reduced)
