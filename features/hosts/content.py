@@ -54,13 +54,13 @@ class PopularWords:
 class MeasuredPages:
     """Some pages of a corpus. Every array has one element for each of them."""
 
-    def __init__(self, corpus: Corpus, pages: np.ndarray) -> None:
-        self.pages, self._corpus = pages, corpus
+    def __init__(self, corpus: Corpus, records: pa.Table, pages: np.ndarray) -> None:
+        self.pages, self.records = pages, records.take(pages)
         self.titles = corpus.title.take(pages)
         text = corpus.text.take(pages)
         self._text_bytes = np.asarray(pc.binary_length(text), float)
         self.visible, self.title = Wording.of(text), Wording.of(self.titles)
-        fields = corpus.fields("anchor_text", "hidden_text", "cloaked_text", "description").take(pages)
+        fields = self.records.select(["anchor_text", "hidden_text", "cloaked_text", "description"])
         self.anchors, self.hidden, self.cloaked, self.description = map(Wording.of, fields.columns)
 
     @cached_property
@@ -74,7 +74,7 @@ class MeasuredPages:
 
     def measures(self, popular: PopularWords) -> np.ndarray:
         """(pages, 24), in the order of `MEASURES`."""
-        sizes = self._corpus.fields("html_characters", "compressed_text_bytes").take(self.pages)
+        sizes = self.records.select(["html_characters", "compressed_text_bytes"])
         html, compressed = (np.maximum(np.asarray(column), 1) for column in sizes.columns)
         words = self.visible["words"]
         columns = [words, self.title["words"], self.visible.share("characters"), self.anchor_fraction]

@@ -18,9 +18,9 @@ _BATCH_HOSTS = 500
 
 
 class Network:
-    def __init__(self, corpus: Corpus, hosts: Hosts, counted_pages: np.ndarray) -> None:
+    def __init__(self, corpus: Corpus, records: pa.Table, hosts: Hosts, counted_pages: np.ndarray) -> None:
         """Only `counted_pages`, a mask, tie their host to others."""
-        self._corpus, self._hosts, self._counted = corpus, hosts, counted_pages
+        self._corpus, self._records, self._hosts, self._counted = corpus, records, hosts, counted_pages
         links = corpus.links
         numbers = {name: number for number, name in enumerate(hosts.names)}
         unfetched = [numbers.setdefault(host_of(url), len(numbers)) for url in links.urls[len(corpus) :]]
@@ -109,7 +109,7 @@ class Network:
 
     def _used(self, field: str, prefix: str) -> sp.csr_matrix:
         """Hosts by those values of a list field that start with `prefix`, less that prefix."""
-        lists = self._corpus.field(field)
+        lists = self._records[field].combine_chunks()
         pages, values = np.asarray(pc.list_parent_indices(lists)), lists.flatten().dictionary_encode()
         kept = (
             np.asarray(pc.match_substring_regex(values.dictionary, prefix), bool)[values.indices] & self._counted[pages]

@@ -1,7 +1,5 @@
 """Signals of today's spam, which the standard features lack."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ..corpus import Corpus
@@ -94,13 +92,13 @@ def _page_signals(corpus: Corpus, measured: MeasuredPages, network: Network) -> 
         "title_keyword_repeats": measured.title["top_keyword"],
         "description_keyword_repeats": measured.description["top_keyword"],
         "hidden_link_sites": network.hidden_link_sites[measured.pages],
-        "redirects_off_site": _redirects_off_site(corpus, measured.pages.tolist()),
+        "redirects_off_site": _redirects_off_site(corpus, measured),
     }
 
 
-def _redirects_off_site(corpus: Corpus, pages: Sequence[int]) -> np.ndarray:
+def _redirects_off_site(corpus: Corpus, measured: MeasuredPages) -> np.ndarray:
     def leaves(page: int, target: str | None) -> bool:
         url = target and normalise(target, corpus.urls[page])
         return bool(url and site_of(host_of(url)) != corpus.sites[page])
 
-    return np.array(list(map(leaves, pages, corpus.field("redirects_to").take(pages).to_pylist())), float)
+    return np.array(list(map(leaves, measured.pages.tolist(), measured.records["redirects_to"].to_pylist())), float)

@@ -26,6 +26,10 @@ DESCRIPTIONS = {
 }
 """The columns of each table, in order."""
 COLUMN_NAMES = [name for columns in DESCRIPTIONS.values() for name in columns]
+_FIELDS = (
+    *("quality", "anchor_text", "hidden_text", "cloaked_text", "description", "redirects_to", "scripts"),
+    *("tracking_ids", "html_characters", "compressed_text_bytes"),
+)
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,8 @@ class Survey:
     ) -> None:
         """`spam_pages` marks pages that are labelled spam one by one. They are not held against their host."""
         self.hosts = hosts
-        quality = corpus.field("quality").to_pylist()
+        records = corpus.fields(*_FIELDS)
+        quality = records["quality"].to_pylist()
         read = np.array([kind not in STAND_INS for kind in quality], bool)
         # A parked domain's page is its own, unlike a wall or an error.
         counted = (read | np.array([kind == "parked" for kind in quality], bool)) & ~spam_pages
@@ -62,10 +67,10 @@ class Survey:
         self._graph = PageGraph(sp.csr_matrix((np.ones(len(table.target), bool), table.target, starts), shape), read)
         self._pages = hosts.homes, top_pages(self._graph, hosts.of_page, hosts.homes)
         self._seeds = (corpus.hops == 0) & ~spam_pages
-        self._network = Network(corpus, hosts, counted)
+        self._network = Network(corpus, records, hosts, counted)
 
         sample = np.flatnonzero(hosts.sample(corpus.urls, counted))
-        measured = MeasuredPages(corpus, np.unique(np.concatenate([sample, *self._pages])))
+        measured = MeasuredPages(corpus, records, np.unique(np.concatenate([sample, *self._pages])))
         homes, tops, sampled = (np.searchsorted(measured.pages, pages) for pages in (*self._pages, sample))
         self.popular = popular or measured.popular_words(query_terms)
         self._columns, self.example_pages = host_signals(corpus, hosts, measured, sampled, self._network, counted)
