@@ -46,7 +46,9 @@ def write_web(path: Path, n_pages: int) -> None:
             length = WORDS // 2 if number // PAGES_A_HOST % 10 == 0 else WORDS
             text = words[(len(words) ** rng.random(length)).astype(int) - 1]
             targets = (n_pages * rng.random(LINKS) ** 2).astype(int)
-            links = " ".join(f'<a href="{urls[target]}">{word}</a>' for target, word in zip(targets, text, strict=False))
+            links = " ".join(
+                f'<a href="{urls[target]}">{word}</a>' for target, word in zip(targets, text, strict=False)
+            )
             body = f"<title>{' '.join(text[:5])}</title><p>{' '.join(text)}</p><p>{links}</p>".encode()
             writer.write_record(
                 writer.create_warc_record(url, "response", io.BytesIO(body), len(body), http_headers=headers)

@@ -1,6 +1,6 @@
 """What the rules flag with no labels, through the installed command: few honest hosts, and how much spam.
 
-    python benchmarks/spam_rules.py DATA [--sets modern spam-pages]
+python benchmarks/spam_rules.py DATA [--sets modern spam-pages]
 """
 
 import argparse
@@ -31,7 +31,9 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     arguments = parser.parse_args()
-    print("| Pages | Hosts | Flagged | In the review queue | Spam pages | Not kept, for any reason |\n" + "|---" * 6 + "|")
+    print(
+        "| Pages | Hosts | Flagged | In the review queue | Spam pages | Not kept, for any reason |\n" + "|---" * 6 + "|"
+    )
     for name in arguments.sets:
         with tempfile.TemporaryDirectory() as project:
             command("run", "--warc", arguments.data / name / "pages.warc.gz", "--project", project)

@@ -26,7 +26,7 @@ class Corpus:
 
     def __init__(self, pages: Sequence[PageEntry], shelves: Shelves, redirects: Mapping[str, str]) -> None:
         self._pages, self._shelves = pages, shelves
-        self._record_ids = [page.record_id for page in pages]
+        self.record_ids = [page.record_id for page in pages]
         self.redirects = redirects
         """From an address that redirects to where that ends."""
         self.urls = [page.url for page in pages]
@@ -49,9 +49,10 @@ class Corpus:
         other.template = self.template
         return other
 
-    def fields(self, *names: str) -> pa.Table:
+    def fields(self, *names: str, pages: np.ndarray | None = None) -> pa.Table:
         """Columns of store.shelves.RECORDS. Each call reads them from disk."""
-        return self._shelves.records.take(self._record_ids, names)
+        ids = self.record_ids if pages is None else [self.record_ids[page] for page in pages]
+        return self._shelves.records.take(ids, names)
 
     def field(self, name: str) -> pa.Array:
         return self.fields(name)[name].combine_chunks()

@@ -8,12 +8,12 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from ..corpus import Corpus
-from ..urls import host_of, site_of
+from ..urls import host_of, normalise, site_of
 from .graph import membership
 from .layout import Hosts
 from .links import Columns
 
-_MAX_CIRCLE = 100  # of a host's linked hosts, so many are enough to judge how densely they link
+_MAX_CIRCLE = 20  # of a host's linked hosts, so many are enough to judge how densely they link
 _BATCH_HOSTS = 500
 
 
@@ -42,6 +42,15 @@ class Network:
         sites = {(page, site_of(self._host_names[host])) for page, host in pairs}
         pages = [page for page, site in sites if site != corpus.sites[page]]
         return np.bincount(np.array(pages, int), minlength=len(corpus)).astype(float)
+
+    def redirects(self, pages: np.ndarray) -> np.ndarray:
+        """1 for each of the pages that a script or a refresh leaves for another site."""
+
+        def leaves(page: int, target: str | None) -> bool:
+            url = target and normalise(target, self._corpus.urls[page])
+            return bool(url and site_of(host_of(url)) != self._corpus.sites[page])
+
+        return np.array(list(map(leaves, pages.tolist(), self._records["redirects_to"].take(pages).to_pylist())), float)
 
     def circles(self) -> Columns:
         """A host's circle is the hosts that it links to and that lead back to it. A link farm is one dense circle."""

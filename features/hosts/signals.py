@@ -3,27 +3,19 @@
 import numpy as np
 
 from ..corpus import Corpus
-from ..urls import host_of, normalise, site_of
-from .content import MeasuredPages
 from .layout import Hosts, first_of_each, places_within
 from .links import Columns
 from .network import Network, doorway_pages
+from .page_measures import TEXT_SIGNALS
 from .rules import PAGE_RULES, score
 
-_TEXT_SIGNALS = {
-    "function_word_share": ("function_words", "words such as the, and, of"),
-    "top_keyword_share": ("top_keyword", "the commonest keyword"),
-    "top_keywords_share": ("top_keywords", "the five commonest keywords"),
-    "repeated_phrase_share": ("repeated_phrases", "runs of keywords repeated six times or more"),
-    "trade_word_share": ("trade_words", "words that sell pills, gambling, loans or the like"),
-}
 _MIN_DOORWAY_WORDS = 20
 DESCRIPTIONS = {
     **{f"{part}_words": f"Words of {part} text" for part in ("visible", "hidden")},
     **{
         f"{part}_{name}": f"The share of the {part} text that is {meaning}"
         for part in ("visible", "hidden")
-        for name, (_, meaning) in _TEXT_SIGNALS.items()
+        for name, (_, meaning) in TEXT_SIGNALS.items()
     },
     "cloaked_words": "Hidden words that are off the screen, tiny or in the colour of the page",
     "visible_trades": "How many of spam's usual trades the text names",
@@ -52,16 +44,16 @@ DESCRIPTIONS = {
 
 
 def host_signals(
-    corpus: Corpus, hosts: Hosts, measured: MeasuredPages, sample: np.ndarray, network: Network, counted: np.ndarray
+    corpus: Corpus, hosts: Hosts, pages: np.ndarray, of_pages: Columns, network: Network, counted: np.ndarray
 ) -> tuple[Columns, np.ndarray]:
-    """All signals but the ties to spam, and each host's example page. `sample` is rows of `measured`.
+    """All signals but the ties to spam, and each host's example page. `of_pages` describes the sample, `pages`.
 
     The signals of a page are those of the example: the page that a third of the sample looks at least as bad as. So
     one odd or hacked page does not condemn a host, and a clean home page does not clear it.
     """
-    pages = measured.pages[sample]
     host_of_page, counted = hosts.of_page[pages], counted[pages]
-    of_pages = {name: values[sample] * counted for name, values in _page_signals(corpus, measured, network).items()}
+    of_links = {"hidden_link_sites": network.hidden_link_sites[pages], "redirects_off_site": network.redirects(pages)}
+    of_pages = {name: values * counted for name, values in (of_pages | of_links).items()}
     sizes = np.bincount(host_of_page)
     places = places_within(host_of_page, -score(of_pages, PAGE_RULES))
     examples = first_of_each(host_of_page, places != (sizes[host_of_page] - 1) // 3)
@@ -70,7 +62,7 @@ def host_signals(
     outward = np.bincount(host_of_page, network.links_to_other_hosts[pages])
     wordy = counted & (np.diff(corpus.words.matrix.indptr)[pages] >= _MIN_DOORWAY_WORDS)
     doorways = doorway_pages(
-        corpus.sketches[pages[wordy]], measured.titles.take(sample[wordy]), host_of_page[wordy], len(hosts)
+        corpus.sketches[pages[wordy]], corpus.title.take(pages[wordy]), host_of_page[wordy], len(hosts)
     )
     signals = {name: values[examples] for name, values in of_pages.items()} | {
         "words_per_outward_link": np.bincount(host_of_page, prose) / np.maximum(outward, 1),
@@ -78,27 +70,3 @@ def host_signals(
         "doorway_share": doorways / sizes,
     }
     return signals | network.circles() | network.sharing(), pages[examples]
-
-
-def _page_signals(corpus: Corpus, measured: MeasuredPages, network: Network) -> Columns:
-    signals = {}
-    for part, wording in (("visible", measured.visible), ("hidden", measured.hidden)):
-        signals[f"{part}_words"] = wording["words"]
-        signals |= {f"{part}_{name}": wording.share(measure) for name, (measure, _) in _TEXT_SIGNALS.items()}
-    return signals | {
-        "cloaked_words": measured.cloaked["words"],
-        "visible_trades": measured.visible["trades"],
-        "link_word_share": measured.anchor_fraction,
-        "title_keyword_repeats": measured.title["top_keyword"],
-        "description_keyword_repeats": measured.description["top_keyword"],
-        "hidden_link_sites": network.hidden_link_sites[measured.pages],
-        "redirects_off_site": _redirects_off_site(corpus, measured),
-    }
-
-
-def _redirects_off_site(corpus: Corpus, measured: MeasuredPages) -> np.ndarray:
-    def leaves(page: int, target: str | None) -> bool:
-        url = target and normalise(target, corpus.urls[page])
-        return bool(url and site_of(host_of(url)) != corpus.sites[page])
-
-    return np.array(list(map(leaves, measured.pages.tolist(), measured.records["redirects_to"].to_pylist())), float)

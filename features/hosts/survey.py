@@ -9,12 +9,13 @@ import scipy.sparse as sp
 from ..corpus import Corpus
 from ..quality import STAND_INS
 from . import content, links, rules, signals
-from .content import MeasuredPages, PopularWords, content_features
+from .content import content_features
 from .graph import PageGraph
 from .labels import NONSPAM, SPAM, UNLABELLED
 from .layout import Hosts
 from .links import PAGES, Columns, link_features, top_pages
 from .network import Network
+from .page_measures import PageMeasures
 from .signals import host_signals
 from .transformed import formulas, transformed_features
 
@@ -26,10 +27,6 @@ DESCRIPTIONS = {
 }
 """The columns of each table, in order."""
 COLUMN_NAMES = [name for columns in DESCRIPTIONS.values() for name in columns]
-_FIELDS = (
-    *("quality", "anchor_text", "hidden_text", "cloaked_text", "description", "redirects_to", "scripts"),
-    *("tracking_ids", "html_characters", "compressed_text_bytes"),
-)
 
 
 @dataclass(frozen=True)
@@ -51,12 +48,12 @@ class Survey:
         corpus: Corpus,
         hosts: Hosts,
         spam_pages: np.ndarray,
-        popular: PopularWords | None = None,
         query_terms: Sequence[str] = (),
+        earlier: PageMeasures | None = None,
     ) -> None:
         """`spam_pages` marks pages that are labelled spam one by one. They are not held against their host."""
         self.hosts = hosts
-        records = corpus.fields(*_FIELDS)
+        records = corpus.fields("quality", "redirects_to", "scripts", "tracking_ids")
         quality = records["quality"].to_pylist()
         read = np.array([kind not in STAND_INS for kind in quality], bool)
         # A parked domain's page is its own, unlike a wall or an error.
@@ -70,11 +67,12 @@ class Survey:
         self._network = Network(corpus, records, hosts, counted)
 
         sample = np.flatnonzero(hosts.sample(corpus.urls, counted))
-        measured = MeasuredPages(corpus, records, np.unique(np.concatenate([sample, *self._pages])))
-        homes, tops, sampled = (np.searchsorted(measured.pages, pages) for pages in (*self._pages, sample))
-        self.popular = popular or measured.popular_words(query_terms)
-        self._columns, self.example_pages = host_signals(corpus, hosts, measured, sampled, self._network, counted)
-        self._columns |= content_features(measured.measures(self.popular), homes, tops, sampled, hosts.of_page[sample])
+        measured = np.unique(np.concatenate([sample, *self._pages]))
+        homes, tops, sampled = (np.searchsorted(measured, pages) for pages in (*self._pages, sample))
+        self.page_measures = PageMeasures.of(corpus, measured, query_terms, earlier)
+        of_pages = {name: values[sampled] for name, values in self.page_measures.signals.items()}
+        self._columns, self.example_pages = host_signals(corpus, hosts, sample, of_pages, self._network, counted)
+        self._columns |= content_features(self.page_measures.content, homes, tops, sampled, hosts.of_page[sample])
         self._columns |= link_features(self._graph, hosts.of_page, *self._pages)
         self._flagged = rules.score(self._columns, (*rules.PAGE_RULES, *rules.HOST_RULES)) >= rules.THRESHOLD
 

@@ -1,5 +1,6 @@
 """The stage `spam`: measure the hosts, learn from their labels if there are enough, and judge them."""
 
+import zlib
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,7 +18,7 @@ from .views import define_evolved_features, define_features
 if TYPE_CHECKING:
     from .learning import Learned
 
-STORED_MODEL = "spam"
+STORED_MODEL, STORED_MEASURES = "spam", "spam-measures"
 _MANY_HOSTS = 50
 
 
@@ -32,22 +33,17 @@ def find_spam(run: Run) -> None:
         run.skip("there are no pages")
         return
 
-    wanted = (labels.teaching, run.settings.spam.model_dump(), query_terms)
-    learned: Learned | None = run.models.load(STORED_MODEL) if labels.are_enough else None
-    if learned and not learned.serves(wanted, int(run.fresh.sum()), len(corpus)):
-        learned = None
     spam_pages = np.zeros(len(corpus), bool)
     spam_pages[[page for page, is_spam in labels.pages.items() if is_spam]] = True
-    survey = run.step("measure hosts", Survey, corpus, hosts, spam_pages, learned and learned.popular, query_terms)
+    earlier = run.models.load(STORED_MEASURES)
+    survey = run.step("measure hosts", Survey, corpus, hosts, spam_pages, query_terms, earlier)
+    run.models.store(STORED_MEASURES, survey.page_measures)
     features = survey.features(labels.hosts)
     define_features(run.db, hosts.names, features)
     verdicts = by_rules(features)
 
-    if labels.are_enough:
-        from .learning import learn
-
-        learned = learned or learn(run, survey, labels, wanted)
-        run.models.store(STORED_MODEL, learned)
+    learned = _learned(run, survey, labels) if labels.are_enough else None
+    if learned:
         verdicts = _apply(run, learned, labels, features, verdicts)
     else:
         _check_rules(run, survey, labels, features)
@@ -57,6 +53,19 @@ def find_spam(run: Run) -> None:
     run.note(
         f"{counted(flagged, 'spam host')} of {len(hosts):,}, and {counted(int(corpus.is_spam.sum()), 'spam page')}"
     )
+
+
+def _learned(run: Run, survey: Survey, labels: Labels) -> "Learned":
+    """The stored model serves until the labels or settings change, or the pages have been measured anew."""
+    from .learning import learn
+
+    measures = survey.page_measures
+    wanted = labels.teaching, run.settings.spam.model_dump(), measures.popular, zlib.crc32(measures.basis.tobytes())
+    learned = run.models.load(STORED_MODEL)
+    if learned is None or learned.made_for != wanted:
+        learned = learn(run, survey, labels, wanted)
+        run.models.store(STORED_MODEL, learned)
+    return learned
 
 
 def _check_rules(run: Run, survey: Survey, labels: Labels, features: HostFeatures) -> None:

@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import expit
 
 from ...features.hosts import rules
-from ...features.hosts.content import PopularWords
 from ...features.hosts.labels import SPAM, UNLABELLED
 from ...features.hosts.survey import COLUMN_NAMES, DESCRIPTIONS, Survey
 from ...features.urls import site_of
@@ -20,26 +19,16 @@ from .inputs import Labels
 from .validation import N_FOLDS, cross_validated, trained
 from .views import N_EVOLVED
 
-RETRAIN_SHARE = 0.1
-"""Of the pages: once so many have come, gone or changed since training, the model is trained again."""
-
 
 @dataclass
 class Learned:
     made_for: Any
-    """The labels and settings."""
-    popular: PopularWords
+    """The labels, the settings and the state of the crawl."""
     model: HostModel | None
     """None if the rules did as well."""
     figures: dict[str, dict[str, float]]
     sql: dict[str, str]
     formulas: dict[str, str]
-    pages: int
-    pages_changed: int = 0
-
-    def serves(self, wanted: Any, fresh_pages: int, pages: int) -> bool:
-        self.pages_changed += fresh_pages
-        return wanted == self.made_for and self.pages_changed + max(0, self.pages - pages) <= RETRAIN_SHARE * self.pages
 
     @property
     def summary(self) -> str:
@@ -121,9 +110,7 @@ def learn(run: Run, survey: Survey, labels: Labels, wanted: Any) -> Learned:
     names = [name for view in views for name in DESCRIPTIONS[view]]
     evolved = GPFeatures(N_EVOLVED, n_jobs=-1, random_state=0)
     run.step("evolve features", evolved.fit, X[:, [COLUMN_NAMES.index(name) for name in names]], spam)
-    return Learned(
-        wanted, survey.popular, model, figures, evolved.to_sql(names), evolved.formulas(names), len(run.corpus)
-    )
+    return Learned(wanted, model, figures, evolved.to_sql(names), evolved.formulas(names))
 
 
 def _wins(model: dict[str, float], heuristic: dict[str, float]) -> bool:

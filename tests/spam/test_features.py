@@ -1,4 +1,5 @@
 import math
+import shutil
 import zlib
 from collections import Counter
 
@@ -131,6 +132,20 @@ def test_a_large_host_is_sampled_and_keeps_its_sample():
     )
     assert before.sum() == after.sum() == layout.SAMPLE_PAGES
     assert (before & after[:-1]).sum() >= layout.SAMPLE_PAGES - 1
+
+
+def test_measures_kept_from_last_night_equal_fresh_ones(project, tmp_path):
+    pages = {f"http://site{n % 5}.example/{n}": page(f"Page {n}") for n in range(30)}
+    project.write("terms.txt", "page")
+    project.set(spam={"query_terms": "terms.txt"})
+    project.run(warc=write_warc(tmp_path / "first.warc", pages))
+    pages |= {"http://site1.example/6": page("Longer", text="page " * 99), "http://a.example/": page("New")}
+    project.run(warc=write_warc(tmp_path / "second.warc", pages))
+    query = "SELECT COLUMNS(lambda c: c NOT LIKE 'corpus%') FROM content_features JOIN spam_signals USING (host) ORDER BY host"
+    updated = project.sql(query)
+    shutil.rmtree(project.models)
+    project.run(no_crawl=True)
+    assert project.sql(query) == updated
 
 
 def test_the_views_hold_the_standard_features(project, tmp_path):

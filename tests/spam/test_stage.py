@@ -6,20 +6,12 @@ from kit import page, prose, write_warc
 
 from crawl_classify.cli.demo.web import demo_web
 from crawl_classify.features.hosts.labels import cell_for_page, read_spam_labels, target_of
-from crawl_classify.flows import pipeline
 from crawl_classify.flows.spam import learning
 from crawl_classify.flows.spam.host_model import base_rate, best_cut
 from crawl_classify.store.errors import UserError
 
 STUFFING = "cheap pills online pharmacy best price " * 30
 TRACKER = "<script>ga('create', 'UA-1234567-1')</script>"
-
-
-@pytest.fixture(autouse=True)
-def _up_to_spam(monkeypatch):
-    stages = {name: pipeline.BUILDING[name] for name in ("crawl", "changes", "features", "spam")}
-    monkeypatch.setattr(pipeline, "BUILDING", stages)
-    monkeypatch.setattr(pipeline, "FINISHING", {"publish": pipeline.FINISHING["publish"]})
 
 
 @pytest.fixture
