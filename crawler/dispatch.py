@@ -5,8 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..features.urls import origin_of, server_of
 from .contract import CrawlShard, Host, Lease, Manners, ShardResult, Submit, Task
@@ -139,7 +138,7 @@ class Dispatcher:
             del self._waiting[server.name]
         self._lent.update(task.url for task in tasks)
         server.leases += 1
-        host = deepcopy(server.host)
+        host = replace(server.host, robots=dict(server.host.robots), cookies=dict(server.host.cookies))
         host.wait_s = 0.0 if host.given_up else max(0.0, server.ready_at - now)
         ports = self._private_ports.get(server.name, frozenset())
         return Lease(server.name, host, tasks, ports, self._authorizations.get(server.name, {}))

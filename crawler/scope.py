@@ -81,7 +81,7 @@ def _url_pattern(entry: str) -> str:
     pattern = rf"^https?://(?:[^/]*\.)?{wild(host.lower(), '/')}" if host else ""
     if path := path.strip("/"):
         then = "(?=/?[?])" if question else "(?=/?(?:[?]|$))" if at_end else "(?=[/?]|$)"
-        pattern += ("" if host else "(?<!:/)") + f"/{wild(path, '/?')}{then}"
+        pattern += ("/" if host else "/(?<!://)") + wild(path, "/?") + then
     elif host:
         pattern += "(?=/)"
     if query:

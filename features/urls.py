@@ -78,7 +78,7 @@ def origin_of(url: str) -> str:
 def host_of(url: str) -> str:
     """The host name of a normalised address, without its port."""
     authority = url.split("/", 3)[2]
-    return authority if authority.endswith("]") else authority.rsplit(":", 1)[0]
+    return authority if ":" not in authority or authority[-1] == "]" else authority.rsplit(":", 1)[0]
 
 
 def server_of(url: str) -> str:

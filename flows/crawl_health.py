@@ -11,6 +11,7 @@ from ..store.errors import UserError
 from .run import counted
 
 _NOT_TRIED = (Outcome.MAX_HOURS, Outcome.MAX_PAGES, Outcome.MAX_PAGES_PER_HOST)
+_FROM_A_GATEWAY = (502, 504)
 _REMEDIES = {
     Outcome.PRIVATE_ADDRESS: " A private host must stand in your own seed list, or in [crawl] private_origins.",
     Outcome.PROXY_ERROR: " Check http_proxy and https_proxy.",
@@ -29,11 +30,15 @@ def check_health(
         )
         raise UserError(f"Every seed failed, so nothing was published: {causes(ends)}.{remedies}")
     well = {server_of(url) for url, page in before.items() if page.state == State.LIVE and not page.failing_since}
-    asked = [found.fetch for found in sightings.values() if found.in_reach and found.fetch.outcome != Outcome.MAX_HOURS]
-    answered = {server_of(fetch.url) for fetch in asked if fetch.http_status and fetch.http_status not in (502, 504)}
-    silent = {server_of(fetch.url): fetch for fetch in asked if fetch.outcome in UNREACHABLE or fetch.http_status}
-    failed = [fetch for server, fetch in silent.items() if server in well and server not in answered]
-    hosts = len(well & silent.keys())
+    answered: set[str] = set()
+    unanswered: dict[str, Fetch] = {}
+    for fetch in (sighting.fetch for sighting in sightings.values() if well):
+        if fetch.outcome in UNREACHABLE or fetch.http_status in _FROM_A_GATEWAY:
+            unanswered[server_of(fetch.url)] = fetch
+        elif fetch.http_status:
+            answered.add(server_of(fetch.url))
+    failed = [fetch for server, fetch in unanswered.items() if server in well and server not in answered]
+    hosts = len(failed) + len(well & answered)
     if len(failed) > max_failed_share * hosts:
         raise UserError(
             f"{len(failed):,} of the {counted(hosts, 'host')} that answered last time are unreachable, so the network "

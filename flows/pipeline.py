@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from importlib import import_module
 
 import duckdb
+import pyarrow as pa
 
 from ..store.errors import UserError
 from ..store.generations import building
@@ -86,6 +87,7 @@ def _attempt(run: Run, name: str, function: str) -> Callable[[], None]:
                     stage(run)
             else:
                 stage(run)
+        pa.default_memory_pool().release_unused()
         for note in run.notes:
             if note.stage == name:
                 run.runner.log(f"{name}: {note.text}")

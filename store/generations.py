@@ -17,6 +17,7 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 """`N.sql` turns a database of format N - 1 into one of format N."""
 FORMAT_VERSION = 1
 _READABLE_BY = "v1.0.0"
+_ROW_GROUP_ROWS = 8192  # A row group stays in memory until it is full, and a row may hold a page's whole text.
 
 
 def published(project: Project) -> Path | None:
@@ -41,7 +42,7 @@ def building(project: Project) -> Iterator[Database]:
         connection.execute(
             f"SET TimeZone = 'UTC'; SET checkpoint_threshold = '100GB'; SET enable_progress_bar = false;"
             f"ATTACH {literal(workshop / 'next.duckdb')} AS tonight "
-            f"(STORAGE_VERSION '{_READABLE_BY}', RECOVERY_MODE no_wal_writes)"
+            f"(STORAGE_VERSION '{_READABLE_BY}', RECOVERY_MODE no_wal_writes, ROW_GROUP_SIZE {_ROW_GROUP_ROWS})"
         )
         database = Database(connection)
         _attach_previous(database, published(project), workshop)

@@ -1,6 +1,7 @@
 """Stored pages: folders of Parquet files that are written once and never edited, so that no crash can damage them."""
 
 import time
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -50,6 +51,7 @@ LINKS = pa.schema(
     ]
 )
 
+_PENDING = ""
 _FILE_BYTES = 32 << 20
 _SMALL_FILE_BYTES = 1 << 20
 _MAX_SMALL_FILES = 16
@@ -68,11 +70,12 @@ class Shelf:
         self._folder, self._schema, self._compression = folder, schema, compression
         self._key: str = schema.names[0]
         self._pending: list[pa.Table] = []
-        self._files: dict[int, Path | None] = {}
+        self._pending_bytes = 0
+        self._files: dict[int, str] = {}
         for leftover in folder.glob(".*.partial"):
             leftover.unlink()
         for path in sorted(folder.glob("*.parquet")):
-            self._files.update(dict.fromkeys(self._keys_in(path), path))
+            self._files.update(dict.fromkeys(pq.ParquetFile(path).read([self._key])[0].to_pylist(), path.name))
 
     def __contains__(self, key: int) -> bool:
         return key in self._files
@@ -80,12 +83,8 @@ class Shelf:
     def add(self, rows: pa.Table) -> None:
         new = {key: row for row, key in enumerate(rows[self._key].to_pylist()) if key not in self._files}
         if new:
-            self._files.update(dict.fromkeys(new))
-            self._pending.append(rows if len(new) == len(rows) else rows.take(list(new.values())))
-
-    @property
-    def is_full(self) -> bool:
-        return sum(rows.get_total_buffer_size() for rows in self._pending) >= _FILE_BYTES
+            self._files.update(dict.fromkeys(new, _PENDING))
+            self._hold(rows if len(new) == len(rows) else rows.take(list(new.values())))
 
     def flush(self) -> None:
         if not self._pending:
@@ -93,17 +92,14 @@ class Shelf:
         rows, path = pa.concat_tables(self._pending), new_segment(self._folder)
         with replacing(path) as scratch:
             pq.write_table(rows, scratch, compression=self._compression, use_dictionary=False, write_statistics=False)
-        self._files.update(dict.fromkeys(rows[self._key].to_pylist(), path))
-        self._pending = []
+        self._files.update(dict.fromkeys(rows[self._key].to_pylist(), path.name))
+        self._pending, self._pending_bytes = [], 0
 
     def scan(self, keys: Iterable[int], columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """The rows of these keys, a file at a time and in no order. Each table starts with the key."""
         names = [self._key, *columns] if columns is not None else self._schema.names
-        wanted: dict[Path | None, list[int]] = {}
-        for key in set(keys):
-            wanted.setdefault(self._files[key], []).append(key)
-        for path, here in wanted.items():
-            rows = pq.ParquetFile(path).read(names) if path else pa.concat_tables(self._pending).select(names)
+        for file, here in self._by_file(keys).items():
+            rows = pq.ParquetFile(self._folder / file).read(names) if file else pa.concat_tables(self._pending)
             for name in set(names) - set(rows.column_names):  # An earlier parser's record lacks later fields.
                 rows = rows.append_column(name, pa.nulls(len(rows), self._schema.field(name).type))
             rows = rows.select(names)
@@ -113,38 +109,41 @@ class Shelf:
         """One row for each key, in their order."""
         if not len(keys):
             return self._schema.empty_table().select(columns)
-        rows = pa.concat_tables(self.scan(keys, columns))
+        rows = pa.concat_tables(self.scan(keys, columns)).combine_chunks()
         stored = rows[self._key].to_numpy()
         order = np.argsort(stored)
-        return rows.select(columns).combine_chunks().take(order[np.searchsorted(stored, keys, sorter=order)])
+        return rows.select(columns).take(order[np.searchsorted(stored, keys, sorter=order)])
 
     def prune(self, keep: Collection[int]) -> None:
         """Rewrites the files in which too many rows are no longer needed, and joins small ones."""
         self.flush()
-        live: dict[Path | None, list[int]] = {path: [] for path in self._folder.glob("*.parquet")}
-        for key in keep:
-            if key in self._files:
-                live[self._files[key]].append(key)
-        paths = sorted(path for path in live if path)
+        live, paths = self._by_file(filter(self._files.__contains__, keep)), sorted(self._folder.glob("*.parquet"))
         small = {path for path in paths if path.stat().st_size < _SMALL_FILE_BYTES}
-        stale = [
-            path
+        stale = {
+            path.name
             for path in paths
-            if len(live[path]) < (1 - _MAX_DEAD_SHARE) * pq.read_metadata(path).num_rows
+            if len(live[path.name]) < (1 - _MAX_DEAD_SHARE) * pq.read_metadata(path).num_rows
             or (path in small and len(small) > _MAX_SMALL_FILES)
-        ]
-        for path in stale:
-            self._pending += self.scan(live[path])
-            if self.is_full:
-                self.flush()
+        }
+        for rows in self.scan(key for file in sorted(stale) for key in live[file]):
+            self._hold(rows)
         self.flush()
-        for path in stale:
-            path.unlink()
-        dropped = set(stale)
-        self._files = {key: path for key, path in self._files.items() if path not in dropped}
+        for file in stale:
+            (self._folder / file).unlink()
+        if stale:
+            self._files = {key: file for key, file in self._files.items() if file not in stale}
 
-    def _keys_in(self, path: Path) -> list[int]:
-        return pq.ParquetFile(path).read([self._key])[self._key].to_pylist()
+    def _hold(self, rows: pa.Table) -> None:
+        self._pending.append(rows)
+        self._pending_bytes += rows.get_total_buffer_size()
+        if self._pending_bytes >= _FILE_BYTES:
+            self.flush()
+
+    def _by_file(self, keys: Iterable[int]) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = defaultdict(list)
+        for key in set(keys):
+            found[self._files[key]].append(key)
+        return found
 
 
 class Shelves:
@@ -156,8 +155,6 @@ class Shelves:
     def add(self, bodies: pa.Table, records: pa.Table, links: pa.Table) -> None:
         for shelf, rows in ((self.bodies, bodies), (self.records, records), (self.links, links)):
             shelf.add(rows)
-            if shelf.is_full:
-                shelf.flush()
 
     def flush(self) -> None:
         for shelf in (self.bodies, self.records, self.links):
