@@ -28,6 +28,9 @@ class DaskWorkers:
         remote.add_done_callback(self._collect)
         return future
 
+    def rest(self) -> None:
+        """Each Dask worker ends its idle processes itself."""
+
     def fail(self, error: Exception) -> None:
         for remote in list(self._running):
             if future := self._running.pop(remote, None):

@@ -32,6 +32,9 @@ class Workers(Protocol):
 
     def submit(self, shard: Shard) -> Future[ShardResult]: ...
 
+    def rest(self) -> None:
+        """Gives back the memory of idle processes. Others start if more work comes."""
+
 
 class LocalWorkers:
     def __init__(self, count: int) -> None:
@@ -49,7 +52,12 @@ class LocalWorkers:
     def close(self) -> None:
         with self._lock:
             self._closed = True
-        for process in self._processes:
+        self.rest()
+
+    def rest(self) -> None:
+        with self._lock:
+            processes, self._processes = self._processes, []
+        for process in processes:
             process.stop()
 
     def _assign(self, job: "_Job") -> None:

@@ -1,7 +1,8 @@
 """A run's pages, as every analysis sees them. Each part is computed once, when it is first asked for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,6 +28,7 @@ class Corpus:
     def __init__(self, pages: Sequence[PageEntry], shelves: Shelves, redirects: Mapping[str, str]) -> None:
         self._pages, self._shelves = pages, shelves
         self.record_ids = [page.record_id for page in pages]
+        self._main_batches: list[tuple[np.ndarray, pa.ChunkedArray]] = []
         self.redirects = redirects
         """From an address that redirects to where that ends."""
         self.urls = [page.url for page in pages]
@@ -61,7 +63,7 @@ class Corpus:
     def title(self) -> pa.Array:
         return self.field("title")
 
-    @cached_property
+    @property
     def text(self) -> pa.Array:
         return self.field("text")
 
@@ -74,10 +76,32 @@ class Corpus:
     def template(self) -> Template:
         return Template.learn(Blocks.of(self.field("block_hashes"), self.hosts), self.hosts)
 
+    def texts(self) -> Iterator[tuple[np.ndarray, pa.Array, pa.ChunkedArray]]:
+        """Some pages, their texts and their main texts at a time, so that no more than that is in memory."""
+        pages_of: dict[int, list[int]] = {}
+        for page, entry in enumerate(self._pages):
+            pages_of.setdefault(entry.record_id, []).append(page)
+        batches = []
+        for rows in self._shelves.records.scan(pages_of, ["text", "block_kinds", "block_hashes"]):
+            groups = [pages_of[key] for key in rows[0].to_pylist()]
+            pages = np.array(list(chain.from_iterable(groups)))
+            if len(pages) > len(groups):
+                rows = rows.take(np.repeat(np.arange(len(groups)), list(map(len, groups))))
+            text, kinds, hashes = (column.combine_chunks() for column in rows.columns[1:])
+            main = self.template.main_text(text, kinds, Blocks.of(hashes, [self.hosts[page] for page in pages]))
+            batches.append((pages, main))
+            yield pages, text, main
+        self._main_batches = batches
+
     @cached_property
     def main_text(self) -> pa.ChunkedArray:
-        blocks = Blocks.of(self.field("block_hashes"), self.hosts)
-        return self.template.main_text(self.text, self.field("block_kinds"), blocks)
+        batches = self._main_batches or [(pages, main) for pages, _, main in self.texts()]
+        self._main_batches = []
+        places = np.argsort(np.concatenate([np.zeros(0, int), *(pages for pages, _ in batches)]))
+        joined = pa.chunked_array([chunk for _, main in batches for chunk in main.chunks], pa.large_string())
+        del batches
+        joined = joined.combine_chunks()
+        return pa.chunked_array([joined.take(places)])
 
     @property
     def words(self) -> Counts:

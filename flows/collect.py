@@ -40,6 +40,7 @@ def collect_pages(run: Run) -> None:
         _read_archives(run)
     else:
         _crawl(run)
+    run.workers.rest()
     crawl_summary.summarise(run)
     of_seeds = [Label(**row) for row in run.db.rows("SELECT given, url, label, place FROM internal.seeds")]
     run.labels = match_labels(of_seeds, labelled, run.night.page_of)

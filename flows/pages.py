@@ -21,7 +21,9 @@ def describe_pages(run: Run) -> None:
     run.fresh = np.array([url not in known for url in corpus.urls], bool)
     run.db.write("tracked", tracked_table(night.tracked))
     urls = pa.array(corpus.urls, pa.string())
-    run.db.write("texts", {"url": urls, "title": corpus.title, "text": corpus.text, "main_text": corpus.main_text})
+    for pages, text, main_text in corpus.texts():
+        names = {"url": urls.take(pages), "title": corpus.title.take(pages)}
+        run.db.append("texts", names | {"text": text, "main_text": main_text})
     run.db.write(
         "pages",
         {

@@ -45,6 +45,7 @@ def web(_proxy):
 @pytest.fixture
 def project(tmp_path, _workers, monkeypatch):
     """Its runs share real worker processes with other tests, which saves their start-up."""
+    monkeypatch.setattr(_workers, "rest", lambda: None)
     workers_for = pipeline.workers_for
     monkeypatch.setattr(
         pipeline,

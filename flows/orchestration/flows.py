@@ -69,7 +69,7 @@ def _refresh(project: str | Path, **flags: Any) -> Any:
         with closing(PrefectRunner()) as runner:
             summary = refresh(Project(project), Request(**flags, due_at=due_at), runner)
     except UserError as error:
-        return Failed(message=str(error), data=error)
+        return Failed(message=str(error))
     if summary is None:
         return Completed(name="Skipped", message="A run has begun since this one was due.")
     create_markdown_artifact(_markdown(summary), key="crawl-classify-summary", description=f"Run {summary.run_id}")

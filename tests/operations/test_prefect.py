@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 import tomllib
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
@@ -35,7 +36,10 @@ class Served:
 
     def api(self, path, **body):
         login = tuple(self.settings["auth_string"].split(":"))
-        reply = httpx.post(f"{self.settings['url']}/{path}", json=body, auth=login, timeout=60)
+        for _ in range(5):  # 503 says that SQLite is busy. Prefect's own client tries again too.
+            reply = httpx.post(f"{self.settings['url']}/{path}", json=body, auth=login, timeout=60)
+            if reply.status_code != 503:
+                break
         return reply.raise_for_status().json()
 
     def prefect(self, *arguments, **environment):
@@ -53,6 +57,7 @@ class Served:
 
     def ended(self, run_id):
         def state():
+            time.sleep(0.3)
             found = self.api("flow_runs/filter", flow_runs={"id": {"any_": [run_id]}})[0]["state"]
             return found if found["type"] in ("COMPLETED", "FAILED", "CRASHED", "CANCELLED") else None
 
