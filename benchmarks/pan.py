@@ -1,4 +1,4 @@
-"""The PAN-WVC-10 edits, for the vandalism benchmarks."""
+"""The PAN-WVC-10 edits and a Wikipedia history, for the vandalism benchmarks."""
 
 import sys
 from pathlib import Path
@@ -16,6 +16,10 @@ COMMAND = Path(sys.executable).with_name("crawl-classify")
 
 def edits_file(data: Path) -> Path:
     return data / "pan-wvc-10" / "edits.csv.gz"
+
+
+def history_file(data: Path) -> Path:
+    return data / "mediawiki" / "anarchism-history.xml.lzma"
 
 
 def column(data: Path, name: str) -> np.ndarray:

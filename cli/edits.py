@@ -1,11 +1,11 @@
 """`edits score`, `edits train` and `edits watch`"""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter, validators
 
@@ -13,6 +13,7 @@ from ..store.errors import UserError
 from ..store.project import Project
 from . import printable
 from .options import HERE, ProjectFolder
+from .output import write_csv
 
 if TYPE_CHECKING:
     from ..flows.settings import Settings
@@ -35,21 +36,22 @@ def score(file: Path, /, *, output: Path | None = None, wiki: WikiName = None, p
     output
         The CSV file to write. Default: standard output.
     """
-    import csv
-
     from ..flows.edits.scoring import Score, score_file
 
     folder, settings = _opened(project)
     if output and output.resolve() == file.resolve():
         raise UserError(f"--output would overwrite {file}. Name another file.")
-    with _writing(output) as stream, _progress() as show:
-        writer, count = csv.writer(stream, lineterminator="\n"), 0
+
+    def rows() -> Iterator[Sequence[object]]:
+        count = 0
         for scores in score_file(folder, settings.vandalism, file, _wiki_name(wiki), _say):
-            writer.writerows([Score._fields] * (not count))
-            writer.writerows((_as_text(edit_id), *rest) for edit_id, *rest in scores)
+            yield from [Score._fields] * (not count) + scores  # No header comes before the file is known to be good.
             count += len(scores)
             show(f"{count:,} edits")
-        writer.writerows([Score._fields] * (not count))
+        yield from [Score._fields] * (not count)
+
+    with _progress() as show:
+        write_csv(rows(), output)
 
 
 @edits.command
@@ -143,11 +145,6 @@ def _time(text: str) -> datetime:
     return time
 
 
-def _as_text(cell: str) -> str:
-    """Keeps a spreadsheet from taking a cell for a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) and not cell[1:].isdecimal() else cell
-
-
 def _say(line: str) -> None:
     clear = "\r\x1b[K" if sys.stderr.isatty() else ""
     print(clear + printable(line), file=sys.stderr, flush=True)
@@ -163,20 +160,3 @@ def _progress() -> Iterator[Callable[[str], None]]:
         yield show
     finally:
         show("")
-
-
-@contextmanager
-def _writing(output: Path | None) -> Iterator[TextIO]:
-    """A file appears whole or not at all."""
-    from ..store.files import replacing
-
-    if output is None:
-        yield sys.stdout
-        return
-    if output.suffix.lower() != ".csv":
-        raise UserError(f"--output is {output}, and scores are written as .csv. For other formats use `sql --output`.")
-    try:
-        with replacing(output) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
-            yield stream
-    except OSError as error:
-        raise UserError(f"Cannot write {output}: {error.strerror}.") from error

@@ -24,6 +24,7 @@ _FINDINGS = {
     "GROUP BY ALL ORDER BY ALL",
     "The second night": "SELECT change, url, round(vandalism_score, 2) AS vandalism_score FROM page_changes "
     "WHERE run_id = 2 ORDER BY ALL",
+    "Suspected vandalism": "SELECT url, reasons FROM suspect_changes ORDER BY url",
 }
 _QUERY_TO_TRY = "SELECT url, topic, cluster_name FROM results WHERE keep LIMIT 10"
 

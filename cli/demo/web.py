@@ -41,6 +41,7 @@ def prose(subject: str, seed: str, sentences: int = 6) -> list[str]:
 def demo_web(night: int) -> DemoWeb:
     from .clusters import add_new_subject
     from .spam import add_spam
+    from .vandalism import add_vandalism
 
     web = DemoWeb()
     for subject in SUBJECTS:
@@ -50,6 +51,7 @@ def demo_web(night: int) -> DemoWeb:
     if night > 1:
         _add_a_days_events(web)
         add_new_subject(web, night)
+        add_vandalism(web)
     return web
 
 

@@ -50,7 +50,7 @@ def changes_since(
         entries = [entry for edit_id, entry in listed.items() if edit_id in wanted]
         for first in range(0, len(entries), CHANGES_AT_ONCE):
             some = entries[first : first + CHANGES_AT_ONCE]
-            revisions = _revisions(api, {entry[key] for entry in some for key in ("revid", "old_revid")} - {0})
+            revisions = revisions_by_id(api, {entry[key] for entry in some for key in ("revid", "old_revid")} - {0})
             changes = [
                 _change(api, entry, revisions)
                 for entry in some
@@ -73,7 +73,7 @@ def _now(reply: Reply) -> datetime:
     return datetime.fromisoformat(reply["curtimestamp"]) if "curtimestamp" in reply else datetime.now(UTC)
 
 
-def _revisions(api: WikiApi, ids: set[int]) -> dict[int, Reply]:
+def revisions_by_id(api: WikiApi, ids: set[int]) -> dict[int, Reply]:
     """Those of deleted pages are left out."""
     replies = api.query(
         prop="revisions",
@@ -93,16 +93,16 @@ def _change(api: WikiApi, entry: Reply, revisions: dict[int, Reply]) -> Change:
     revision, parent = revisions.get(entry["revid"], {}), revisions.get(entry["old_revid"], {})
     old, new = _text(parent) if entry["old_revid"] else b"", _text(revision)
     # The revision was read later than the list, so it knows better what has been hidden.
-    edit = _described(revision or entry)
+    edit = described_edit(revision or entry)
     edit.title, edit.old_size, edit.diff_url = entry.get("title"), entry.get("oldlen"), api.diff_url(entry["revid"])
     edit.reverted = False
     if old is not None and new is not None:
         edit.set_texts(*changed_lines(old, new))
         edit.revision = new.decode()
-    return Change(edit, _digest(new), Change(_described(parent), _digest(old), None) if parent else None)
+    return Change(edit, _digest(new), Change(described_edit(parent), _digest(old), None) if parent else None)
 
 
-def _described(revision: Reply) -> Edit:
+def described_edit(revision: Reply) -> Edit:
     editor = None if "userhidden" in revision else revision.get("user")
     return Edit(
         str(revision["revid"]),

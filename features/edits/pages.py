@@ -28,6 +28,7 @@ _INFORMAL_ALLOWANCE = 1.5  # log-odds, for a page that says "you" and "we", as t
 _TURNOVER_LINES = 3
 _TURNOVER_ALLOWANCE = 2.0  # where that many lines give way to new ones: headlines are written to startle
 _EXPLAINED_FROM = 0.2
+_SENTENCE = re.compile(r"[A-Z][a-z]*(?: \S+){3,}[.?]")
 _PERSONAL = re.compile(r"\b(?:[Yy]our?|[Ww]e|[Oo]ur|[Mm]y)\b")
 
 
@@ -143,7 +144,11 @@ def _log_odds(groups: list[list[str]], detector: Detector, lists: WordLists) -> 
     log_odds = np.zeros(0)
     if texts:
         changes = Changes([""] * len(texts), texts, lists)
-        raw = detector.calibration.calibrated(detector.log_odds(insertion_evidence(changes)))
+        evidence = insertion_evidence(changes)
+        raw = detector.calibration.calibrated(detector.log_odds(evidence))
+        # Advice and opinion in whole, civil sentences are out of place in an encyclopaedia, but not on the web.
+        is_civil = evidence.measures["inserted.crude_share"] + evidence.measures["inserted.bad_count"] == 0
+        raw -= _INFORMAL_ALLOWANCE * is_civil * [bool(_SENTENCE.fullmatch(text)) for text in texts]
         log_odds = np.where(changes.inserted.counts > 0, raw, _UNREAD)
     return np.split(log_odds, np.cumsum([len(group) for group in groups], dtype=int))[:-1]
 

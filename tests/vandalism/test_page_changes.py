@@ -57,6 +57,7 @@ SUSPECT = {
 }
 HARMLESS = {
     "extended": (HERON, html([*PROSE, "A survey in 2004 counted 13,000 nests in England and Wales."])),
+    "advice": (HERON, html([*PROSE, "Write down the day on which you first saw one, since they all look alike."])),
     "redesigned": (
         HERON,
         html(
