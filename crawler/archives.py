@@ -139,7 +139,7 @@ class Archives:
                     if record.rec_type in ("response", "resource", "revisit") and (found := self._response(record)):
                         self._digests.append(record.rec_headers.get_header("WARC-Payload-Digest"))
                         yield found
-        except (ArchiveLoadFailed, StatusAndHeadersParserException, EOFError, zlib.error, gzip.BadGzipFile):
+        except (ArchiveLoadFailed, StatusAndHeadersParserException, _CutShortError):
             self.cut_short.append(path)
         except OSError as error:
             raise UserError(f"Cannot read {path}: {error.strerror}.") from error
@@ -173,6 +173,8 @@ class Archives:
             self._revisits.append((url, moment, fields.get_header("WARC-Payload-Digest"), refers_to))
         elif len(body := record.content_stream().read(self.max_body_bytes + 1)) > self.max_body_bytes:
             self._offer(Fetch(url, Outcome.MAX_BODY, status, f"over {self.max_body_bytes / 2**20:g} MB"))
+        elif _lacks_its_end(record):
+            raise _CutShortError
         else:
             robots_tag = (http.get_header("X-Robots-Tag") if http else None) or ""
             return Response(url, body, moment, content_type, status or 200, robots_tag=robots_tag)
@@ -181,7 +183,24 @@ class Archives:
 
 def _unzipped(file: io.BufferedReader) -> Any:
     """As one stream, since people also gzip a whole archive, which warcio refuses."""
-    return gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+    return _Unzipper(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+
+
+class _CutShortError(Exception):
+    """Not an EOFError, which warcio takes for a proper end."""
+
+
+class _Unzipper(gzip.GzipFile):
+    def read(self, size: int | None = -1) -> bytes:
+        try:
+            return self.read1(size or -1)
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise _CutShortError from error
+
+
+def _lacks_its_end(record: Any) -> bool:
+    record.raw_stream.read()
+    return getattr(record.raw_stream, "limit", 0) > 0
 
 
 def _moment(text: str | None) -> datetime:

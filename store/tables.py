@@ -146,7 +146,7 @@ def _sheets(data: bytes, source: str) -> list[_Reading]:
         return lambda _: iter(rows), ","
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
         grids = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
     except CalamineError as error:
         raise UserError(f"{source} is not a spreadsheet that can be read ({error}). Save it as CSV.") from error

@@ -1,0 +1,34 @@
+"""Main text, duplicates and the verdict that joins them."""
+
+import pytest
+from kit import page, prose, write_warc
+
+pytestmark = pytest.mark.usefixtures("backbone_only")
+
+
+def test_main_text_is_without_menus_and_what_the_site_repeats(project, tmp_path):
+    frame = f"<div>{prose('about us', 200)}</div><nav><a href=/>Home</a></nav>"
+    pages = {f"http://a.example/{n}": page(f"T{n}", text=prose(n, 12), extra=frame) for n in range(5)}
+    project.run(warc=write_warc(tmp_path / "a.warc", pages))
+    assert project.column("SELECT main_text FROM pages ORDER BY url") == [f"T{n}\n{prose(n, 12)}" for n in range(5)]
+    assert project.column("SELECT count(*) FROM results WHERE keep") == [5]
+
+
+def test_keep_joins_duplicates_quality_and_noindex(project, tmp_path):
+    text = prose("article", 400)
+    pages = {
+        "http://a.example/": page("Article", text=text),
+        "http://a.example/exact": page("Article", text=text),
+        "http://b.example/near": page("Article", text=text, extra="<p>Copied from another site, with thanks.</p>"),
+        "http://b.example/half": page("Article", text=text[: len(text) // 2] + prose("other", 200)),
+        "http://c.example/hidden": page("Hidden", head='<meta name="ROBOTS" content="NoIndex, follow">'),
+        "http://c.example/short1": page("Hours", text="Open on Mondays."),
+        "http://c.example/short2": page("Hours", text="Open on Fridays."),
+        "http://d.example/": page("Not found", text=""),
+    }
+    project.run(warc=write_warc(tmp_path / "a.warc", pages))
+    assert project.mapping("SELECT url, drop_reason FROM results WHERE NOT keep") == {
+        **{"http://a.example/exact": "duplicate", "http://b.example/near": "duplicate"},
+        **{"http://c.example/hidden": "noindex", "http://d.example/": "not_found"},
+    }
+    assert project.column("SELECT DISTINCT duplicate_of FROM pages WHERE duplicate_of NOTNULL") == ["http://a.example/"]
