@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from scipy import sparse
 
 from .block_kinds import FRAME, HEADING, LINKS_ONLY, SIDEBAR
 from .corpus import Corpus
-from .tokens import Counts, count_words, stack_counts, utf8_buffers
+from .tokens import Counts, batches, count_words, stack_counts, utf8_buffers
 
 OPENING_CHARACTERS = 3_000
 LEAD_CHARACTERS = 300
@@ -27,21 +26,19 @@ _ONE_DIGIT = bytes.maketrans(b"012345678", b"9" * 9)
 _RUN = re.compile(rb"(.)\1+")
 
 
-def count_fields(parts: Iterable[tuple[Corpus, np.ndarray]], names: Iterable[str]) -> dict[str, Counts]:
-    """The named fields of the given rows of each corpus, one corpus below the other."""
+FieldCounter = Callable[[str], Counts]
+"""Counts the field of that name. Fields are counted when asked for, so that they are never all in memory."""
+
+
+def field_counter(parts: Iterable[tuple[Corpus, np.ndarray]]) -> FieldCounter:
+    """For the given rows, in rising order, of each corpus, one corpus below the other."""
     readers = [_Fields(corpus, rows) for corpus, rows in parts]
 
     def count(name: str) -> Counts:
         counted = [getattr(reader, name)() for reader in readers]
         return counted[0] if len(counted) == 1 else stack_counts(counted)
 
-    return each_field(count, names)
-
-
-def each_field(work: Callable[[str], Any], names: Iterable[str]) -> dict[str, Any]:
-    names = list(names)
-    with ThreadPoolExecutor(4) as pool:
-        return dict(zip(names, pool.map(work, names), strict=True))
+    return count
 
 
 def spell_gram(code: int) -> str:
@@ -54,8 +51,12 @@ class _Fields:
     def __init__(self, corpus: Corpus, rows: np.ndarray) -> None:
         self._corpus, self._rows = corpus, rows
         columns = ("title", "description", "headings", "emphasis", "class_names", "schema_types", "block_kinds")
-        self._records = corpus.fields(*columns, "html_characters").take(rows)
-        self._main_text = corpus.main_text if len(rows) == len(corpus) else corpus.main_text.take(rows)
+        self._records = corpus.fields(*columns, "html_characters")
+        self._main_text = corpus.main_text
+        if len(rows) < len(corpus):
+            # Unlike `take`, `filter` does not join a column's chunks first.
+            wanted = pa.array(np.bincount(rows, minlength=len(corpus)) > 0)
+            self._records, self._main_text = self._records.filter(wanted), self._main_text.filter(wanted)
         self._opening = _start(self._main_text, OPENING_CHARACTERS)
         self._words, self._links = corpus.words, corpus.links
         self._paths = [corpus.urls[row].split("/", 3)[3].lower() for row in rows]
@@ -109,13 +110,12 @@ class _Fields:
 
     def measure(self) -> Counts:
         """Each measure's order of magnitude, on a fine and on a coarse scale."""
-        measures = np.column_stack(list(self._measures.values()))
+        measures = np.column_stack(list(self._measures().values()))
         fine = np.log2(1 + measures).astype(np.int64)
         first = 128 * np.arange(measures.shape[1])
         codes = np.hstack([first + fine, first + 64 + (fine + 1) // 2])
         return _count_items(pa.array(codes.ravel()), np.full(len(codes), codes.shape[1]))
 
-    @cached_property
     def _measures(self) -> Mapping[str, np.ndarray]:
         pages = len(self._rows)
         kinds, starts = utf8_buffers(
@@ -137,8 +137,8 @@ class _Fields:
             "title size": pc.binary_length(self._records["title"]).to_numpy(),
             "links out": np.bincount(self._place[self._links.source] + 1, minlength=pages + 1)[1:],
             "links in": np.bincount(self._place[self._links.target] + 1, minlength=pages + 1)[1:],
-            "prices": np.sum([pc.count_substring(self._opening, sign).to_numpy() for sign in "$€£¥"], axis=0),
-            "questions": pc.count_substring(self._opening, "?").to_numpy(),
+            "prices": _count_signs(self._opening, "$€£¥"),
+            "questions": _count_signs(self._opening, "?"),
         }
 
     def _words_of(self, column: str) -> Counts:
@@ -159,6 +159,22 @@ class _Fields:
 
 def _start(texts: Any, characters: int) -> Any:
     return pc.utf8_slice_codeunits(texts, 0, characters)
+
+
+def _count_signs(texts: Any, signs: str) -> np.ndarray:
+    """Much faster than Arrow's `count_substring`."""
+    totals = []
+    for batch in batches(texts):
+        data, starts = utf8_buffers(batch)
+        data, starts = data[starts[0] : starts[-1]], starts - starts[0]
+        total = np.zeros(len(batch), np.int64)
+        for sign in map(str.encode, signs):
+            ends = np.flatnonzero(data == sign[-1])
+            for back in range(1, len(sign)):
+                ends = ends[data[ends - back] == sign[-1 - back]]
+            total += np.diff(np.searchsorted(ends, starts))
+        totals.append(total)
+    return np.concatenate(totals)
 
 
 def _address_shape(path: str) -> list[str]:

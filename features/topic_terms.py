@@ -1,6 +1,8 @@
 """From counts by field to one matrix of weighted terms and to latent vectors, by a vocabulary that can be stored."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -14,7 +16,7 @@ from scipy import sparse
 from ..models.latent import DIMENSIONS, fit_projection, unit_sparse_rows
 from ..models.topics.pages import Content
 from .tokens import Counts, stems
-from .topic_fields import each_field, spell_gram
+from .topic_fields import FieldCounter, spell_gram
 
 
 class Field(NamedTuple):
@@ -109,24 +111,26 @@ class Sample(NamedTuple):
 @dataclass
 class TermSpace:
     vocabularies: dict[str, Vocabulary]
-    fields: list[str]
-    """Those that `read` needs."""
     role_stems: pa.Array | None = None
     projection: Any = None
     """(terms, dimensions), for the terms at `latent_columns`."""
     shortest_vector: float = 1.0
 
     @classmethod
-    def fit(cls, counts: Mapping[str, Counts], sample: Sample, with_roles: bool) -> tuple[Self, Content]:
-        """`counts` holds all `FIELDS`, or only `LATENT_FIELDS` if only the vectors are wanted."""
-        names = [name for name in FIELDS if name in counts]
-        vocabularies = each_field(lambda name: Vocabulary.fit(counts[name], FIELDS[name], sample), names)
-        space = cls(vocabularies, list(counts))
+    def fit(cls, count: FieldCounter, names: Iterable[str], sample: Sample, with_roles: bool) -> tuple[Self, Content]:
+        """`names` are all `FIELDS`, or only `LATENT_FIELDS` if only the vectors are wanted."""
+        space = cls(dict.fromkeys(names))  # pyright: ignore[reportArgumentType]
+
+        def learn(name: str) -> sparse.csr_array:
+            counts = count(name)
+            space.vocabularies[name] = Vocabulary.fit(counts, FIELDS[name], sample)
+            return space.vocabularies[name].weigh(counts, FIELDS[name].weight)
+
+        terms, latent = space._joined(learn)
         if with_roles:
-            commonest = vocabularies["text"].spellings[:_ROLE_STEMS].to_pylist()
+            commonest = space.vocabularies["text"].spellings[:_ROLE_STEMS].to_pylist()
             space.role_stems = pa.array(stems(commonest) or [""], pa.large_string())
-        terms, latent = space._weigh(counts)
-        share = np.concatenate([vocabulary.share_of_pages for vocabulary in vocabularies.values()])
+        share = np.concatenate([vocabulary.share_of_pages for vocabulary in space.vocabularies.values()])
         # Roles show in words such as "my", which the terms keep. Subjects don't, so those count less here.
         rarity = np.sqrt(0.1 - np.log(share[space.latent_columns])).astype(np.float32)
         rows = np.sort(np.random.default_rng(0).permutation(sample.teaching)[:_LATENT_ROWS])
@@ -137,11 +141,11 @@ class TermSpace:
         space.projection = rarity[:, None] * fit_projection(unit_sparse_rows(fitted), dimensions)
         projected = latent @ space.projection
         space.shortest_vector = max(0.7 * float(np.median(np.linalg.norm(projected[rows], axis=1))), 1e-6)
-        return space, space._content(terms, projected, counts)
+        return space, space._content(terms, projected, count)
 
-    def read(self, counts: Mapping[str, Counts]) -> Content:
-        terms, latent = self._weigh(counts)
-        return self._content(terms, latent @ self.projection, counts)
+    def read(self, count: FieldCounter) -> Content:
+        terms, latent = self._joined(lambda name: self.vocabularies[name].weigh(count(name), FIELDS[name].weight))
+        return self._content(terms, latent @ self.projection, count)
 
     @cached_property
     def latent_columns(self) -> np.ndarray:
@@ -165,18 +169,31 @@ class TermSpace:
         encoded = pa.array(shown, pa.string()).dictionary_encode()
         return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy().copy()
 
-    def _weigh(self, counts: Mapping[str, Counts]) -> tuple[Any, Any]:
-        parts = each_field(
-            lambda name: self.vocabularies[name].weigh(counts[name], FIELDS[name].weight), self.vocabularies
-        )
+    def _joined(self, weighed: Callable[[str], Any]) -> tuple[Any, Any]:
+        """All fields side by side, and the columns that shape the latent vectors."""
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+            parts = dict(zip(self.vocabularies, pool.map(weighed, self.vocabularies), strict=True))
         latent = [parts[name][:, : FIELDS[name].latent_terms] for name in LATENT_FIELDS]
-        return sparse.hstack(list(parts.values()), format="csr"), sparse.hstack(latent, format="csr")
+        return _side_by_side(list(parts.values())), _side_by_side(latent)
 
-    def _content(self, terms: Any, projected: np.ndarray, counts: Mapping[str, Counts]) -> Content:
+    def _content(self, terms: Any, projected: np.ndarray, count: FieldCounter) -> Content:
         # A page whose words are mostly unknown keeps a short vector, and so resembles nothing.
         lengths = np.maximum(np.linalg.norm(projected, axis=1, keepdims=True), np.float32(self.shortest_vector))
-        roles = [] if self.role_stems is None else [counts[name].stemmed().over(self.role_stems) for name in TAG_ROLES]
+        roles = [] if self.role_stems is None else [count(name).stemmed().over(self.role_stems) for name in TAG_ROLES]
         return Content(terms, projected / lengths, roles)
+
+
+def _side_by_side(parts: list[Any]) -> sparse.csr_array:
+    """`sparse.hstack`, which would hold three copies of the entries at once."""
+    lengths = [np.diff(part.indptr) for part in parts]
+    starts = np.append(0, np.cumsum(np.sum(lengths, axis=0))).astype(np.int32)
+    values, columns = np.empty(starts[-1], np.float32), np.empty(starts[-1], np.int32)
+    free, width = starts[:-1].copy(), 0
+    for part, length in zip(parts, lengths, strict=True):
+        places = np.repeat(free - part.indptr[:-1], length) + np.arange(part.nnz, dtype=np.int32)
+        values[places], columns[places] = part.data, part.indices + width
+        free, width = free + length, width + part.shape[1]
+    return sparse.csr_array((values, columns, starts), (len(free), width))
 
 
 def _in_templates(counts: Any, hosts: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Nearest neighbours of dense vectors, in about linear time and memory, with the same result on any number of cores."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -55,11 +57,14 @@ def nearest_neighbours(vectors: np.ndarray, k: int, *, metric: Metric = "cosine"
     if k == 0:
         return Neighbours(indices, distances)
     everyone = np.arange(rows)
-    with thread_pools().limit(limits=1):
-        for members, candidates in [(everyone, everyone)] if rows <= EXACT_UP_TO else _cells(points, k, random_state):
-            own_column = np.searchsorted(candidates, members)
-            found = _search(points[members], points[candidates], k, metric, own_column)
-            indices[members], distances[members] = candidates[found.indices], found.distances
+
+    def answer(cell: tuple[np.ndarray, np.ndarray]) -> None:
+        members, candidates = cell
+        found = _search(points[members], points[candidates], k, metric, np.searchsorted(candidates, members))
+        indices[members], distances[members] = candidates[found.indices], found.distances
+
+    with thread_pools().limit(limits=1), ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(answer, [(everyone, everyone)] if rows <= EXACT_UP_TO else _cells(points, k, random_state)))
     return Neighbours(indices, distances)
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ...features.topic_fields import count_fields
-from ...features.topic_terms import FIELDS, LATENT_FIELDS, TAG_ROLES, Sample, TermSpace
+from ...features.topic_fields import field_counter
+from ...features.topic_terms import FIELDS, LATENT_FIELDS, Sample, TermSpace
 from ...models.neighbours import Neighbours, nearest_among, nearest_neighbours
 from ...models.topics.folds import assign_folds
 from ...models.topics.model import Labels, Scores, TopicModel, Validation, centre_of, centred
@@ -94,7 +94,7 @@ def train(run: Run, lesson: Lesson) -> tuple[Trained, Content, Surroundings]:
 def update(trained: Trained, lesson: Lesson, stored_rows: np.ndarray) -> tuple[Pages, Content]:
     """Tonight's pages: as at training where `stored_rows` has a row, else read now. Also the content of those read."""
     fresh, old = np.flatnonzero(stored_rows < 0), trained.pages
-    content = trained.space.read(count_fields([(lesson.corpus, fresh)], trained.space.fields))
+    content = trained.space.read(field_counter([(lesson.corpus, fresh)]))
     vectors = old.vectors[stored_rows].astype(np.float32)
     vectors[fresh] = centred(content.vectors, trained.centre)
     scores = {name: own[stored_rows] for name, own in old.scores.items()}
@@ -117,11 +117,10 @@ def update(trained: Trained, lesson: Lesson, stored_rows: np.ndarray) -> tuple[P
 
 def _fit_space(lesson: Lesson, settings: TopicSettings) -> tuple[TermSpace, Content]:
     with_roles = bool(lesson.topics) and settings.model == "sae-lbp"
-    fields = dict.fromkeys([*FIELDS, *(TAG_ROLES if with_roles else ())] if lesson.topics else LATENT_FIELDS)
     parts = [(corpus, np.arange(len(corpus))) for corpus in (lesson.corpus, lesson.absent) if len(corpus)]
     teaching, hosts = np.flatnonzero(lesson.teaches), _numbered(lesson.corpus.hosts + lesson.absent.hosts)
     sample = Sample(teaching, hosts[teaching], np.flatnonzero(lesson.y >= 0), len(lesson.topics))
-    return TermSpace.fit(count_fields(parts, fields), sample, with_roles)
+    return TermSpace.fit(field_counter(parts), FIELDS if lesson.topics else LATENT_FIELDS, sample, with_roles)
 
 
 def _scorers(settings: TopicSettings) -> tuple[dict[str, Scorer], list[str]]:
