@@ -17,6 +17,7 @@ from ..crawler.seeds import Seed, SeedReader, access_for
 from ..crawler.staging import Staging, is_stored
 from ..crawler.tracked_table import tracked_from
 from ..crawler.tracking import Sighting, Tracked
+from ..features.hosts.labels import read_spam_labels
 from ..store.errors import UserError
 from . import crawl_summary
 from .crawl_health import check_health
@@ -32,8 +33,8 @@ class _NeedsRequestsError(Exception):
 def collect_pages(run: Run) -> None:
     # Files are read first, so that a slip in one costs no crawl.
     labelled = read_labels(run.project.folder / run.inputs.labels) if run.inputs.labels else []
-    if run.spam_labels_file and not run.spam_labels_file.is_file():
-        raise UserError(f"Cannot read {run.spam_labels_file}: there is no such file.")
+    if run.spam_labels_file:
+        read_spam_labels(run.spam_labels_file)  # A mistake in it should not wait for the end of the crawl.
     if run.request.no_crawl:
         _reuse(run)
     elif run.request.warc:

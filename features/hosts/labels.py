@@ -1,6 +1,7 @@
 """What a person said of hosts and pages: labels/spam.csv."""
 
 import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ class SpamLabel(NamedTuple):
 
 def target_of(cell: str) -> str | None:
     """The host that a cell names or, if it has a path or a query, the page."""
-    typed = cell.strip()
+    typed = unicodedata.normalize("NFC", cell.strip())
     if not (url := from_typed(typed) or (from_typed(f"http://{typed}") if re.fullmatch(r"[\w-]+", typed) else None)):
         return None
     return host_of(url) if _is_front_page(url) and not typed.endswith(_PAGE_MARK) else url

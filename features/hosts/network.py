@@ -31,6 +31,7 @@ class Network:
         self._leaving = self._followed & (sources != targets)
         between = self._leaving & (targets < len(hosts))
         self._link_counts = _matrix(sources[between], targets[between], (len(hosts), len(hosts)))
+        self._all_links = np.maximum(np.bincount(sources, self._followed, len(hosts)), 1)
         self._links = sp.csr_matrix(self._link_counts > 0, dtype=float)
 
     @cached_property
@@ -65,14 +66,30 @@ class Network:
         circle, judged = _matrix(sources[few], targets[few], counts.shape), np.minimum(size, _MAX_CIRCLE)
         batches = (circle[start : start + _BATCH_HOSTS] for start in range(0, len(hosts), _BATCH_HOSTS))
         among = np.concatenate([(part @ self._links).multiply(part) @ np.ones(len(hosts)) for part in batches])
-        all_links = np.bincount(hosts.of_page[self._corpus.links.source], self._followed, len(hosts))
         own_site = np.bincount(sources, hosts.sites[sources] == hosts.sites[targets], len(hosts))
         return {
             "circle_hosts": size.astype(float),
             "circle_density": among / np.maximum(judged * (judged - 1), 1),
-            "circle_link_share": np.bincount(sources, counts.data[inside], len(hosts)) / np.maximum(all_links, 1),
+            "circle_link_share": np.bincount(sources, counts.data[inside], len(hosts)) / self._all_links,
             "circle_own_site_share": own_site / np.maximum(size, 1),
         }
+
+    def stars(self, thin: np.ndarray) -> Columns:
+        """The other shape of a link farm: thin hosts, marked in `thin`, that exist to link to one host of another site.
+
+        The host in the middle answers only for those that it links back to, since anyone can link to anyone.
+        """
+        counts, sites = self._link_counts.tocoo(), self._hosts.sites
+        devoted = (
+            (2 * counts.data > self._all_links[counts.row])
+            & thin[counts.row]
+            & (sites[counts.row] != sites[counts.col])
+        )
+        boosters, targets = counts.row[devoted], counts.col[devoted]
+        boosted_by = _matrix(targets, boosters, counts.shape)
+        size = boosted_by.multiply(self._links) @ np.ones(len(sites))
+        size[boosters] = np.maximum(size[boosters], np.bincount(targets)[targets])
+        return {"star_hosts": size}
 
     @cached_property
     def links_to_other_hosts(self) -> np.ndarray:

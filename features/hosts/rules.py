@@ -89,7 +89,7 @@ def _redirect(s: Columns) -> np.ndarray:
 
 def _link_farm(s: Columns) -> np.ndarray:
     """A publisher's sites all link to each other too, but most of their links and words are their own."""
-    dense = _ramp(s["circle_hosts"], 2, 8) * _ramp(s["circle_density"], 0.15, 0.5)
+    dense = _ramp(s["circle_hosts"], 2, 7) * _ramp(s["circle_density"], 0.15, 0.5)
     thin = _ramp(s["words_per_outward_link"], 30, 8)
     one_owner = 1 - 0.3 * s["circle_own_site_share"]
     return dense * _ramp(s["circle_link_share"], 0.2, 0.55) * (0.35 + 0.45 * thin) * one_owner
@@ -122,6 +122,10 @@ HOST_RULES = (
     Rule(
         _link_farm,
         "link farm: {circle_link_share:.0%} of its links go to {circle_hosts:.0f} hosts that link to each other",
+    ),
+    Rule(
+        lambda s: 0.4 * _ramp(s["star_hosts"], 4, 10),
+        "link farm: {star_hosts:.0f} thin hosts link to one host and to little else",
     ),
     Rule(_doorways, "doorway pages: {doorway_pages:.0f} pages say nearly the same under different titles"),
     Rule(

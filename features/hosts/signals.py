@@ -10,6 +10,7 @@ from .page_measures import TEXT_SIGNALS
 from .rules import PAGE_RULES, score
 
 _MIN_DOORWAY_WORDS = 20
+_THIN_WORDS = 150
 DESCRIPTIONS = {
     **{f"{part}_words": f"Words of {part} text" for part in ("visible", "hidden")},
     **{
@@ -31,6 +32,7 @@ DESCRIPTIONS = {
     "circle_density": "The share of possible links that exist among the hosts it links to and that lead back to it",
     "circle_link_share": "The share of its links that go to hosts that lead back to it",
     "circle_own_site_share": "The share of the hosts that lead back to it that are of its own site",
+    "star_hosts": "Thin hosts that link mostly to the same host as this one, or to this one and are linked back",
     "copied_page_share": "The share of its pages whose text also stands on another site",
     "sites_sharing_tracking_id": "Other sites that have its most shared analytics or advertising id",
     "sites_sharing_script": "Other sites that load its most shared script",
@@ -69,4 +71,5 @@ def host_signals(
         "doorway_pages": doorways,
         "doorway_share": doorways / sizes,
     }
-    return signals | network.circles() | network.sharing(), pages[examples]
+    stars = network.stars(thin=np.bincount(host_of_page, prose) / sizes < _THIN_WORDS)
+    return signals | network.circles() | stars | network.sharing(), pages[examples]

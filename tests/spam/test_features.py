@@ -141,7 +141,8 @@ def test_measures_kept_from_last_night_equal_fresh_ones(project, tmp_path):
     project.run(warc=write_warc(tmp_path / "first.warc", pages))
     pages |= {"http://site1.example/6": page("Longer", text="page " * 99), "http://a.example/": page("New")}
     project.run(warc=write_warc(tmp_path / "second.warc", pages))
-    query = "SELECT COLUMNS(lambda c: c NOT LIKE 'corpus%') FROM content_features JOIN spam_signals USING (host) ORDER BY host"
+    joined = "content_features JOIN spam_signals USING (host)"
+    query = f"SELECT COLUMNS(lambda c: c NOT LIKE 'corpus%') FROM {joined} ORDER BY host"
     updated = project.sql(query)
     shutil.rmtree(project.models)
     project.run(no_crawl=True)

@@ -61,6 +61,16 @@ def test_rules_flag_each_kind_of_spam_and_say_why(project, analyse):
     assert "attention" not in analyse(pages)
 
 
+def test_a_star_of_copied_pages_is_a_farm_and_cannot_frame_its_target(project, analyse):
+    pages = {f"http://booster{n}.example/": page("Boost", "http://victim.example/") for n in range(12)}
+    pages |= {f"http://fan{n}.example/": page(f"Fan {n}", "http://club.example/") for n in range(12)}
+    pages["http://club.example/"] = page("Club", *(url for url in pages if "fan" in url))
+    analyse(pages | {"http://victim.example/": page("Victim")})
+    assert flagged(project).keys() == {f"booster{n}.example" for n in range(12)}
+    stars = project.mapping("SELECT host, star_hosts FROM spam_signals")
+    assert (stars["club.example"], stars["victim.example"]) == (12, 0)
+
+
 def test_rules_spare_what_only_looks_like_spam(project, analyse):
     universities = "".join(f'<li><a href="http://u{n}.example/">University of {prose(n, 2)}</a>' for n in range(80))
     menu = "".join(f'<a href="/{n}">{prose(n, 2)}</a> ' for n in range(60))
@@ -205,6 +215,7 @@ def test_label_files(tmp_path):
         "http://a.example/b",
         "intranet",
     ]
+    assert target_of("bu\u0308cher.example") == "xn--bcher-kva.example"
     assert target_of(cell_for_page("http://a.example/")) == "http://a.example/"
     path = tmp_path / "spam.csv"
     path.write_text("Domain,Verdict\na.example,1.0\nb.example,sapm\n")
