@@ -146,8 +146,11 @@ def _sheets(data: bytes, source: str) -> list[_Reading]:
         return lambda _: iter(rows), ","
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
-        grids = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        grids = [
+            book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        ]
     except CalamineError as error:
         raise UserError(f"{source} is not a spreadsheet that can be read ({error}). Save it as CSV.") from error
     return [reading([[text(cell) for cell in cells] for cells in grid]) for grid in grids]

@@ -69,7 +69,12 @@ def _as_task(name: str, work: Callable[[], Result], retries: int) -> Result:
             return Failed(message=str(error))
         return None
 
-    options = {"retries": retries, "retry_delay_seconds": 2, "cache_policy": NO_CACHE, "persist_result": False}
+    options: dict[str, Any] = {
+        "retries": retries,
+        "retry_delay_seconds": 2,
+        "cache_policy": NO_CACHE,
+        "persist_result": False,
+    }
     state = task(call, name=name, **options)(return_state=True)
     if refusals:
         raise refusals[0]

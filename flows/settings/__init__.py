@@ -23,16 +23,16 @@ from .vandalism import VandalismSettings
 
 
 class Settings(Section):
-    crawl: CrawlSettings = CrawlSettings()
-    topics: TopicSettings = TopicSettings()
-    clusters: ClusterSettings = ClusterSettings()
-    spam: SpamSettings = SpamSettings()
-    vandalism: VandalismSettings = VandalismSettings()
-    exports: ExportSettings = ExportSettings()
-    alerts: AlertSettings = AlertSettings()
-    schedule: ScheduleSettings = ScheduleSettings()
-    retention: RetentionSettings = RetentionSettings()
-    compute: ComputeSettings = ComputeSettings()
+    crawl: CrawlSettings = CrawlSettings.model_validate({})
+    topics: TopicSettings = TopicSettings.model_validate({})
+    clusters: ClusterSettings = ClusterSettings.model_validate({})
+    spam: SpamSettings = SpamSettings.model_validate({})
+    vandalism: VandalismSettings = VandalismSettings.model_validate({})
+    exports: ExportSettings = ExportSettings.model_validate({})
+    alerts: AlertSettings = AlertSettings.model_validate({})
+    schedule: ScheduleSettings = ScheduleSettings.model_validate({})
+    retention: RetentionSettings = RetentionSettings.model_validate({})
+    compute: ComputeSettings = ComputeSettings.model_validate({})
 
 
 def load_settings(project: Project) -> Settings:
