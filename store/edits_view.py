@@ -1,5 +1,6 @@
 """Brings the edits' own store into DuckDB: for good in a nightly run, and for the moment in `sql` and `review`."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -70,7 +71,8 @@ def show_recent_edits(connection: duckdb.DuckDBPyConnection, project_folder: Pat
 
 
 def _recent(connection: duckdb.DuckDBPyConnection, project: Project, published: str) -> pa.Table:
-    if not store_path(project).exists():
+    # SQLite's readers write too. Someone who may only read the folder sees the edits of the last run.
+    if not store_path(project).exists() or not os.access(project.edits, os.W_OK):
         return VERDICTS.empty_table()
     ((last,),) = connection.execute(f"SELECT coalesce(max(position), 0) FROM {published}").fetchall()
     with open_store(project) as store:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from ...features.edits.edit import Edit
 
 BATCH_EDITS = 2_000
-BATCH_CHARACTERS = 8_000_000
+BATCH_CHARACTERS = 4_000_000
 
 
 @dataclass

@@ -5,6 +5,7 @@ a model trained on the corpus read real wikitext.
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,9 +27,12 @@ _UNSPACED_LEAD_BYTES = (b"\xe0", b"\xe3", b"\xe4", b"\xe5", b"\xe6", b"\xe7", b"
 
 
 def plain(text: str, limit: int | None = MAX_CHARACTERS) -> bytes:
-    data = text[:limit].encode()
-    if not text.isascii() and any(lead in data for lead in _UNSPACED_LEAD_BYTES):
-        data = _UNSPACED_SCRIPT.sub(r" \1 ", text[:limit]).encode()
+    text = text[:limit]
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    data = text.encode()
+    if len(data) > len(text) and any(lead in data for lead in _UNSPACED_LEAD_BYTES):
+        data = _UNSPACED_SCRIPT.sub(r" \1 ", text).encode()
     data = data.translate(_PLAIN, b"'")
     if b"[" in data or b"]" in data:
         data = data.replace(b"[", b" [ ").replace(b"]", b" ] ").replace(b"[  [", b"[[").replace(b"]  ]", b"]]")

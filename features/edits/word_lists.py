@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
@@ -19,7 +20,7 @@ CHATTY = [LISTS.index(name) for name in ("pronouns", "bad", "biased")]
 
 def entries_of(text: str) -> list[str]:
     """Entries are separated by white space or commas, and `#` starts a comment."""
-    entries = re.split(r"[\s,;]+", re.sub(r"#.*", "", text).lower())
+    entries = re.split(r"[\s,;]+", re.sub(r"#.*", "", unicodedata.normalize("NFC", text)).lower())
     cleaned = (re.sub(r"[!-)+-/:-@\[-`{-~’“”]", "", entry) for entry in entries)
     return [entry for entry in cleaned if entry.strip("*")]
 

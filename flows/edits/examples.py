@@ -112,8 +112,8 @@ def with_own_labels(project: Project, examples: pa.Table, labels: EditLabels) ->
     notes = list(labels.conflicts)
     for ids, problem in (
         ([key[1] for key in wanted if not matches[key]], "name edits whose text the project doesn't hold"),
-        ([key[1] for key in wanted if matches[key] > 1], "match edits of several wikis; add a column `wiki`"),
+        ([key[1] for key in wanted if matches[key] > 1], "match edits of several wikis, for want of a column `wiki`"),
     ):
         if ids:
-            notes.append(f"{len(ids):,} labels in labels/edits.csv {problem} ({', '.join(ids[:3])}).")
+            notes.append(f"Labels in labels/edits.csv that {problem}: {len(ids):,} ({', '.join(ids[:3])}).")
     return pa.Table.from_pylist([row for row in rows if row.get("label") is not None], EXAMPLES), notes

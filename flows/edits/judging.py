@@ -33,7 +33,9 @@ def trained_detector(project: Project) -> Detector | None:
 
 def judge_for(project: Project, settings: VandalismSettings) -> Judge:
     own = None if settings.model == "shipped" else trained_detector(project)
-    if settings.model not in ("auto", "shipped") and (own is None or own.about["chosen"] != settings.model):
+    if own and own.about["setting"] != settings.model:  # It never had to win, or is of another kind.
+        own = None
+    if own is None and settings.model not in ("auto", "shipped"):
         raise UserError(f"[vandalism] model is {settings.model!r}, and no such model is trained. Run `edits train`.")
     return Judge(own if own and own.stacks else shipped("edits"), word_lists(project, settings))
 

@@ -101,7 +101,13 @@ def _fit(examples: pa.Table, settings: VandalismSettings, lists: WordLists) -> D
         allowed = ("shipped", "blend", "own") if is_sampled else ("shipped", "blend")
         chosen = max(allowed, key=lambda key: metrics[key]["pr_auc"])
     stacks = [] if chosen == "shipped" else [training.fit_stack(recipe, evidence, y)]
-    about = {"chosen": chosen, "edits": len(y), "vandal_edits": int(y.sum()), "candidates": metrics}
+    about = {
+        "setting": settings.model,
+        "chosen": chosen,
+        "edits": len(y),
+        "vandal_edits": int(y.sum()),
+        "candidates": metrics,
+    }
     return Detector(stacks + (given.stacks if chosen == "blend" else []), calibrations[chosen], about)
 
 

@@ -6,10 +6,11 @@ import pytest
 from kit import command, page, prose, write_warc
 from kit.wiki import ARTICLE, IMPROVED, VANDALISED, as_csv, export
 
-from crawl_classify.flows.edits.judging import trained_detector
+from crawl_classify.flows.edits.judging import judge_for, trained_detector
 from crawl_classify.flows.edits.scoring import score_file
 from crawl_classify.flows.edits.training import train
 from crawl_classify.flows.settings import load_settings
+from crawl_classify.models.vandalism.detector import shipped
 from crawl_classify.store.edits import open_store
 from crawl_classify.store.errors import UserError
 
@@ -77,7 +78,7 @@ def test_a_label_wins_and_can_be_taken_back(project, vandalism_only):
     dump = project.write("dump.xml", export(HISTORY))
     project.write(project.edit_labels, "edit_id,label,wiki\n2,regular,Birds.example\n4,vandalism,\n1,vandalism,other\n")
     assert [row.decision for row in score(project, dump).values()] == ["ok", "ok", "ok", "vandalism", "ok"]
-    assert "1 labels in labels/edits.csv name edits" in night(project)
+    assert "the project doesn't hold: 1 (1)" in night(project)
     assert project.column("SELECT edit_id FROM edit_scores WHERE decision = 'vandalism'") == ["4"]
     assert project.sql("FROM review_queue") == []
     project.edit_labels.unlink()
@@ -125,6 +126,8 @@ def test_each_of_the_papers_classifiers_can_be_selected(project, model):
     assert len(train(project, load_settings(project).vandalism, path, None, print).stacks[0].names) == 28
     scores = score(project, path)
     assert scores["1"].score > 0.5 > scores["0"].score
+    project.set(vandalism={"model": "auto"})
+    assert judge_for(project, load_settings(project).vandalism).detector is shipped("edits")
 
 
 def test_too_few_labels_are_counted_in_the_message(project):

@@ -59,6 +59,7 @@ def test_frequency_and_impact_are_taken_against_the_whole_revision():
     [
         ("A [[wading bird|heron]] stands", ""),
         ("A heron stands [[Category:Birds]]", ""),
+        ("A\xa0heron\xa0stands e\u0301h", "\xe9h"),
         ("A heron stands [[penis]]", "penis"),
         ("A heron stands.{{cite web|title=It's here}}", "cite web title Its here"),
     ],
