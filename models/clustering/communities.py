@@ -24,7 +24,8 @@ from .continuity import amended, damped, heirs
 from .prototypes import Prototypes, cohesion
 from .space import MAX_FITTED_PAGES, Space, Views, link_graph
 
-_NEIGHBOURS = 15
+_NEIGHBOURS_TIMES_SIGNAL = 7.5
+_NEIGHBOURS_RANGE = (10, 25)
 _PAGES_PER_RESOLUTION = 400
 _ALIKE_PER_SIGNAL = 0.72
 _ALIKE_RANGE = (0.15, 0.6)
@@ -72,7 +73,7 @@ def find_communities(
     sample, smallest = views.take(rows), smallest_cluster(len(rows))
     groups, labels = np.zeros(len(rows), np.int64), np.full(len(rows), UNCLASSIFIED)
     if len(rows) >= smallest:
-        neighbours = _neighbour_graph(sample.sharp, seed)
+        neighbours = _neighbour_graph(sample.sharp, space.text_signal, seed)
         loyal = damped(neighbours, previous[rows])
         groups = _leiden_groups(loyal, seed)
         alike = float(np.clip(_ALIKE_PER_SIGNAL * space.text_signal, *_ALIKE_RANGE))
@@ -110,8 +111,10 @@ def average_linkage(affinity: np.ndarray, sizes: np.ndarray, threshold: float) -
     return labels
 
 
-def _neighbour_graph(vectors: np.ndarray, seed: int) -> sparse.csr_array:
-    k = int(np.clip(np.sqrt(len(vectors)) / 2, 1, _NEIGHBOURS))
+def _neighbour_graph(vectors: np.ndarray, text_signal: float, seed: int) -> sparse.csr_array:
+    """The noisier the text, the more neighbours it takes to tell where a page belongs."""
+    wanted = np.clip(_NEIGHBOURS_TIMES_SIGNAL / max(text_signal, 0.01), *_NEIGHBOURS_RANGE)
+    k = int(np.clip(np.sqrt(len(vectors)) / 2, 1, wanted))
     directed = nearest_neighbours(vectors, k, random_state=seed).graph()
     return sparse.csr_array((directed + directed.T).power(2), dtype=np.float64)
 

@@ -11,6 +11,7 @@ from .centres import dense, directions, spread
 
 _MAX_UNPROJECTED = 8 * DIMENSIONS
 _PROJECTED_FROM_PAGES = 8_000
+_COMMON_TERMS = 2_000
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,9 @@ class Encoder:
         if weights is None and X.shape[1] <= (DIMENSIONS if sparse.issparse(X) else _MAX_UNPROJECTED):
             return cls(None, None), directions(dense(X))
         terms = sparse.csr_array(cls(weights, None, stays_sparse=True).transform(X))
-        projection = fit_projection(terms[spread(teaching, _PROJECTED_FROM_PAGES)], random_state=seed)
+        sample = terms[spread(teaching, _PROJECTED_FROM_PAGES)]
+        emphasis = _emphasis(sample)
+        projection = fit_projection(directions(sample * emphasis), random_state=seed) * emphasis[:, None]
         return cls(weights, projection), project(terms, projection)
 
     @classmethod
@@ -49,6 +52,13 @@ class Encoder:
         if self.projection is not None:
             return project(rows, self.projection)
         return rows if self.stays_sparse else dense(rows)
+
+
+def _emphasis(terms: sparse.csr_array) -> np.ndarray:
+    """Less for the rarer terms: they tend to name one thing, where common ones name a kind of thing."""
+    frequency = np.bincount(terms.indices, minlength=_COMMON_TERMS)
+    common = max(np.sort(frequency)[-_COMMON_TERMS], 1)
+    return (np.minimum(frequency / common, 1) ** 0.3).astype(np.float32)[: np.shape(terms)[1]]
 
 
 def _holds_counts(X: Any) -> bool:
