@@ -19,13 +19,14 @@ _HEAD = """<!DOCTYPE NETSCAPE-Bookmark-file-1>
 # Without topics, clusters make the folders.
 _ENTRIES = """
     SELECT
-        if((SELECT count(topic) FROM results) > 0, topic, replace(cluster_name, '/', ' ')) AS folder,
+        if(has_topics, topic, replace(cluster_name, '/', ' ')) AS folder,
         url,
         coalesce(nullif(trim(results.title), ''), url) AS name,
         epoch(first_seen)::BIGINT
     FROM results JOIN pages USING (url) SEMI JOIN chosen USING (url)
+    CROSS JOIN (SELECT count(topic) > 0 AS has_topics FROM results)
     WHERE keep
-    ORDER BY lower(folder), lower(name), url
+    ORDER BY folder COLLATE nocase, name COLLATE nocase, url
 """
 _MAX_DEPTH = 16
 

@@ -1,0 +1,46 @@
+"""`explain`"""
+
+import sys
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from . import printable
+from .options import HERE, ProjectFolder
+
+_MARGIN = 11
+
+
+def explain(
+    url: str,
+    /,
+    *,
+    project: ProjectFolder = HERE,
+    format: Literal["text", "json"] = "text",
+    as_json: Annotated[bool, Parameter(name="--json")] = False,
+) -> None:
+    """Say all that is known about a page or a host, and why; or why it is missing.
+
+    Parameters
+    ----------
+    url
+        An address, or a bare host name such as example.org.
+    format
+        What to print.
+    as_json
+        The same as --format json.
+    """
+    import json
+
+    from ..report.explain import facts_about, paragraphs
+    from ..report.querying import reading
+    from ..store.project import Project
+
+    with reading(Project(project)) as connection:
+        facts = facts_about(connection, url)
+    if as_json or format == "json":
+        print(json.dumps(facts, indent=2, default=lambda moment: moment.isoformat()))
+        return
+    for heading, lines in paragraphs(facts):
+        margin = f"\x1b[1m{heading:<{_MARGIN}}\x1b[0m" if sys.stdout.isatty() else heading.ljust(_MARGIN)
+        print(margin + ("\n" + " " * _MARGIN).join(map(printable, lines)))

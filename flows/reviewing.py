@@ -1,0 +1,46 @@
+"""Joins the review page to the pipeline: which files hold the labels, and how to learn from them."""
+
+from collections.abc import Callable
+
+from starlette.applications import Starlette
+
+from ..report.querying import reading
+from ..report.review.app import make_app
+from ..report.review.labelling import Labeller, LabelPaths
+from ..store.project import Project
+from .inputs import Memory, Request
+from .labels import TOPIC_LABELS
+from .runner import Runner
+
+
+class _Reporting(Runner):
+    def __init__(self, tell: Callable[[str, float], None], stages: list[str]) -> None:
+        self._tell, self._stages, self._stage = tell, stages, stages[0]
+
+    def stage(self, name: str, work: Callable[[], None]) -> None:
+        self._stage = name
+        self.progress("")
+        work()
+
+    def progress(self, text: str) -> None:
+        doing = "reading labels" if self._stage == "crawl" else self._stage
+        self._tell(f"{doing}: {text}" if text else doing, self._stages.index(self._stage) / len(self._stages))
+
+
+def review_app(project: Project) -> Starlette:
+    def label_paths() -> LabelPaths:
+        """The files that `--no-crawl` will read, which are those of the last run's flags if it had any."""
+        inputs = Memory(project).inputs_for(Request(no_crawl=True), hops_setting=0)
+        return LabelPaths(
+            project.folder / (inputs.labels or project.topic_labels),
+            project.folder / (inputs.spam_labels or project.spam_labels),
+            project.edit_labels,
+        )
+
+    def learn(tell: Callable[[str, float], None]) -> None:
+        from . import pipeline
+
+        pipeline.refresh(project, Request(no_crawl=True), _Reporting(tell, [*pipeline.BUILDING, *pipeline.FINISHING]))
+
+    with reading(project):  # Says at once if there are no results.
+        return make_app(project, Labeller(project, label_paths, TOPIC_LABELS), learn)

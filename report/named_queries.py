@@ -1,0 +1,33 @@
+"""Queries that live in .sql files, each under a line `-- name: NAME`."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+Row = dict[str, Any]
+
+
+class Queries:
+    def __init__(self, connection: DuckDBPyConnection, file: Path) -> None:
+        _, *parts = re.split(r"(?m)^-- name: (\w+)\n", file.read_text())
+        self.connection = connection
+        self.sql = {name: sql.strip().removesuffix(";") for name, sql in zip(parts[::2], parts[1::2], strict=True)}
+
+    def rows(self, name: str, /, **parameters: Any) -> list[Row]:
+        return self._rows(self.sql[name], parameters)
+
+    def first(self, name: str, limit: int) -> list[Row]:
+        return self._rows(f"{self.sql[name]} LIMIT {limit}", {})
+
+    def row(self, name: str, /, **parameters: Any) -> Row | None:
+        return next(iter(self.rows(name, **parameters)), None)
+
+    def count(self, name: str) -> int:
+        return self.connection.execute(f"SELECT count(*) FROM ({self.sql[name]})").fetchall()[0][0]
+
+    def _rows(self, sql: str, parameters: dict[str, Any]) -> list[Row]:
+        result = self.connection.execute(sql, parameters)
+        columns = [column[0] for column in result.description]
+        return [dict(zip(columns, row, strict=True)) for row in result.fetchall()]

@@ -1,0 +1,221 @@
+-- The report shows each query beside its rows, so they use the public views alone and take no parameters.
+
+-- name: runs
+SELECT run_id, status, started_at, ceil(epoch(finished_at - started_at))::BIGINT AS seconds, source, trial, pages, message
+FROM runs
+ORDER BY run_id DESC;
+
+-- name: notes
+SELECT stage, kind, text FROM run_notes ORDER BY position;
+
+-- name: totals
+SELECT
+    count(*) AS pages,
+    count(*) FILTER (keep) AS kept,
+    count(DISTINCT host) AS hosts,
+    count(topic) AS with_topic,
+    count(cluster_id) AS clustered,
+    (SELECT count(*) FROM review_queue) AS to_review
+FROM results;
+
+-- name: change_counts
+SELECT change, count(*) AS pages
+FROM page_changes
+WHERE run_id = (SELECT max(run_id) FROM runs WHERE status = 'completed' AND source <> 'stored')
+GROUP BY change;
+
+-- name: changes
+SELECT change, title, url, topic, page_changes.vandalism_score, inserted_text, removed_text
+FROM page_changes LEFT JOIN results USING (url)
+WHERE run_id = (SELECT max(run_id) FROM runs WHERE status = 'completed' AND source <> 'stored')
+ORDER BY page_changes.vandalism_score DESC NULLS LAST, change, url;
+
+-- name: moved
+SELECT title, url, old_topic, new_topic, old_drop_reason, new_drop_reason
+FROM moved(
+    (SELECT max(run_id, 2)[2] FROM runs WHERE status = 'completed'),
+    (SELECT max(run_id) FROM runs WHERE status = 'completed')
+) JOIN results USING (url)
+WHERE presence = 'stayed' AND (old_topic, old_drop_reason) IS DISTINCT FROM (new_topic, new_drop_reason)
+ORDER BY old_topic, new_topic, url;
+
+-- name: moves
+SELECT
+    coalesce('dropped: ' || old_drop_reason, old_topic, 'no topic') AS was,
+    coalesce('dropped: ' || new_drop_reason, new_topic, 'no topic') AS became,
+    count(*) AS pages
+FROM moved(
+    (SELECT max(run_id, 2)[2] FROM runs WHERE status = 'completed'),
+    (SELECT max(run_id) FROM runs WHERE status = 'completed')
+)
+WHERE presence = 'stayed' AND was <> became
+GROUP BY ALL
+ORDER BY pages DESC, was, became;
+
+-- name: hops
+SELECT coalesce('hop ' || hop, 'from an archive') AS label, count(*) AS pages
+FROM pages
+GROUP BY hop
+ORDER BY hop;
+
+-- name: causes
+SELECT if(outcome = 'http_error', 'HTTP ' || http_status, outcome) AS label, count(*) AS addresses
+FROM fetches
+WHERE outcome NOT IN ('ok', 'not_modified', 'redirect') AND NOT alias
+GROUP BY label
+ORDER BY addresses DESC, label;
+
+-- name: verdicts
+SELECT coalesce(drop_reason, 'kept') AS label, count(*) AS pages
+FROM results
+GROUP BY drop_reason
+ORDER BY drop_reason IS NOT NULL, pages DESC, label;
+
+-- name: seeds
+SELECT
+    CASE
+        WHEN last.outcome IN ('ok', 'not_modified') AND coalesce(quality, 'ok') NOT IN ('parked', 'not_found')
+            AND pages.url IS NOT NULL AND failing_since IS NULL THEN if(seed.url = seed.final_url, NULL, 'moved')
+        WHEN last.outcome SIMILAR TO 'max_.*|not_html|robots_denied|private_address|denied_.*|out_of_scope' THEN 'skipped'
+        ELSE 'dead'
+    END AS state,
+    seed.url,
+    nullif(seed.final_url, seed.url) AS final_url,
+    concat_ws(', ', if(last.http_status >= 400, 'HTTP ' || last.http_status, nullif(nullif(last.outcome, 'ok'),
+        'not_modified')), nullif(quality, 'ok')) AS cause,
+    failing_since
+FROM fetches AS seed
+JOIN fetches AS last ON last.url = coalesce(seed.final_url, seed.url)
+LEFT JOIN pages ON pages.url = seed.final_url
+WHERE (seed.hop = 0 AND seed.linked_from IS NULL OR seed.outcome = 'invalid_url' AND seed.hop IS NULL)
+    AND NOT seed.alias AND state IS NOT NULL
+ORDER BY state, seed.url;
+
+-- name: failing
+SELECT title, url, outcome, http_status, failing_since
+FROM pages LEFT JOIN fetches USING (url)
+WHERE failing_since IS NOT NULL
+ORDER BY failing_since, url;
+
+-- name: pages
+SELECT results.title, url, hop, topic, cluster_name AS cluster, relevance, coalesce(drop_reason, 'kept') AS verdict
+FROM results JOIN pages USING (url)
+ORDER BY hop, keep DESC, url;
+
+-- name: hosts
+SELECT host, count(*) AS pages, count(*) FILTER (keep) AS kept, avg(relevance) AS relevance
+FROM results
+GROUP BY host
+ORDER BY pages DESC, host;
+
+-- name: unfetched
+SELECT url, hop, outcome, http_status, detail, linked_from
+FROM fetches
+WHERE outcome NOT IN ('ok', 'not_modified', 'redirect') AND NOT alias
+ORDER BY outcome SIMILAR TO 'denied_.*|out_of_scope|not_html|max_pages.*', hop, outcome, url;
+
+-- name: topics
+SELECT topic, pages, labels, "precision", recall, array_to_string(terms[:8], ', ') AS terms
+FROM topics
+ORDER BY pages DESC, topic;
+
+-- name: typical
+SELECT typical.topic, title, url
+FROM (SELECT topic, pages, unnest(typical_pages) AS url, generate_subscripts(typical_pages, 1) AS rank FROM topics) AS typical
+JOIN results USING (url)
+ORDER BY pages DESC, typical.topic, rank;
+
+-- name: confusion
+SELECT label, predicted, pages FROM topic_confusion ORDER BY ALL;
+
+-- name: suggestions
+SELECT suggestion_id, name, size, title, url
+FROM topic_suggestions JOIN results USING (url)
+WHERE rank <= 4
+ORDER BY suggestion_id, rank;
+
+-- name: metrics
+SELECT task, metric, value
+FROM model_metrics
+WHERE run_id = (SELECT max(run_id) FROM runs WHERE status = 'completed') AND value IS NOT NULL;
+
+-- name: candidates
+SELECT
+    model,
+    if(bool_or(chosen), 'in use', NULL) AS status{figures}
+FROM model_metrics
+WHERE task = {task} AND run_id = (SELECT max(run_id) FROM runs WHERE status = 'completed')
+GROUP BY model
+ORDER BY status, model;
+
+-- name: clusters
+SELECT cluster_id, name, size, cohesion, title, url, array_to_string(terms[:8], ', ') AS terms
+FROM clusters LEFT JOIN (SELECT url, title FROM pages) ON url = typical_pages[1]
+ORDER BY size DESC, cluster_id;
+
+-- name: map_clusters
+SELECT cluster_id, name, size, theme_id, round(x, 4) AS x, round(y, 4) AS y, round(radius, 4) AS radius
+FROM clusters
+ORDER BY size DESC, cluster_id
+LIMIT 1000;
+
+-- name: map_pages
+SELECT theme_id, round(x, 3) AS x, round(y, 3) AS y
+FROM page_clusters
+WHERE x IS NOT NULL
+ORDER BY hash(url)
+LIMIT 4000;
+
+-- name: cluster_sizes
+SELECT run_id, started_at, cluster_id, name, size
+FROM cluster_sizes
+WHERE cluster_id IN (SELECT cluster_id FROM clusters ORDER BY size DESC, cluster_id LIMIT 8)
+    AND (NOT trial OR run_id = (SELECT max(run_id) FROM runs))
+    AND run_id > (SELECT max(run_id) - 90 FROM runs)
+ORDER BY run_id, size DESC, cluster_id;
+
+-- name: cluster_events
+SELECT run_id, event, name, pages, other_name
+FROM cluster_events
+WHERE run_id > (SELECT min(run_id) FROM cluster_events)
+ORDER BY run_id DESC, pages DESC, cluster_id;
+
+-- name: spam_hosts
+SELECT
+    host,
+    CASE WHEN label = 'spam' THEN 'labelled' WHEN confirmed THEN 'spam' WHEN is_spam THEN 'suspected' ELSE 'kept' END AS verdict,
+    score, pages, reasons
+FROM host_spam
+WHERE is_spam OR score >= 0.25
+ORDER BY is_spam DESC, label IS NOT NULL, score DESC, host;
+
+-- name: spam_counts
+SELECT count(*) FILTER (is_spam) AS spam, count(*) FILTER (is_spam AND NOT confirmed) AS unconfirmed, min(basis) AS basis
+FROM host_spam;
+
+-- name: formulas
+SELECT name, formula FROM gp_formulas;
+
+-- name: suspects
+SELECT run_id, title, url, score, reasons, inserted_text, removed_text
+FROM suspect_changes LEFT JOIN (SELECT url, title FROM pages) USING (url)
+ORDER BY run_id DESC, score DESC, url;
+
+-- name: older_suspects
+SELECT url FROM suspect_changes WHERE run_id < (SELECT max(run_id) FROM runs);
+
+-- name: suspect_texts
+SELECT run_id, title, url, score, reasons, page_changes.* EXCLUDE (run_id, url)
+FROM (FROM suspect_changes ORDER BY run_id DESC, score DESC, url LIMIT 8)
+JOIN page_changes USING (run_id, url)
+LEFT JOIN (SELECT url, title FROM pages) USING (url)
+ORDER BY run_id DESC, score DESC, url;
+
+-- name: edits
+SELECT decision, title, diff_url AS url, score, reverted, editor, timestamp, reasons, inserted_text, removed_text
+FROM edit_scores
+WHERE decision <> 'ok'
+ORDER BY coalesce(reverted, false), timestamp::DATE DESC, score DESC, wiki, edit_id;
+
+-- name: standing_edits
+SELECT edit_id FROM edit_scores WHERE decision <> 'ok' AND NOT reverted;

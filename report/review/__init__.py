@@ -1,0 +1,1 @@
+"""The report as a local application that writes labels."""

@@ -1,0 +1,80 @@
+"""The review page's addresses."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+
+from pydantic import ValidationError
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from ...store.errors import UserError
+from ...store.project import Project
+from ..document import render_report, templates
+from ..querying import reading
+from .cards import card_for
+from .desk import Desk
+from .labelling import Labeller, Labelling
+from .learning import Learn, Learner
+from .server import OwnPageOnly
+
+
+def make_app(project: Project, labeller: Labeller, learn: Learn) -> Starlette:
+    token, learner, numbered_topics = secrets.token_urlsafe(), Learner(learn), []
+
+    @contextmanager
+    def opened_desk() -> Iterator[Desk]:
+        """Anew for each request, so that it sees the latest run, edits and label files."""
+        with reading(project) as connection:
+            yield Desk(connection, labeller, numbered_topics)
+
+    def page(_: Request) -> Response:
+        files = [
+            path.relative_to(project.folder) if path.is_relative_to(project.folder) else path
+            for path in labeller.paths()
+        ]
+        with reading(project) as connection:
+            return HTMLResponse(render_report(project, connection, review={"token": token, "files": files}))
+
+    def queue(_: Request) -> Response:
+        with opened_desk() as desk:
+            return JSONResponse({"items": desk.queue(), "undo": labeller.last_action})
+
+    def card(request: Request) -> Response:
+        with opened_desk() as desk:
+            found = card_for(desk, request.query_params.get("kind", "any"), request.query_params.get("item", ""))
+            return JSONResponse({"html": templates().get_template("card.html").render(card=found, topics=desk.topics)})
+
+    def give(action: Labelling) -> Response:
+        with opened_desk() as desk:
+            return JSONResponse({"said": labeller.give(action, desk.redirects)})
+
+    async def label(request: Request) -> Response:
+        return await run_in_threadpool(give, Labelling.model_validate_json(await request.body()))
+
+    def undo(_: Request) -> Response:
+        return JSONResponse({"said": labeller.undo(), "undo": labeller.last_action})
+
+    def learning(request: Request) -> Response:
+        if request.method == "POST":
+            learner.start()
+        return JSONResponse(asdict(learner.progress))
+
+    def refuse(_: Request, error: Exception) -> Response:
+        return PlainTextResponse(str(error), 400)
+
+    routes = [
+        Route("/", page),
+        Route("/queue", queue),
+        Route("/card", card),
+        Route("/label", label, methods=["POST"]),
+        Route("/undo", undo, methods=["POST"]),
+        Route("/learning", learning, methods=["GET", "POST"]),
+    ]
+    guard = Middleware(OwnPageOnly, token=token)
+    return Starlette(routes=routes, middleware=[guard], exception_handlers={UserError: refuse, ValidationError: refuse})

@@ -1,0 +1,204 @@
+"""Giving labels and taking them back, in files that their owner may be editing at the same time."""
+
+import fcntl
+import re
+import shutil
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, Field
+from rapidfuzz.distance import Postfix, Prefix
+
+from ...features.hosts import labels as spam_labels
+from ...features.urls import from_typed
+from ...store import edit_labels
+from ...store.errors import UserError
+from ...store.files import replacing, sync
+from ...store.project import Project
+from ...store.tables import Layout
+from ..wording import counted
+from .label_text import Cells, LabelFormat, labels_in, with_labels
+
+MAX_LABEL_CHARACTERS = 200
+_MAX_UNDO = 500
+_ATTEMPTS = 5
+_VERDICTS = {"spam": ("spam", "nonspam"), "edits": ("vandalism", "regular")}
+_FORMULA = re.compile(r"\s*[=+\-@]")
+
+File = Literal["topics", "spam", "edits"]
+
+
+class LabelPaths(NamedTuple):
+    topics: Path
+    spam: Path
+    edits: Path
+
+
+class Labelling(BaseModel):
+    """One action of a person."""
+
+    file: File
+    items: list[str] = Field(min_length=1, max_length=1000)
+    """Pages, hosts, or the ids of edits."""
+    label: str
+    wiki: str = ""
+
+
+@dataclass(frozen=True)
+class _Done:
+    said: str
+    path: Path
+    form: LabelFormat
+    rows: list[Cells]
+    earlier: dict[Hashable, str]
+    head: int
+    tail: int
+    replaced: bytes | None
+    """What stood between the bytes that the file kept at its head and its tail. None if there was no file."""
+    digest: int
+    """Of the file as it was left."""
+
+
+class _EditedMeanwhileError(Exception):
+    pass
+
+
+class Labeller:
+    def __init__(self, project: Project, paths: Callable[[], LabelPaths], topic_layout: Layout) -> None:
+        self.paths, self._project, self._topic_layout = paths, project, topic_layout
+        self._done: list[_Done] = []
+
+    @property
+    def last_action(self) -> str | None:
+        return self._done[-1].said if self._done else None
+
+    def labels(self, file: File, redirects: Mapping[str, str]) -> dict[Hashable, str]:
+        """By page, by host or page, or by wiki and id."""
+        path = getattr(self.paths(), file)
+        return labels_in(_read(path) or b"", str(path), self._format(file, redirects))
+
+    def give(self, action: Labelling, redirects: Mapping[str, str]) -> str:
+        """`redirects` lets a row under a page's old address count as that page's."""
+        label, path, form = _checked(action), getattr(self.paths(), action.file), self._format(action.file, redirects)
+        rows = [_row(action, item) | {"label": label} for item in action.items]
+        rows = [row | {"wiki": action.wiki} for row in rows] if action.file == "edits" else rows
+        about = action.items[0] if len(rows) == 1 else counted(len(rows), "page")
+        said = f"{'off-topic' if label == 'none' else label}: {about}"
+        with self._locked():
+            before, after = _update(path, lambda data: with_labels(data or b"", str(path), form, rows))
+            known = labels_in(before or b"", str(path), form)
+            earlier = {key: known.get(key, "") for key in map(form.key_of, rows)}
+            head, tail = _common_ends(before or b"", after or b"")
+            replaced = before and before[head : len(before) - tail]
+            self._done = [
+                *self._done[-_MAX_UNDO:],
+                _Done(said, path, form, rows, earlier, head, tail, replaced, hash(after)),
+            ]
+        return said
+
+    def undo(self) -> str:
+        """A label that someone has changed since is theirs, and stays."""
+        with self._locked():
+            if not self._done:
+                raise UserError("There is nothing to undo.")
+            done = self._done[-1]
+            _update(done.path, lambda data: _undone(done, data))
+            self._done.pop()
+        return done.said
+
+    def _format(self, file: File, redirects: Mapping[str, str]) -> LabelFormat:
+        def followed(url: str | None) -> str | None:
+            return redirects.get(url or "", url)
+
+        if file == "topics":
+            return LabelFormat(self._topic_layout, lambda cells: followed(from_typed(cells["url"])))
+        if file == "spam":
+            return LabelFormat(spam_labels.LAYOUT, lambda cells: followed(spam_labels.target_of(cells["host"])))
+        return LabelFormat(edit_labels.LAYOUT, lambda cells: (cells.get("wiki", "").lower(), cells["edit_id"]))
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """Against other threads, and other review pages of this project."""
+        try:
+            with (self._project.state / "labels.lock").open("a") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                yield
+        except OSError as error:
+            raise UserError(f"Cannot write {error.filename or 'the labels'}: {error.strerror}.") from error
+
+
+def _checked(action: Labelling) -> str:
+    label = " ".join(action.label.split())
+    if action.file in _VERDICTS and label not in _VERDICTS[action.file]:
+        raise UserError(f"The label must be {' or '.join(_VERDICTS[action.file])}.")
+    if (
+        not label.strip("/ ")
+        or len(label) > MAX_LABEL_CHARACTERS
+        or not label.replace("\u200c", "").replace("\u200d", "").isprintable()
+    ):
+        raise UserError(f"A topic's name takes 1 to {MAX_LABEL_CHARACTERS} printable characters.")
+    if _FORMULA.match(label):
+        raise UserError(f"A spreadsheet would take a name that starts with {label[0]} for a formula. Choose another.")
+    return label
+
+
+def _row(action: Labelling, item: str) -> dict[str, str]:
+    if action.file == "edits":
+        if all(text.strip() and text.isprintable() and not _FORMULA.match(text) for text in (item, action.wiki)):
+            return {"edit_id": item}
+    elif url := from_typed(item if "://" in item else f"http://{item}/"):
+        if action.file == "topics":
+            return {"url": url}
+        if "://" in item:
+            return {"host": spam_labels.cell_for_page(url)}
+        if host := spam_labels.target_of(url):
+            return {"host": url if _FORMULA.match(host) else host}
+    raise UserError(f"{item[:80]!r} cannot be written as a row of the label file.")
+
+
+def _undone(done: _Done, data: bytes | None) -> bytes | None:
+    if data is None:
+        return None
+    if hash(data) == done.digest:
+        return None if done.replaced is None else data[: done.head] + done.replaced + data[len(data) - done.tail :]
+    now = labels_in(data, str(done.path), done.form)
+    ours = [(row, key) for row in done.rows if now.get(key := done.form.key_of(row)) == row["label"]]
+    rows = [row | {"label": done.earlier[key]} for row, key in ours]
+    return with_labels(data, str(done.path), done.form, rows) if rows else data
+
+
+def _common_ends(before: bytes, after: bytes) -> tuple[int, int]:
+    head = Prefix.similarity(before, after)
+    return head, Postfix.similarity(before[head:], after[head:])
+
+
+def _update(path: Path, change: Callable[[bytes | None], bytes | None]) -> tuple[bytes | None, bytes | None]:
+    """Starts again if the file is saved by someone else meanwhile. Returns its bytes before and after."""
+    path = path.resolve()
+    for _ in range(_ATTEMPTS):
+        before = _read(path)
+        if (after := change(before)) is None:
+            path.unlink(missing_ok=True)
+            return before, after
+        with suppress(_EditedMeanwhileError):
+            with replacing(path) as scratch:
+                scratch.write_bytes(after)
+                if before is not None:
+                    shutil.copymode(path, scratch)
+                sync(scratch)  # The slow part comes before the last look.
+                if _read(path) != before:
+                    raise _EditedMeanwhileError
+            return before, after
+    raise UserError(f"{path} keeps changing, so the label was not written. Try again.")
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error

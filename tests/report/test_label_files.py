@@ -1,0 +1,146 @@
+import codecs
+import gzip
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crawl_classify.features.hosts.labels import read_spam_labels
+from crawl_classify.flows.labels import TOPIC_LABELS, read_labels
+from crawl_classify.report.review import labelling
+from crawl_classify.report.review.labelling import Labeller, Labelling, LabelPaths
+from crawl_classify.store.edit_labels import read_edit_labels
+from crawl_classify.store.errors import UserError
+from crawl_classify.store.project import Project
+
+A, B, C = (f"http://{name}.example/" for name in "abc")
+
+
+class Pen:
+    def __init__(self, folder):
+        self.project = project = Project(folder)
+        project.state.mkdir(exist_ok=True)
+        project.topic_labels.parent.mkdir(exist_ok=True)
+        self.path = project.topic_labels
+        paths = LabelPaths(project.topic_labels, project.spam_labels, project.edit_labels)
+        self.labeller = Labeller(project, lambda: paths, TOPIC_LABELS)
+        self.undo = self.labeller.undo
+
+    def give(self, label, *items, file="topics", wiki="", redirects=None):
+        self.labeller.give(Labelling(file=file, items=list(items), label=label, wiki=wiki), redirects or {})
+
+
+@pytest.fixture
+def pen(tmp_path):
+    return Pen(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", f"url,label\n{A},Café\n{B},Café\n"),
+        ("url,label", f"url,label\n{A},Café\n{B},Café\n"),
+        (f"{C},x\nA.example,old", f"{C},x\nA.example,Café\n{B},Café\n"),
+        (
+            f'My labels\r\n\r\nNote;Topic;URL\r\n"two\r\nlines";old;{A}\r\n"kept" ; x ;{C}\r\n',
+            f'My labels\r\n\r\nNote;Topic;URL\r\n"two\r\nlines";Café;{A}\r\n"kept" ; x ;{C}\r\n;Café;{B}\r\n',
+        ),
+        (
+            f"url\tlabel\n{A}\tone\n# a remark\n{A}#x\ttwo\n",
+            f"url\tlabel\n{A}\tCafé\n# a remark\n{A}#x\tCafé\n{B}\tCafé\n",
+        ),
+    ],
+)
+@pytest.mark.parametrize(
+    ("mark", "encoding"), [(b"", "utf-8"), (codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le")]
+)
+def test_everything_else_in_the_file_stays(pen, before, after, mark, encoding):
+    pen.path.write_bytes(original := mark + before.encode(encoding))
+    pen.give("Café", A, B)
+    assert pen.path.read_bytes() == mark + after.encode(encoding)
+    pen.undo()
+    assert pen.path.read_bytes() == original
+
+
+def test_a_file_from_windows_keeps_its_bytes(pen):
+    pen.path.write_bytes(original := f"url,label,note\r\n{A},Tea,naïve café\r\n".encode("cp1252"))
+    pen.give("Crème", B)
+    assert pen.path.read_bytes().startswith(original)
+    assert [row.label for row in read_labels(pen.path)] == ["Tea", "Crème"]
+
+
+def test_undo_keeps_edits_made_meanwhile(pen):
+    pen.path.write_text(f"url,label,note\n{A},old,mine\n")
+    pen.give("new", A, B, C, "http://d.example/")
+    pen.path.write_text(
+        pen.path.read_text().replace(f"{C},new", f"{C},theirs").replace("d.example/,new,", "d.example/,new,hm")
+    )
+    pen.undo()
+    assert pen.path.read_text() == f"url,label,note\n{A},old,mine\n{C},theirs,\nhttp://d.example/,,hm\n"
+    with pytest.raises(UserError, match="nothing to undo"):
+        pen.undo()
+
+
+def test_a_save_in_the_middle_of_a_write_is_kept(pen, monkeypatch):
+    saves = [f"url,label\n{C},theirs\n"]
+    monkeypatch.setattr(labelling, "sync", lambda _: saves and pen.path.write_text(saves.pop()))
+    pen.give("ours", A)
+    assert pen.path.read_text() == f"url,label\n{C},theirs\n{A},ours\n"
+
+
+def test_two_pages_at_once_lose_nothing(tmp_path):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda number: Pen(tmp_path).give("x", f"{A}{number}"), range(20)))
+    assert len(read_labels(Project(tmp_path).topic_labels)) == 20
+
+
+def test_a_link_a_mode_and_an_old_address(pen, tmp_path):
+    (real := tmp_path / "elsewhere.csv").write_text(f"url,label\n{A},one\n{B},two\n")
+    real.chmod(0o640)
+    pen.path.symlink_to(real)
+    pen.give("new", A, redirects={B: A})
+    assert (real.read_text(), real.stat().st_mode & 0o777) == (f"url,label\n{A},new\n{B},new\n", 0o640)
+
+
+def test_spam_and_edits_read_back_as_meant(pen):
+    pen.give("spam", A, f"{B}x?a=1,2", "c.example", file="spam")
+    assert [row.target for row in read_spam_labels(pen.project.spam_labels)] == [A, f"{B}x?a=1,2", "c.example"]
+    pen.project.edit_labels.write_text("edit_id,label\n7,regular\n")
+    pen.give("vandalism", "7", file="edits", wiki="w.example")
+    assert pen.project.edit_labels.read_text() == "edit_id,label,wiki\n7,regular,\n7,vandalism,w.example\n"
+    labels = read_edit_labels(pen.project.edit_labels)
+    assert (labels.of("w.example", "7"), labels.of("other", "7")) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("before", "label", "item"),
+    [
+        (b"", "=cmd|x", A),
+        (b"", " / ", A),
+        (b"", "x" * 201, A),
+        (b"", "x", "not an address"),
+        (b'url,label\nhttp://a.example/,"open\nhttp://b.example/,x\n', "x", C),
+        (gzip.compress(b"url,label\n", mtime=0), "x", A),
+    ],
+)
+def test_a_refusal_leaves_the_file_alone(pen, before, label, item):
+    pen.path.write_bytes(before)
+    with pytest.raises(UserError):
+        pen.give(label, item)
+    assert pen.path.read_bytes() == before
+
+
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([A, B, f"{C}a,b;c"]), st.text("aé雪,;\"|'#", min_size=1, max_size=5)), max_size=4
+    )
+)
+def test_any_labels_read_back_and_undo_to_nothing(tmp_path_factory, actions):
+    pen = Pen(tmp_path_factory.mktemp("labels"))
+    for done, (url, label) in enumerate(actions, 1):
+        pen.give(label, url)
+        assert {row.url: row.label for row in read_labels(pen.path)} == dict(actions[:done])
+    for _ in actions:
+        pen.undo()
+    assert not pen.path.exists()
