@@ -163,9 +163,9 @@ def settle_redirects(sightings: Mapping[str, Sighting], max_redirects: int) -> N
         if not sighting.fetch.location:
             continue
         passed, end = {url}, sighting.fetch
-        while end.location in sightings and end.location not in passed and len(passed) <= max_redirects:
-            passed.add(end.location)
-            end = sightings[end.location].fetch
+        while (target := end.location or "") in sightings and target not in passed and len(passed) <= max_redirects:
+            passed.add(target)
+            end = sightings[target].fetch
         sighting.destination = end
         if end.location:
             endless[url] = Outcome.REDIRECT_LOOP if end.location in passed else Outcome.MAX_REDIRECTS

@@ -44,7 +44,8 @@ class Staging:
             if time.time() - path.stat().st_mtime > RESUME_WITHIN.total_seconds():
                 continue
             for row in pq.ParquetFile(path).read().to_pylist():
-                fetch = Fetch(**{name: row[name] for name in _FETCH_FIELDS} | {"outcome": Outcome(row["outcome"])})
+                fetch = Fetch(**{name: row[name] for name in _FETCH_FIELDS})
+                fetch.outcome = Outcome(fetch.outcome)
                 fetch.copy = copy_from(row) if row["record_id"] is not None else None
                 if fetch.copy is None or is_stored(fetch.url, fetch.copy, self._shelves):
                     yield fetch

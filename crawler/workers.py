@@ -116,7 +116,7 @@ class _Process:
             command = [sys.executable, "-P", "-m", f"{__package__}.worker"]
             environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
             self._process = subprocess.Popen(
-                command, stdin=theirs, stdout=self._output, stderr=self._output, env=environment
+                command, stdin=theirs.fileno(), stdout=self._output, stderr=self._output, env=environment
             )
         self.connection = Connection(ours.detach())
 

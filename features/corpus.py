@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from ..store.shelves import Shelves
@@ -15,7 +16,7 @@ from .link_table import LinkTable
 from .page_entry import PageEntry
 from .quality import OK
 from .template import Blocks, Template
-from .tokens import Counts, count_words, map_batches, stack_counts
+from .tokens import Counts, count_words, map_batches, stack_counts, utf8_buffers
 from .urls import host_of, site_of
 
 if TYPE_CHECKING:
@@ -95,13 +96,21 @@ class Corpus:
 
     @cached_property
     def main_text(self) -> pa.ChunkedArray:
+        """One chunk. Each batch is freed once it is copied, since Arrow's `take` would hold the text three times."""
         batches = self._main_batches or [(pages, main) for pages, _, main in self.texts()]
-        self._main_batches = []
-        places = np.argsort(np.concatenate([np.zeros(0, int), *(pages for pages, _ in batches)]))
-        joined = pa.chunked_array([chunk for _, main in batches for chunk in main.chunks], pa.large_string())
-        del batches
-        joined = joined.combine_chunks()
-        return pa.chunked_array([joined.take(places)])
+        sizes = np.zeros(len(self), np.int64)
+        for pages, main in batches:
+            sizes[pages] = pc.binary_length(main)
+        starts = np.concatenate([[0], np.cumsum(sizes)])
+        joined = np.empty(starts[-1], np.uint8)
+        while batches:
+            pages, main = batches.pop()
+            data, offsets = utf8_buffers(main)
+            for start, first, last in zip(starts[pages].tolist(), offsets.tolist(), offsets[1:].tolist(), strict=False):
+                joined[start : start + last - first] = data[first:last]
+            pa.default_memory_pool().release_unused()
+        buffers = [None, pa.py_buffer(starts), pa.py_buffer(joined)]
+        return pa.chunked_array([pa.Array.from_buffers(pa.large_string(), len(self), buffers)])
 
     @property
     def words(self) -> Counts:
@@ -126,9 +135,9 @@ class Corpus:
     def duplicate_of(self) -> np.ndarray:
         """The page that each one repeats, or -1."""
         # The original may be indexed, was seen first, is nearest a seed, is linked most and has the shortest address.
-        first_seen = [page.first_seen.timestamp() for page in self._pages]
+        first_seen = np.array([page.first_seen.timestamp() for page in self._pages])
         linked = np.bincount(self.links.target, minlength=len(self))[: len(self)]
-        order = np.lexsort((list(map(len, self.urls)), -linked, self.hops, first_seen, self.noindex))
+        order = np.lexsort((np.array(list(map(len, self.urls))), -linked, self.hops, first_seen, self.noindex))
         has_words = self.is_ok & (np.diff(self.words.matrix.indptr) > 0)
         return originals(self.sketches, order[has_words[order]])
 

@@ -4,6 +4,8 @@ Walking Lexbor's tree from Python costs four times what parsing does. Here Pytho
 start tag means (features/elements.py), and these loops apply that to the page.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -41,7 +43,7 @@ _SCRIPT, _IFRAME, _ADDRESS, _SOURCE, _ALT, _TITLE, _WIDTH, _HEIGHT = _hashed(
 
 
 @njit(cache=True, nogil=True)
-def _name_at(data: np.ndarray, position: int, is_attribute: bool) -> tuple[int, int]:
+def _name_at(data: np.ndarray, position: int, is_attribute: bool) -> tuple[Any, int]:
     """The hash of a name, and where it ends."""
     name = np.int64(data[position])
     position += 1
@@ -178,7 +180,7 @@ def walk(data: np.ndarray, tags: np.ndarray, rules: np.ndarray, rows: np.ndarray
         stream = _SKIPPED if context & (IGNORED | OPAQUE) else HIDDEN if context & UNSEEN else TEXT
         row, before = rows[stream], filled[stream]
         if position < tag[START]:
-            filled[stream] = _write(data, position, tag[START], row, before, (context & PRE) > 0 and stream == TEXT)
+            filled[stream] = _write(data, position, tag[START], row, before, bool(context & PRE) and stream == TEXT)
             if stream == TEXT and context & IN_LINK:
                 link_bytes += filled[TEXT] - before
             if stream == TEXT and context & EMPHASIS:

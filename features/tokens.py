@@ -189,7 +189,8 @@ def _scan(data: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> tuple[np.
     hashes = np.empty(most, np.uint64)
     spelling = np.empty(4 * most, np.uint8)
     spelling_offsets = np.zeros(most + 1, np.int64)
-    slots = np.zeros(1 << 12, np.int32)
+    slots, mask = np.empty(12 * most + 4096, np.int32), 4095  # Grown in place: a new array would slow the whole loop.
+    slots[: mask + 1] = 0
     n_tokens = n_words = 0
     prime, seed = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xCBF29CE484222325)
     for text in range(len(offsets) - 1):
@@ -208,10 +209,13 @@ def _scan(data: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> tuple[np.
             if code > 0 and not unspaced_run:
                 if not length:
                     start, state = position, seed
-                state = (state ^ np.uint64(code)) * prime
-                state ^= state >> np.uint64(32)
-                length += 1
-                position += size
+                while code > 0:  # The rest of the word, as far as it is ASCII.
+                    state = (state ^ np.uint64(code)) * prime
+                    state ^= state >> np.uint64(32)
+                    length += 1
+                    position += size
+                    byte, size = data[np.uint64(position)] if position < end else 0, 1
+                    code = table[np.uint64(byte)] if byte < 0x80 else 0
                 continue
             word_start, word_end = start, start
             if length:  # A word ends here; this character is looked at again.
@@ -232,9 +236,9 @@ def _scan(data: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> tuple[np.
                 position += size
             if word_end == word_start:
                 continue
-            slot = np.int64(state >> np.uint64(33)) & (len(slots) - 1)
+            slot = np.int64(state >> np.uint64(33)) & mask
             while slots[slot] and hashes[slots[slot] - 1] != state:
-                slot = (slot + 1) & (len(slots) - 1)
+                slot = (slot + 1) & mask
             word = slots[slot] - 1
             if word < 0:
                 word = n_words
@@ -243,12 +247,13 @@ def _scan(data: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> tuple[np.
                 for byte in range(word_end - word_start):
                     spelling[spelling_offsets[word] + byte] = data[word_start + byte]
                 spelling_offsets[n_words] = spelling_offsets[word] + word_end - word_start
-                if 3 * n_words > len(slots):
-                    slots = np.zeros(4 * len(slots), np.int32)
+                if 3 * n_words > mask:
+                    mask = 4 * mask + 3
+                    slots[: mask + 1] = 0
                     for known in range(n_words):
-                        slot = np.int64(hashes[known] >> np.uint64(33)) & (len(slots) - 1)
+                        slot = np.int64(hashes[known] >> np.uint64(33)) & mask
                         while slots[slot]:
-                            slot = (slot + 1) & (len(slots) - 1)
+                            slot = (slot + 1) & mask
                         slots[slot] = known + 1
             ids[n_tokens] = word
             n_tokens += 1

@@ -21,9 +21,14 @@ def describe_pages(run: Run) -> None:
     run.fresh = np.array([url not in known for url in corpus.urls], bool)
     run.db.write("tracked", tracked_table(night.tracked))
     urls = pa.array(corpus.urls, pa.string())
-    for pages, text, main_text in corpus.texts():
-        names = {"url": urls.take(pages), "title": corpus.title.take(pages)}
-        run.db.append("texts", names | {"text": text, "main_text": main_text})
+    run.db.stream(
+        "texts",
+        pa.schema(dict.fromkeys(("url", "title", "text", "main_text"), pa.large_string())),
+        (
+            {"url": urls.take(pages), "title": corpus.title.take(pages), "text": text, "main_text": main_text}
+            for pages, text, main_text in corpus.texts()
+        ),
+    )
     run.db.write(
         "pages",
         {

@@ -1,8 +1,8 @@
 """The database that a run builds, with the last published one attached as `previous`."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,8 +38,9 @@ class Database:
                 result = relation.to_arrow_table() if relation is not None else result
             return result
         finally:
-            for name in tables:
-                self.connection.unregister(name)
+            with suppress(duckdb.TransactionException):  # It would hide the error that aborted the transaction.
+                for name in tables:
+                    self.connection.unregister(name)
 
     def rows(self, sql: str, parameters: Mapping[str, Any] | None = None, **tables: Rows) -> list[dict[str, Any]]:
         return self.execute(sql, parameters, **tables).to_pylist()
@@ -48,6 +49,11 @@ class Database:
         """Columns go by name, and those left out are NULL."""
         if len(rows := _table(rows)):
             self.execute(f"INSERT INTO internal.{table} BY NAME SELECT * FROM new_rows", new_rows=rows)
+
+    def stream(self, table: str, schema: pa.Schema, batches: Iterable[Rows]) -> None:
+        """Appends more than should be in memory at once: a transaction holds on to every table that it was given."""
+        parts = (batch for rows in batches for batch in _table(rows).cast(schema).to_batches())
+        self.connection.from_arrow(pa.RecordBatchReader.from_batches(schema, parts)).insert_into(f"internal.{table}")
 
     def write(self, table: str, rows: Rows) -> None:
         """Replaces the table's rows."""

@@ -41,6 +41,7 @@ def building(project: Project) -> Iterator[Database]:
         # Nothing here outlives a crash, so a write-ahead log would be wasted.
         connection.execute(
             f"SET TimeZone = 'UTC'; SET checkpoint_threshold = '100GB'; SET enable_progress_bar = false;"
+            f"SET write_buffer_row_group_count = 1; SET allocator_flush_threshold = '16MB';"
             f"ATTACH {literal(workshop / 'next.duckdb')} AS tonight "
             f"(STORAGE_VERSION '{_READABLE_BY}', RECOVERY_MODE no_wal_writes, ROW_GROUP_SIZE {_ROW_GROUP_ROWS})"
         )

@@ -75,7 +75,7 @@ def _as_task(name: str, work: Callable[[], Result], retries: int) -> Result:
         "cache_policy": NO_CACHE,
         "persist_result": False,
     }
-    state = task(call, name=name, **options)(return_state=True)
+    state = task(name=name, **options)(call)(return_state=True)
     if refusals:
         raise refusals[0]
     state.result()
