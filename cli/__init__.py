@@ -1,5 +1,6 @@
 """The `crawl-classify` command: arguments in, messages out."""
 
+import gc
 import os
 import signal
 import sys
@@ -44,6 +45,7 @@ for _name, (_function, _help) in COMMANDS.items():
 
 def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(50_000, 20, 20)  # Imports and runs make millions of objects and hardly any cycles.
     try:
         app(arguments)
         sys.stdout.flush()

@@ -90,7 +90,7 @@ def server_of(url: str) -> str:
 @lru_cache(maxsize=100_000)
 def site_of(host: str) -> str:
     """The registrable domain. Tenants of a hosting platform are separate sites, and so is each IP address."""
-    return host if _is_address(host) else _public_suffixes().privatesuffix(host) or host
+    return host if _is_address(host) else _public_suffixes("xn--" in host).privatesuffix(host) or host
 
 
 def _is_address(host: str) -> bool:
@@ -98,10 +98,11 @@ def _is_address(host: str) -> bool:
 
 
 @cache
-def _public_suffixes() -> "PublicSuffixList":
+def _public_suffixes(with_punycode: bool) -> "PublicSuffixList":
+    """Encoding every rule takes ten times as long as reading the list, and few crawls need it."""
     from publicsuffixlist import PublicSuffixList
 
-    return PublicSuffixList()
+    return PublicSuffixList(accept_encoded_idn=with_punycode)
 
 
 def _tidy_escape(match: re.Match[str]) -> str:

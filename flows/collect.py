@@ -1,11 +1,12 @@
 """The stage `crawl`: tonight's pages, from the web, from archives or from the store."""
 
 from dataclasses import replace
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
 from ..crawler.archives import Archives, Parser
-from ..crawler.contract import Fetch, Manners, Task, parser_id
+from ..crawler.contract import CrawlShard, Fetch, Manners, ParseShard, Response, Shard, Task, parser_id
 from ..crawler.crawl import Crawl, fetch_documents
 from ..crawler.dispatch import Access, Dispatcher
 from ..crawler.frontier import Frontier
@@ -71,6 +72,7 @@ def _crawl(run: Run) -> None:
     dispatcher.grant(access_for(seeds))
     urls = list(dict.fromkeys(seed.url for seed in seeds if seed.url))
     _judge_trial(run, urls)
+    _start_up(run, CrawlShard([], 0, manners, selectors))
     before = _remembered(run)
     hops, seed_sites_only = run.inputs.hops or 0, settings.scope == "seed-sites"
     limits = Limits(hops, settings.max_pages, settings.max_pages_per_host, settings.max_redirects, seed_sites_only)
@@ -101,6 +103,7 @@ def _crawl(run: Run) -> None:
 def _read_archives(run: Run) -> None:
     _reread_seeds(run)
     _judge_trial(run, [])
+    _start_up(run)
     before, settings = _remembered(run), run.settings.crawl
     archives = Archives(_parser(run), int(settings.max_body_mb * 2**20), settings.max_redirects)
     sightings = archives.read([Path(path).expanduser() for path in run.request.warc])
@@ -122,6 +125,14 @@ def _reuse(run: Run) -> None:
     run.night.redirects = {
         url: end for url, end in zip(*moved.to_pydict().values(), strict=True) if url not in run.night.hops
     }
+
+
+def _start_up(run: Run, *shards: Shard) -> None:
+    """Gives a worker what makes it load its code, and meanwhile loads that of the later stages on another core."""
+    for shard in (*shards, ParseShard([Response("http://example.org/", b"<p>", run.started_at)], ())):
+        run.workers.submit(shard)
+    for module in ("..features.corpus", "..features.semantics", "sklearn.base"):
+        import_module(module, __package__)
 
 
 def _settle(run: Run, before: dict[str, Tracked], sightings: dict[str, Sighting], given: dict[str, str | None]) -> None:
