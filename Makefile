@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint constraints
+.PHONY: install demo test lint reference constraints
 
 install: .venv/installed
 
@@ -25,6 +25,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
+
+reference: .venv/installed
+	$(BIN)/python docs/reference.py
 
 constraints:
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-annotate --no-header pyproject.toml -o constraints.txt

@@ -1,0 +1,99 @@
+"""The manual's commands, queries, links and reference, against the product."""
+
+import re
+import runpy
+import shlex
+import subprocess
+from pathlib import Path
+
+import duckdb
+import pytest
+from kit import Folder, command, page
+
+from crawl_classify.cli import COMMANDS, app
+from crawl_classify.crawler.outcomes import Outcome
+
+ROOT = Path(__file__).parents[2]
+PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+MANUAL = "\n".join(PAGES.values())
+QUERIES = re.findall(r"```sql\n(.*?)```", MANUAL, re.S)
+COMMAND_LINES = [
+    shlex.split(re.split(r" [|>] ", line)[0], comments=True)[1:]
+    for block in re.findall(r"```sh\n(.*?)```", MANUAL, re.S)
+    for line in block.replace("\\\n", "").splitlines()
+    if line.startswith("crawl-classify ")
+]
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory, _proxy):
+    folder = tmp_path_factory.mktemp("demo")
+    output = command("demo", folder).stdout
+    suggested = shlex.split(output.splitlines()[-1])
+    assert "http://" in subprocess.run(suggested, capture_output=True, text=True, check=True).stdout
+    with duckdb.connect(folder / "results.duckdb", read_only=True) as results:
+        yield results
+
+
+def test_the_demo_finds_what_its_web_holds(demo):
+    def values(query):
+        return {row[0] for row in demo.sql(query).fetchall()}
+
+    assert values("SELECT topic FROM results WHERE keep") >= {"Astronomy", "Baking", "Gardening"}
+    assert values("SELECT drop_reason FROM results") >= {"duplicate", "login", "off_topic", "spam"}
+    assert values("SELECT change FROM page_changes") >= {"new", "changed", "gone"}
+    assert (
+        values("SELECT count(*) > 0 FROM gp_features") == values("SELECT count(*) > 0 FROM suspect_changes") == {True}
+    )
+
+
+def test_every_query_runs(demo):
+    assert len(QUERIES) >= 20
+    answered = [bool(demo.sql(query).fetchall()) for query in QUERIES]
+    assert sum(answered) >= 0.75 * len(QUERIES)
+
+
+def test_every_view_and_column_has_a_comment_and_no_score_is_nan(demo):
+    own = "WHERE schema_name = 'main' AND NOT internal"
+    assert not demo.sql(f"SELECT view_name FROM duckdb_views() {own} AND comment IS NULL").fetchall()
+    assert not demo.sql(f"SELECT table_name, column_name FROM duckdb_columns() {own} AND comment IS NULL").fetchall()
+    for view, column in demo.sql(
+        f"SELECT table_name, column_name FROM duckdb_columns() {own} AND data_type IN ('DOUBLE', 'FLOAT')"
+    ).fetchall():
+        assert not demo.sql(f'FROM {view} WHERE NOT isfinite("{column}")').fetchall(), (view, column)
+
+
+def test_the_file_is_in_the_format_of_duckdb_1(demo):
+    (tags,) = demo.sql("SELECT tags FROM duckdb_databases() WHERE NOT internal").fetchall()[0]
+    assert tags["storage_version"].startswith("v1.0.0")
+
+
+def test_every_command_is_documented_with_flags_that_exist():
+    assert {line[0] for line in COMMAND_LINES} | {"demo"} == set(COMMANDS)
+    for line in COMMAND_LINES:
+        app.parse_args(line, exit_on_error=False)
+
+
+def test_the_first_crawl_works_as_the_readme_has_it(web, tmp_path):
+    web["http://example.org/"] = page("Example")
+    script = re.search(r"## A first real crawl.*?```sh\n(.*?)crawl-classify review", MANUAL, re.S)[1]
+    script = script.replace("https://", "http://").replace("crawl-classify ", f"{command('--version').args[0]} ")
+    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert Folder(tmp_path / "my-project").sql("SELECT title, topic FROM results") == [("Example", "Examples")]
+
+
+def test_the_reference_is_up_to_date():
+    for name, write in runpy.run_path(str(ROOT / "docs" / "reference.py"))["PAGES"].items():
+        assert PAGES[ROOT / "docs" / name] == write(), "run `make reference`"
+    assert all(f"`{outcome}`" in PAGES[ROOT / "docs" / "crawling.md"] for outcome in Outcome)
+
+
+def test_links_lead_somewhere_and_every_page_is_linked():
+    targets = {
+        (path.parent / target).resolve()
+        for path, text in PAGES.items()
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text)
+    }
+    assert [target for target in targets if not target.exists()] == []
+    assert PAGES.keys() - targets == set()

@@ -1,0 +1,51 @@
+"""Imports point down, and the package holds all that it needs."""
+
+import ast
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+LAYERS = ["cli", "flows", "report", "crawler", "features", "models", "store"]
+FOREIGN_TO_MODELS = {"scrapy", "duckdb", "selectolax", "bs4", "lxml"}
+
+
+def imports(path):
+    package = path.relative_to(ROOT).parts[:-1]
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            within = package[: len(package) - node.level + 1] if node.level else ()
+            yield [*within, *(node.module or node.names[0].name).split(".")][0]
+
+
+def test_imports_point_down():
+    for place, layer in enumerate(LAYERS):
+        for path in (ROOT / layer).rglob("*.py"):
+            forbidden = {*LAYERS[:place], "crawl_classify", *(FOREIGN_TO_MODELS if layer == "models" else ())}
+            forbidden |= set() if "orchestration" in path.parts else {"prefect", "prefect_dask"}
+            assert forbidden.isdisjoint(imports(path)), path
+
+
+def test_help_and_models_load_nothing_heavy():
+    code = (
+        "import sys, crawl_classify.cli as cli\ncli.main(['run', '--help'])\n"
+        "assert not {'duckdb', 'numpy', 'pydantic'} & set(sys.modules)\n"
+        "from crawl_classify.models import *\nassert not {'prefect', 'scrapy', 'duckdb'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def test_the_wheel_holds_every_file_of_the_source(tmp_path):
+    source = tmp_path / "source"
+    for layer in LAYERS:
+        shutil.copytree(ROOT / layer, source / layer, ignore=shutil.ignore_patterns("__pycache__"))
+    expected = {f"crawl_classify/{path.relative_to(source)}" for path in source.rglob("*") if path.is_file()}
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    code = "from setuptools import build_meta; build_meta.build_wheel('dist')"
+    subprocess.run([sys.executable, "-Pc", code], cwd=source, check=True, capture_output=True)
+    assert expected - set(zipfile.ZipFile(next(source.glob("dist/*.whl"))).namelist()) == set()
