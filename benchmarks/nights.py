@@ -46,7 +46,7 @@ def alter(web: Web, project: Path, night: int) -> tuple[dict[str, str], dict[str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("docs_web", type=Path)
-    parser.add_argument("--seeds", type=int, default=60)
+    parser.add_argument("--seeds", type=int, default=8)
     parser.add_argument("--nights", type=int, default=30)
     arguments, web = parser.parse_args(), CountingWeb()
     web.add(arguments.docs_web)

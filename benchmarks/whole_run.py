@@ -10,8 +10,8 @@ from harness import docs_seeds, measured, new_project, proxied, query, run, stag
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("docs_web", type=Path)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[3000, 60], help="a run for each number of seeds")
-    parser.add_argument("--stock-seeds", type=int, default=60, help="the stock stack takes half an hour for 3,000")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[3000, 8], help="a run for each number of seeds")
+    parser.add_argument("--stock-seeds", type=int, default=8, help="the stock stack takes half an hour for 3,000")
     arguments = parser.parse_args()
     warm_up()
     with proxied(web_of(arguments.docs_web)):

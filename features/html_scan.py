@@ -42,6 +42,45 @@ _SCRIPT, _IFRAME, _ADDRESS, _SOURCE, _ALT, _TITLE, _WIDTH, _HEIGHT = _hashed(
 )
 
 
+# These end by themselves, so however many are left open, they do not nest.
+_NAME_SLOTS = 1 << 14
+_FLAT = np.isin(
+    np.arange(_NAME_SLOTS),
+    np.array(
+        _hashed(
+            *("p", "li", "dd", "dt", "td", "th", "tr", "tbody", "option", "a", "br", "hr", "img", "input", "meta"),
+            *("link", "area", "col", "wbr", "source", "param", "track", "embed", "rp", "rt", "path", "use", "circle"),
+            *("rect", "line", "polygon", "polyline", "ellipse", "stop"),
+        )
+    )
+    % _NAME_SLOTS,
+)
+
+
+@njit(cache=True, nogil=True)
+def nesting(source: np.ndarray) -> int:
+    """About how deep the elements of a page go, before it is parsed: the most that are open at once."""
+    opened = np.zeros(_NAME_SLOTS, np.int32)
+    depth = deepest = position = 0
+    while position < len(source) - 2:
+        position += 1
+        if source[position - 1] != _LESS:
+            continue
+        closes, name = source[position] == _SLASH, 0
+        position += closes
+        while position < len(source) and (
+            97 <= source[position] | 32 <= 122 or (name and 45 <= source[position] <= 58 and source[position] != _SLASH)
+        ):
+            name = (name * 131 + (source[position] | 32)) & 0x7FFFFFFF
+            position += 1
+        if name and not _FLAT[slot := name % _NAME_SLOTS]:
+            step = -min(opened[slot], 1) if closes else 1
+            opened[slot] += step
+            depth += step
+            deepest = max(deepest, depth)
+    return deepest
+
+
 @njit(cache=True, nogil=True)
 def _name_at(data: np.ndarray, position: int, is_attribute: bool) -> tuple[Any, int]:
     """The hash of a name, and where it ends."""

@@ -8,25 +8,20 @@ from functools import lru_cache
 from html import unescape
 from itertools import compress
 
+import numpy as np
 import pycld2
 from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
 from .block_kinds import FRAME, HEADING, IN_MAIN, LINKS_ONLY, SIDEBAR
 from .elements import attributes_of
-from .html_scan import MARK_HIDDEN, MARK_NOFOLLOW
+from .html_scan import MARK_HIDDEN, MARK_NOFOLLOW, nesting
 from .markup import Links, Markup, read_markup
 from .quality import Evidence, quality_of
 
 MAX_NESTING = 20_000
 MAX_FIELD_CHARACTERS = 20_000
 
-# Elements that nest without limit. HTML's tree construction takes quadratic time in their depth.
-_NESTING_TAG = re.compile(
-    r"<(/?)(?!(?:p|li|d[dt]|t[dhr]|tbody|option|a|[bh]r|img|input|meta|link|area|col|wbr|source|param|track|embed|r[pt]"
-    r"|path|use|circle|rect|line|polygon|stop)[\s/>])[a-z]",
-    re.I,
-)
 _REFRESH = re.compile(r"""\s*([\d.]+)\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _SCHEMA_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)"')
 _TRACKING_ID = re.compile(r"""["'=](UA-\d{4,10}|G-[A-Z0-9]{8,12}|GTM-[A-Z0-9]{5,9}|(?:ca-)?pub-\d{10,20})\b""")
@@ -83,7 +78,9 @@ def decode(body: bytes, content_type: str | None) -> tuple[str, str]:
 
 
 def parse(html: str, ignored_selectors: Sequence[str] = ()) -> Record:
-    _check_nesting(html)
+    # HTML's tree construction takes quadratic time in the depth.
+    if len(html) > 3 * MAX_NESTING and nesting(np.frombuffer(html.encode(errors="replace"), np.uint8)) > MAX_NESTING:
+        raise TooDeepError
     tree = LexborHTMLParser(html)
     markup = read_markup(tree, ignored_selectors)
     blocks = markup.text.split("\n") if markup.text else []
@@ -120,16 +117,6 @@ def parse(html: str, ignored_selectors: Sequence[str] = ()) -> Record:
         )
     )
     return record
-
-
-def _check_nesting(html: str) -> None:
-    if len(html) < 3 * MAX_NESTING or html.count("<") < MAX_NESTING:
-        return
-    depth = 0
-    for closing in _NESTING_TAG.findall(html):
-        depth += -(depth > 0) if closing else 1
-        if depth > MAX_NESTING:
-            raise TooDeepError
 
 
 def _settled_regions(blocks: list[str], kinds: bytes) -> bytes:

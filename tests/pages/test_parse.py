@@ -113,5 +113,7 @@ def test_language_follows_the_text_and_not_the_template():
 
 def test_nesting_is_refused_just_past_its_limit():
     assert parse("<span>" * MAX_NESTING + "deep").text == "deep"
-    with pytest.raises(TooDeepError):
-        parse("<span>" * (MAX_NESTING + 1))
+    assert parse("<LI>x<b></B>" * 2 * MAX_NESTING).quality == "ok"
+    for level in ("<span>", "<div></x>"):
+        with pytest.raises(TooDeepError):
+            parse(level * (MAX_NESTING + 1))
