@@ -71,9 +71,10 @@ def nesting(source: np.ndarray) -> int:
         while position < len(source) and (
             97 <= source[position] | 32 <= 122 or (name and 45 <= source[position] <= 58 and source[position] != _SLASH)
         ):
-            name = (name * 131 + (source[position] | 32)) & 0x7FFFFFFF
+            name = (name * 131 + (np.int64(source[position]) | 32)) & 0x7FFFFFFF
             position += 1
-        if name and not _FLAT[slot := name % _NAME_SLOTS]:
+        slot = name % _NAME_SLOTS
+        if name and not _FLAT[slot]:
             step = -min(opened[slot], 1) if closes else 1
             opened[slot] += step
             depth += step
