@@ -48,6 +48,7 @@ def main(seeds_file: str, results: str, max_pages: str = "0") -> None:
             "REMOTE_CONTROL_ENABLED": False,
             "COOKIES_ENABLED": False,
             "RETRY_ENABLED": False,
+            "METAREFRESH_ENABLED": False,  # It would cost no hop, and the two would crawl different pages.
             "DEPTH_PRIORITY": 1,
             "SCHEDULER_MEMORY_QUEUE": "scrapy.squeues.FifoMemoryQueue",
             "CLOSESPIDER_PAGECOUNT": int(max_pages),
