@@ -4,13 +4,10 @@ python benchmarks/spam_rules.py DATA [--sets modern spam-pages]
 """
 
 import argparse
-import json
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
-COMMAND = Path(sys.executable).with_name("crawl-classify")
+from harness import new_project, query, run
+
 SETS = ("webkb", "wikispeedia", "cora", "modern", "spam-pages")
 COUNTS = """
 SELECT count(*) AS hosts, count(*) FILTER (is_spam) AS flagged,
@@ -22,10 +19,6 @@ FROM host_spam
 """
 
 
-def command(*arguments: object) -> str:
-    return subprocess.run([COMMAND, *map(str, arguments)], check=True, capture_output=True, text=True).stdout
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -35,12 +28,11 @@ def main() -> None:
         "| Pages | Hosts | Flagged | In the review queue | Spam pages | Not kept, for any reason |\n" + "|---" * 6 + "|"
     )
     for name in arguments.sets:
-        with tempfile.TemporaryDirectory() as project:
-            command("run", "--warc", arguments.data / name / "pages.warc.gz", "--project", project)
-            (n,) = json.loads(command("sql", COUNTS, "--format", "json", "--project", project))
-        flagged = f"{n['flagged']} ({n['flagged'] / n['hosts']:.1%})"
-        pages = " | ".join(f"{n[kind]:,} of {n['pages']:,}" for kind in ("spam_pages", "not_kept"))
-        print(f"| {name} | {n['hosts']} | {flagged} | {n['queued']} | {pages} |", flush=True)
+        with new_project() as project:
+            run(project, "--warc", arguments.data / name / "pages.warc.gz")
+            ((hosts, flagged, queued, pages, spam_pages, not_kept),) = query(project, COUNTS)
+        cells = (name, hosts, f"{flagged} ({flagged / hosts:.1%})", queued, f"{spam_pages} of {pages:,}", not_kept)
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 if __name__ == "__main__":

@@ -64,10 +64,6 @@ class Corpus:
     def title(self) -> pa.Array:
         return self.field("title")
 
-    @property
-    def text(self) -> pa.Array:
-        return self.field("text")
-
     @cached_property
     def noindex(self) -> np.ndarray:
         by_header = np.array([page.forbidden_by_header for page in self._pages], bool)

@@ -79,8 +79,8 @@ class PageMeasures:
 def _measure(
     corpus: Corpus, pages: np.ndarray, query_terms: Sequence[str], popular: PopularWords | None
 ) -> tuple[Columns, PopularWords]:
-    text = corpus.text.take(pages)
-    records = corpus.fields(*_TEXT_FIELDS, "html_characters", "compressed_text_bytes", pages=pages)
+    records = corpus.fields("text", *_TEXT_FIELDS, "html_characters", "compressed_text_bytes", pages=pages)
+    text = records["text"]
     visible, title = Wording.of(text), Wording.of(corpus.title.take(pages))
     anchors, hidden, cloaked, description = (Wording.of(records[name]) for name in _TEXT_FIELDS)
     # Without query terms, the words of titles and links stand in: like a query, they name a page in few words.
