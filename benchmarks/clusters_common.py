@@ -1,40 +1,24 @@
-"""What the clustering benchmarks share: the installed command, its results, and the usual tools."""
+"""What the clustering benchmarks share: a project's results, and the usual tools."""
 
 import csv
 import random
-import subprocess
-import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import duckdb
 import igraph
 import numpy as np
+from harness import query
 from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import normalize
 
-COMMAND = Path(sys.executable).with_name("crawl-classify")
-
 
 class Pages(NamedTuple):
     urls: list[str]
     texts: list[str]
     links: sparse.csr_array
-
-
-def run(project: Path, *flags: str | Path) -> None:
-    project.mkdir(exist_ok=True)
-    done = subprocess.run([COMMAND, "run", "--project", project, *flags], capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-
-
-def query(project: Path, sql: str) -> list[tuple[Any, ...]]:
-    with duckdb.connect((project / "results.duckdb").resolve(), read_only=True) as connection:
-        return connection.execute(sql).fetchall()
 
 
 def cluster_ids(project: Path) -> dict[str, int]:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import clusters_common as common
 import numpy as np
+from harness import query, run
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.metrics.cluster import contingency_matrix
@@ -38,15 +39,16 @@ class Archive:
                 self.records[url] = content[start : start + records.get_record_length()]
 
     def night(self, project: Path, urls: set[str]) -> dict[str, int]:
+        project.mkdir(exist_ok=True)
         path = project.parent / "night.warc.gz"
         path.write_bytes(b"".join(self.records[url] for url in sorted(urls)))
-        common.run(project, "--warc", path)
+        run(project, "--warc", path)
         return common.cluster_ids(project)
 
 
 def latest_events(project: Path) -> list[tuple]:
     sql = "SELECT event, cluster_id, name, pages FROM cluster_events WHERE run_id = (SELECT max(run_id) FROM runs)"
-    return common.query(project, sql)
+    return query(project, sql)
 
 
 def kept(before: dict[str, int], after: dict[str, int]) -> float:
@@ -91,7 +93,7 @@ def main() -> None:
         project = shutil.copytree(first, Path(scratch, "replaced"), symlinks=True)
         after = archive.night(project, present - set(rng.sample(sorted(present), len(reserve))) | reserve)
         print(f"| 5% replaced | {kept(before, after):.1%} | {len(latest_events(project))} |")
-        common.run(project, "--no-crawl", "--recluster")
+        run(project, "--no-crawl", "--recluster")
         after = common.cluster_ids(project)
         print(f"| then a full reclustering | {kept(before, after):.1%} | {len(latest_events(project))} |")
         print(f"| k-means, matched afterwards | {kept_by_kmeans(first, project):.1%} | |", flush=True)

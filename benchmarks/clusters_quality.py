@@ -14,6 +14,7 @@ from zlib import crc32
 
 import clusters_common as common
 import numpy as np
+from harness import query, run
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score
 from sklearn.preprocessing import normalize
@@ -22,10 +23,10 @@ DATA_SETS = (("wikispeedia", "subtopic", 60), ("cora", "label", 7))
 
 
 def clusterings(archive: Path, project: Path, k: int, umap: bool) -> Iterator[tuple[str, dict[str, int]]]:
-    common.run(project, "--warc", archive)
+    run(project, "--warc", archive)
     yield "crawl-classify", common.cluster_ids(project)
     (project / "crawl-classify.toml").write_text('[clusters]\nmodel = "bipartite"\n')
-    common.run(project, "--no-crawl")
+    run(project, "--no-crawl")
     yield "crawl-classify, bipartite", common.cluster_ids(project)
 
     pages = common.read_pages(project)
@@ -38,7 +39,7 @@ def clusterings(archive: Path, project: Path, k: int, umap: bool) -> Iterator[tu
         "Leiden on text neighbours": lambda: common.leiden_on_neighbours(vectors),
         "Leiden on link-smoothed text": lambda: common.leiden_on_neighbours(smoothed),
     } | ({"UMAP and HDBSCAN": lambda: common.umap_hdbscan(vectors)} if umap else {})
-    final_urls = common.query(project, "SELECT url, final_url FROM fetches")
+    final_urls = query(project, "SELECT url, final_url FROM fetches")
     for name, cluster in peers.items():
         found = dict(zip(pages.urls, cluster(), strict=True))
         yield name, {url: found[final] for url, final in final_urls if final in found}

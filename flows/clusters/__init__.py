@@ -38,8 +38,7 @@ def cluster_pages(run: Run) -> None:
         )
         reason = (asked or drift.reason()) if usable >= MIN_PAGES else None
     if reason or clustering is None:
-        placed = clustering.members if clustering else past.members
-        clustering = run.step("clustering", cluster_afresh, corpus, settings, past, placed)
+        clustering = run.step("clustering", cluster_afresh, corpus, settings, past, clustering)
         model_name = "trial-clusters" if run.trial else "clusters"
         run.models.store(model_name, clustering.fitted)
 

@@ -13,7 +13,7 @@ from ...features.tokens import Counts
 from ...models.clustering import CommunityClustering
 from ...models.clustering.centres import looked_up, spread
 from ...models.clustering.drift import Drift, measure_drift
-from ...models.clustering.lineage import Event, trace
+from ...models.clustering.lineage import Event, signatures, trace
 from ..settings.clusters import ClusterSettings
 from .state import Fitted, Members, Past
 
@@ -52,9 +52,9 @@ def drift_of(corpus: Corpus, fitted: Fitted, members: Members, counts_losses: bo
     return measure_drift(fitted.sizes, remaining, _sizes(labels[corpus.teaches & ~members.is_settled], len(fitted.ids)))
 
 
-def cluster_afresh(corpus: Corpus, settings: ClusterSettings, past: Past, placed: Members) -> Clustering:
-    """`placed` has the pages in the earlier clusters, as far as they are known."""
-    teaches = corpus.teaches
+def cluster_afresh(corpus: Corpus, settings: ClusterSettings, past: Past, joined: Clustering | None) -> Clustering:
+    """`joined` has tonight's pages in the earlier clusters, if their model could be loaded."""
+    teaches, placed = corpus.teaches, joined.members if joined else past.members
     terms, rows = SubjectTerms.learn(corpus, weighted=settings.model == "auto")
     settled = np.where(placed.is_settled & teaches, placed.ids, -1)
     # What is left of a cluster that lost most of its pages must stand on its own.
@@ -69,18 +69,30 @@ def cluster_afresh(corpus: Corpus, settings: ClusterSettings, past: Past, placed
         cohesion[cluster_id] = row["cohesion"] or 0
     fits_well = ~placed.is_settled & (placed.similarity >= _GOOD_FIT * cohesion[placed.ids])
     labels = np.where(teaches, estimator.labels_, -1)
-    ids, events = trace(labels, settled, np.where(fits_well, placed.ids, -1), past.shaping, past.next_id)
+    lost = _lost_subjects(corpus, joined, set(past.shaping).difference(whole)) if joined else []
+    ids, events = trace(labels, settled, np.where(fits_well, placed.ids, -1), past.shaping, past.next_id, lost)
 
     similarity, is_centre = estimator.similarity_.astype(np.float64), estimator.roles_ == "centre"
     members = Members(looked_up(ids, estimator.labels_), similarity, is_centre, teaches.copy())
     _follow_originals(corpus, members)
-    fitted = Fitted(settings, terms, estimator, ids, _sizes(labels[teaches], len(ids)))
+    fitted = Fitted(settings, terms, estimator, ids, _sizes(labels[teaches], len(ids)), signatures(rows, labels))
     return Clustering(fitted, members, events, _names(corpus, members.ids, ids, past))
 
 
 def no_clusters(corpus: Corpus, past: Past) -> Clustering:
     events = [Event("died", cluster_id, None) for cluster_id in past.clusters]
     return Clustering(None, Members.unclassified(len(corpus)), events, {})
+
+
+def _lost_subjects(corpus: Corpus, joined: Clustering, depleted: set[int]) -> list[int]:
+    """The depleted clusters whose remaining pages are about something else, and must not inherit the name."""
+    fitted, members = joined.fitted, joined.members
+    rows = np.flatnonzero(np.isin(members.ids, list(depleted)) & members.is_settled)
+    if fitted is None or not len(rows):
+        return []
+    terms, labels = fitted.terms.of(corpus, rows), fitted.labels_of(members.ids[rows])
+    changed = [label for label in np.unique(labels) if not fitted.signatures[label].is_borne_by(terms[labels == label])]
+    return fitted.ids[changed].tolist()
 
 
 def _links(corpus: Corpus) -> sparse.csr_array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...features.subject_terms import SubjectTerms
 from ...models.clustering import CommunityClustering
+from ...models.clustering.lineage import Signature
 from ..run import Run
 from ..settings.clusters import ClusterSettings
 
@@ -22,6 +23,7 @@ class Fitted:
     """The lasting id of each of the estimator's clusters."""
     sizes: np.ndarray
     """How many pages that may shape clusters each one had. The last entry counts the unclassified."""
+    signatures: list[Signature]
 
     def labels_of(self, ids: np.ndarray) -> np.ndarray:
         labels = np.full(max(self.ids.max(initial=0), ids.max(initial=0)) + 2, -1)

@@ -1,14 +1,18 @@
 """Which of tonight's clusters is which of last night's, and what happened to the others."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Collection
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from .centres import UNCLASSIFIED
+from .centres import UNCLASSIFIED, directions, shares
 
 _MOST = 0.5
 _MUCH = 0.3
 _REMNANT = 0.25
+_SIGNATURE_TERMS = 20
+_SAME_SUBJECT = 0.75
 
 
 class Event(NamedTuple):
@@ -24,13 +28,39 @@ class Lineage(NamedTuple):
     events: list[Event]
 
 
-def trace(labels: np.ndarray, settled: np.ndarray, joined: np.ndarray, sizes: dict[int, int], next_id: int) -> Lineage:
+class Signature(NamedTuple):
+    """A cluster's heaviest terms, and their weight in its mean page."""
+
+    columns: np.ndarray
+    weight: float
+
+    def is_borne_by(self, rows: Any) -> bool:
+        """Whether these pages, taken together, are about what the cluster was about."""
+        return directions(rows)[:, self.columns].sum() >= _SAME_SUBJECT * self.weight * rows.shape[0]
+
+
+def signatures(rows: Any, labels: np.ndarray) -> list[Signature]:
+    means, found = sparse.csr_array(shares(labels) @ directions(rows)), []
+    for start, end in zip(means.indptr, means.indptr[1:], strict=False):
+        heaviest = start + np.argsort(means.data[start:end], kind="stable")[-_SIGNATURE_TERMS:]
+        found.append(Signature(means.indices[heaviest], float(means.data[heaviest].sum())))
+    return found
+
+
+def trace(
+    labels: np.ndarray,
+    settled: np.ndarray,
+    joined: np.ndarray,
+    sizes: dict[int, int],
+    next_id: int,
+    lost: Collection[int] = (),
+) -> Lineage:
     """Passes ids on by overlap, and gives the other clusters new ones from `next_id`.
 
     Three arrays have a value a page, or -1. `labels` is tonight's cluster, from 0. `settled` is the id from the last
     full clustering. `joined` is the id that a later page joined and fits well: it counts only for clusters that the
     settled pages leave unmatched, so that a new subject never takes the id of the cluster that housed it for a while.
-    `sizes` has each earlier cluster's size, counting pages that have left since.
+    `sizes` has each earlier cluster's size, counting pages that have left since. The `lost` ones have no heir.
     """
     old_ids = np.array(sorted(sizes), np.int64)
     old_sizes = np.array([sizes[old] for old in old_ids], np.int64)
@@ -41,6 +71,7 @@ def trace(labels: np.ndarray, settled: np.ndarray, joined: np.ndarray, sizes: di
     # A cluster that lost nearly all its pages, while the others did not, has ended even if the rest stay together.
     survival = np.minimum(with_joined.sum(axis=1), old_sizes)
     lives = survival >= _REMNANT * old_sizes * survival.sum() / max(old_sizes.sum(), 1)
+    lives &= ~np.isin(old_ids, list(lost))
     for shared in (overlap, with_joined):
         olds, news = np.nonzero(shared * lives[:, None])
         counts = shared[olds, news]

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from scipy.spatial.distance import pdist
 
 from crawl_classify.models.clustering.atlas import arrange, scatter, themes
 from crawl_classify.models.clustering.centres import compact
 from crawl_classify.models.clustering.drift import measure_drift
-from crawl_classify.models.clustering.lineage import trace
+from crawl_classify.models.clustering.lineage import signatures, trace
 from crawl_classify.models.neighbours import unit_rows
 
 
@@ -31,6 +32,15 @@ def test_a_new_subject_takes_no_id_from_a_remnant_or_from_its_host():
 def test_a_cluster_that_alone_loses_nearly_everything_dies():
     events = [("split", 10, 1), ("died", 1, None)]
     assert traced({1: 100, 2: 500}, (15, 0, 1, -1), (500, 1, 2, -1)) == ([10, 2], events)
+
+
+def test_a_remnant_on_another_subject_inherits_nothing():
+    rows = sparse.csr_array(np.repeat([[1.0] * 20 + [0] * 20, [0.2] * 20 + [1] * 20], [14, 6], axis=0))
+    (signature,) = signatures(rows, np.zeros(20, int))
+    assert signature.is_borne_by(rows[:6])
+    assert not signature.is_borne_by(rows[14:])
+    ids, events = trace(np.zeros(6, int), np.ones(6, int), np.full(6, -1), {1: 20}, 2, lost=[1])
+    assert (ids.tolist(), events) == ([2], [("split", 2, 1), ("died", 1, None)])
 
 
 def test_a_cluster_lasts_through_growth_loss_and_renewal():

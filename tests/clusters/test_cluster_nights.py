@@ -102,6 +102,14 @@ def test_a_birth_and_a_death_are_reported_and_no_id_returns(project):
     assert latest_events(project) == [("born", 5)]
 
 
+def test_a_cluster_that_loses_most_of_its_pages_lives_on(project):
+    night(project, articles("bees", "sails") | articles("bread", numbers=range(30)))
+    before = ids_by_subject(project)
+    night(project, articles("bees", "sails") | articles("bread", numbers=range(12)))
+    assert reclustered(project) == [1, 1]
+    assert ids_by_subject(project) == before
+
+
 def test_a_subject_that_trickles_in_is_born(project):
     pages = articles("bees", "sails", "bread")
     for count in (0, 2, 4):
