@@ -3,10 +3,9 @@
 import re
 from typing import Literal, NamedTuple
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Prefix
 
 _MAX_CHARACTERS = 4000
-_CONTEXT_WORDS = 14
 _MAX_RUN_CHARACTERS = 700
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"(?:[\u3040-\u30ff\u3400-\u9fff]|[^\s\u3040-\u30ff\u3400-\u9fff]+)\s*")
@@ -17,18 +16,21 @@ class Piece(NamedTuple):
     text: str
 
 
-def difference(removed: str | None, inserted: str | None) -> list[Piece]:
-    old, new = (_words(text or "") for text in (removed, inserted))
+def difference(removed: str | None, inserted: str | None, context_words: int = 14) -> list[Piece]:
+    # Only so much is compared, and it must be where the texts begin to differ.
+    start = max(0, Prefix.similarity(removed or "", inserted or "") - _MAX_CHARACTERS // 4)
+    old, new = (_words("…" * bool(start) + (text or "")[start:]) for text in (removed, inserted))
     blocks = Indel.opcodes([word.strip() for word in old], [word.strip() for word in new]).as_matching_blocks()
     pieces, old_end, new_end = [], 0, 0
     for old_start, new_start, size in blocks:
         # A word or two that unrelated texts share by chance would only shred them.
-        at_an_end = (old_start, new_start) == (0, 0) or (old_start + size, new_start + size) == (len(old), len(new))
-        if size >= 3 or at_an_end:
+        opens, closes = (old_start, new_start) == (0, 0), (old_start + size, new_start + size) == (len(old), len(new))
+        if size >= 3 or opens or closes:
+            before, after = context_words * (not opens), context_words * (not closes)
             pieces += [
                 Piece("removed", _shortened("".join(old[old_end:old_start]))),
                 Piece("inserted", _shortened("".join(new[new_end:new_start]))),
-                Piece("kept", _context(new[new_start : new_start + size])),
+                Piece("kept", _context(new[new_start : new_start + size], before, after)),
             ]
             old_end, new_end = old_start + size, new_start + size
     return [piece for piece in pieces if piece.text]
@@ -42,7 +44,7 @@ def _shortened(text: str) -> str:
     return text if len(text) <= _MAX_RUN_CHARACTERS else text[:_MAX_RUN_CHARACTERS] + "… "
 
 
-def _context(words: list[str]) -> str:
-    if len(words) > 2 * _CONTEXT_WORDS + 2:
-        words = [*words[:_CONTEXT_WORDS], "… ", *words[-_CONTEXT_WORDS:]]
+def _context(words: list[str], first: int, last: int) -> str:
+    if len(words) > first + last + 2:
+        words = [*words[:first], "… ", *words[len(words) - last :]]
     return "".join(words)

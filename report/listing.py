@@ -3,17 +3,16 @@
 import base64
 import json
 import zlib
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, NamedTuple
 
 from .exports.text_rows import NUMBERS
 from .named_queries import Queries
-from .querying import ask
 
 _MAX_TEXT_CHARACTERS = 240
-_MAX_URL_CHARACTERS = 2048
+_MAX_CHARACTERS = {"url": 2048, "code": 2048, "prose": 720}
+_BATCH_ROWS = 64
 _SHARES = ("score", "vandalism_score", "relevance", "precision", "recall", "cohesion")
 _TAGS = ("change", "state", "outcome", "verdict", "event", "decision", "status", "old_drop_reason", "new_drop_reason")
 _DECIMALS = {"share": 2, "figure": 3}
@@ -24,6 +23,7 @@ _KINDS = {
     **dict.fromkeys(("reasons", "terms", "detail", "message"), "prose"),
     **dict.fromkeys(("run_id", "cluster_id", "http_status"), "id"),
     "host": "host",
+    "name": "name",
     "formula": "code",
     "inserted_text": "inserted",
     "removed_text": "removed",
@@ -43,7 +43,7 @@ class Listing:
     names: list[str]
     columns: list[Column]
     """Those to show. A `title` and the `url` after it make one column, and an empty one is left out."""
-    first_rows: list[list[Any]]
+    first_rows: list[tuple[Any, ...]]
     packed: str
     """Rows as JSON, in zlib, in Base64."""
     packed_bytes: int
@@ -56,54 +56,48 @@ class Listing:
 
 
 def listing(queries: Queries, name: str, shown: int, max_bytes: int) -> Listing:
-    connection = queries.connection
-    connection.execute(f"CREATE OR REPLACE TEMP TABLE listed AS {queries.sql[name]}").fetchall()
-    answer = ask(connection, "FROM listed")
-    counts = ", ".join(f"count(nullif({column}::VARCHAR, ''))" for column, _ in answer.columns)
-    ((total, *filled),) = connection.execute(f"SELECT count(*), {counts} FROM listed").fetchall()
-    kinds = [_kind(name, kind) for name, (_, kind) in zip(answer.names, answer.columns, strict=True)]
-    cells = [_cell(column, type_id, kind) for (column, type_id), kind in zip(answer.columns, kinds, strict=True)]
-    first, pieces, size, taken, packer = [], [], 0, 0, zlib.compressobj(2)
-    with closing(answer.batches([f"json_array({', '.join(cells)})::VARCHAR"])) as batches:
-        for (row,) in chain.from_iterable(batches if total else ()):
-            if taken < shown:
-                first.append(json.loads(row))
-            elif size >= max_bytes:
-                break
-            if piece := packer.compress(f"{',' if taken else ''}{row}".encode()):
-                pieces.append(piece)
-                size += len(piece)
-            taken += 1
-    packed = b"".join([*pieces, packer.flush()])
-    columns = _shown_columns(answer.names, kinds, filled)
-    text = base64.b64encode(packed).decode()
-    return Listing(name, queries.sql[name], answer.names, columns, first, text, len(packed), taken, total)
+    result = queries.connection.execute(queries.sql[name])
+    names = [column[0] for column in result.description]
+    kinds = [_kind(column[0], column[1].id) for column in result.description]
+    first, filled, packed, taken, packer = [], set(), bytearray(), 0, zlib.compressobj(2)
+    while (rows := result.fetchmany(_BATCH_ROWS)) and (not taken or len(packed) < max_bytes):
+        columns = [_cells(values, kind) for values, kind in zip(zip(*rows, strict=True), kinds, strict=True)]
+        filled |= {at for at, cells in enumerate(columns) if any(cell not in (None, "") for cell in cells)}
+        batch = list(zip(*columns, strict=True))
+        first = first or batch[:shown]
+        text = json.dumps(batch, ensure_ascii=False, separators=(",", ":"))[1:-1]
+        packed += packer.compress(f"{',' if taken else ''}{text}".encode())
+        taken += len(batch)
+    if rows:
+        queries.connection.abort()
+    total, packed = queries.count(name) if rows else taken, packed + packer.flush()
+    text, columns = base64.b64encode(packed).decode(), _shown_columns(names, kinds, filled)
+    return Listing(name, queries.sql[name], names, columns, first, text, len(packed), taken, total)
 
 
 def _kind(name: str, type_id: str) -> str:
-    if name not in _KINDS and type_id == "double":
-        return "figure"
-    return _KINDS.get(name, "number" if type_id in NUMBERS else "time" if type_id.startswith("timestamp") else "text")
+    if type_id.startswith("timestamp"):
+        return "time"
+    by_type = {"double": "figure", "boolean": "flag"}.get(type_id, "number" if type_id in NUMBERS else "text")
+    return _KINDS.get(name, by_type)
 
 
-def _cell(column: str, type_id: str, kind: str) -> str:
+def _cells(values: Sequence[Any], kind: str) -> Sequence[Any]:
     if kind in _DECIMALS:
-        return f"round({column}, {_DECIMALS[kind]})"
+        return [value and round(value, _DECIMALS[kind]) for value in values]
     if kind == "time":
-        return f"strftime({column}, '%Y-%m-%d %H:%M')"
-    if type_id == "boolean":
-        return f"if({column}, 'yes', NULL)"
-    if type_id != "varchar":
-        return column
-    limit = _MAX_URL_CHARACTERS if kind in ("url", "code") else _MAX_TEXT_CHARACTERS * (3 if kind == "prose" else 1)
-    return f"if(length({column}) > {limit}, left({column}, {limit}) || '…', {column})"
+        return [value and f"{value:%Y-%m-%d %H:%M}" for value in values]
+    if kind == "flag":
+        return ["yes" if value else None for value in values]
+    limit = _MAX_CHARACTERS.get(kind, _MAX_TEXT_CHARACTERS)
+    return [value[:limit] + "…" if isinstance(value, str) and len(value) > limit else value for value in values]
 
 
-def _shown_columns(names: list[str], kinds: list[str], filled: list[int]) -> list[Column]:
+def _shown_columns(names: list[str], kinds: list[str], filled: set[int]) -> list[Column]:
     columns: list[Column] = []
     for position, (name, kind) in enumerate(zip(names, kinds, strict=True)):
         if name == "url" and names[position - 1] == "title":
             columns.append(Column(position - 1, "page", "page"))
-        elif name != "title" and filled[position]:
+        elif name != "title" and position in filled:
             columns.append(Column(position, name, kind))
     return columns

@@ -93,7 +93,8 @@ def _chain(chain: list[Row]) -> Iterator[str]:
 
 def _fetches(fetches: list[Row]) -> Iterator[str]:
     for fetch in fetches:
-        said = ", ".join(str(part) for part in (fetch["outcome"], fetch["http_status"], fetch["detail"]) if part)
+        status = fetch["http_status"] and f"HTTP {fetch['http_status']}"
+        said = ", ".join(dict.fromkeys(part for part in (fetch["outcome"], status, fetch["detail"]) if part))
         yield f"{fetch['url']}: {_quoted(said)}"
 
 
@@ -162,9 +163,13 @@ def _change(change: Row) -> Iterator[str]:
     judged = f", vandalism score {score:.2f}" if score is not None else ""
     reasons = f" ({change['reasons']})" if change["reasons"] else ""
     yield f"run {change['run_id']}, {_when(change['started_at'])}: {change['change']}{judged}{reasons}"
-    for mark, text in (("-", change["removed_text"]), ("+", change["inserted_text"])):
-        if text:
-            yield f"  {mark} {_quoted(text)}"
+    if change["removed_text"] or change["inserted_text"]:
+        from ..differences import difference
+
+        pieces = difference(change["removed_text"], change["inserted_text"], context_words=4)
+        for mark, own in (("-", "removed"), ("+", "inserted")):
+            if any(kind == own for kind, _ in pieces):
+                yield f"  {mark} {_quoted(''.join(text for kind, text in pieces if kind in (own, 'kept')))}"
     for what, added in (("hidden link", change["new_hidden_links"]), ("script", change["new_scripts"])):
         yield from (f"  + {what}: {_quoted(item)}" for item in (added or [])[:3])
 

@@ -16,12 +16,13 @@ _HEAD = """<!DOCTYPE NETSCAPE-Bookmark-file-1>
 <TITLE>Bookmarks</TITLE>
 <H1>Bookmarks</H1>
 """
-# Without topics, clusters make the folders.
+# Without topics, clusters make the folders. Pages of one title are told apart by their hosts.
 _ENTRIES = """
     SELECT
         if(has_topics, topic, replace(cluster_name, '/', ' ')) AS folder,
         url,
-        coalesce(nullif(trim(results.title), ''), url) AS name,
+        coalesce(nullif(trim(results.title), ''), url)
+            || if(count(*) OVER (PARTITION BY topic, results.title) > 1, ' (' || results.host || ')', '') AS name,
         epoch(first_seen)::BIGINT
     FROM results JOIN pages USING (url) SEMI JOIN chosen USING (url)
     CROSS JOIN (SELECT count(topic) > 0 AS has_topics FROM results)

@@ -32,7 +32,7 @@ class Card:
     topic_choices: list[Choice] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
     naming: Labelling | None = None
-    """The action for a topic that is typed. Its label is the name to start from."""
+    """The action for a topic that is typed, but for its label."""
 
 
 def card_for(desk: Desk, kind: str, item: str) -> Card:
@@ -58,11 +58,11 @@ def card_for(desk: Desk, kind: str, item: str) -> Card:
 def _page(desk: Desk, page: Row, kind: str) -> Card:
     url, topic, change = page["url"], page["topic"] or {}, _last_change(page)
     questions = {"change": "Is this change vandalism?", "topic_label": "Is this page's label right?"}
-    card = Card(questions.get(kind, "What is this page about?"), page["title"] or url, url, why=paragraphs(page)[1:])
+    why = _why(page, "History" if kind == "change" else "Topic")
+    card = Card(questions.get(kind, "What is this page about?"), page["title"] or url, url, why=why)
     card.text = (desk.queries.row("text", url=url) or {}).get("text") or ""
     if kind != "change":
-        guess = topic.get("label") or topic.get("best_topic")
-        _offer_topics(card, desk, [url], guess if guess != _OFF_TOPIC else None)
+        _offer_topics(card, desk, [url], topic.get("topic") or (_OFF_TOPIC if topic.get("best_topic") else None))
     if change and kind in ("change", "any"):
         card.change = change
         card.choices += _vandalism(f"run-{change['run_id']}", url)
@@ -77,7 +77,7 @@ def _page(desk: Desk, page: Row, kind: str) -> Card:
 
 def _host(queries: Queries, host: Row) -> Card:
     name, url = host["host"], (host["host_spam"] or {}).get("example_url") or host["nearest_page"]
-    why = sorted(paragraphs(host)[1:], key=lambda paragraph: paragraph.heading != "Spam")
+    why = _why(host, "Spam")
     card = Card("Is this host spam?", name, remark=f"{counted(host['pages'], 'page')}. The text is of {url}", why=why)
     card.text = (queries.row("text", url=url) or {}).get("text") or ""
     card.choices = [
@@ -125,8 +125,9 @@ def _offer_topics(card: Card, desk: Desk, urls: list[str], guess: str | None) ->
     def labelling(label: str) -> Labelling:
         return Labelling(file="topics", items=urls, label=label)
 
-    card.naming = labelling(guess or "")
-    card.topic_choices = [Choice("Enter", guess, labelling(guess))] if guess else []
+    card.naming = labelling("")
+    if guess:
+        card.topic_choices.append(Choice("Enter", "Off-topic" if guess == _OFF_TOPIC else guess, labelling(guess)))
     card.topic_choices += [Choice(str(key), name, labelling(name)) for key, name in enumerate(desk.numbered_topics, 1)]
     card.choices.append(Choice("o", "Off-topic", labelling(_OFF_TOPIC)))
 
@@ -136,6 +137,11 @@ def _vandalism(wiki: str, edit_id: str) -> list[Choice]:
         Choice(label[0], label.capitalize(), Labelling(file="edits", items=[edit_id], label=label, wiki=wiki))
         for label in ("vandalism", "regular")
     ]
+
+
+def _why(facts: Row, first: str) -> list[Paragraph]:
+    """Without the opening paragraph, which the card's heading repeats."""
+    return sorted(paragraphs(facts)[1:], key=lambda paragraph: paragraph.heading != first)
 
 
 def _last_change(facts: Row) -> Row | None:

@@ -43,8 +43,9 @@ function drawQueue() {
   const start = Math.max(0, position - ENTRIES_AROUND);
   const entries = items.slice(start, position + ENTRIES_AROUND).map((item, offset) => {
     const entry = byId("queue-entry").content.firstElementChild.cloneNode(true);
+    const size = item.size ? ` of ${item.size.toLocaleString("en")} pages` : "";
     const answer = item.answer === "none" ? "off-topic" : item.answer;
-    entry.querySelector("small").textContent = answer ? `✓ ${answer}` : (KINDS[item.kind] ?? item.kind);
+    entry.querySelector("small").textContent = answer ? `✓ ${answer}` : `${KINDS[item.kind] ?? item.kind}${size}`;
     entry.querySelector("span").textContent = item.title;
     entry.classList.toggle("answered", Boolean(answer));
     if (start + offset === position) entry.setAttribute("aria-current", "true");

@@ -111,7 +111,7 @@ def test_skipped_stages_say_what_turns_them_on(project, tmp_path, tab):
     skipped = project.mapping("SELECT stage, text FROM run_notes WHERE kind = 'skipped'")
     assert {"topics", "clusters"} <= skipped.keys()
     for stage, reason in skipped.items():
-        expect(tab.locator(f"#{stage}")).to_contain_text(reason)
+        expect(tab.locator(f"#{stage}")).to_contain_text(reason.replace("`", ""))
 
 
 def test_rows_that_do_not_fit_are_left_out_and_counted(copy, monkeypatch):
@@ -130,9 +130,19 @@ def test_rows_that_do_not_fit_are_left_out_and_counted(copy, monkeypatch):
 
 @given(*[st.lists(st.sampled_from(["a", "b", "c", "dd", "é"]), max_size=25)] * 2)
 def test_a_difference_holds_both_texts(old, new):
-    pieces = difference(" ".join(old), " ".join(new))
+    pieces = difference(" ".join(old), " ".join(new), context_words=25)
     for words, absent in ((old, "inserted"), (new, "removed")):
         assert "".join(text for kind, text in pieces if kind != absent).split() == words
+
+
+def test_a_change_late_in_a_long_text_is_shown():
+    lead = "word " * 5000
+    assert difference(lead + "good end", lead + "bad end", context_words=1) == [
+        ("kept", "… word "),
+        ("removed", "good "),
+        ("inserted", "bad "),
+        ("kept", "end "),
+    ]
 
 
 def test_a_confusion_matrix_of_many_topics_keeps_its_total():
