@@ -1,6 +1,7 @@
 """The `crawl-classify` command: arguments in, messages out."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -46,6 +47,8 @@ for _name, (_function, _help) in COMMANDS.items():
 def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(50_000, 20, 20)  # Imports and runs make millions of objects and hardly any cycles.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments)
         sys.stdout.flush()

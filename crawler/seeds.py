@@ -27,7 +27,7 @@ def _starts_with_url(cells: list[str]) -> bool:
     """A comma within an address does not start a label."""
     typed = cells[0].strip()
     is_url = not re.search(r"[\t|;,]\s|[\t|]|^[^/]*[,;\s]", re.sub(r"^\w+://", "", typed)) and from_typed(typed)
-    return bool(is_url) and not (len(cells) > 1 and _PIECE_OF_A_URL.match(cells[1]))
+    return bool(is_url) and not (len(cells) > 1 and _PIECE_OF_A_URL.match(cells[1].rstrip()))
 
 
 URLS_AND_LABELS = Layout(
@@ -145,7 +145,7 @@ class SeedReader:
         else:
             table = parse_table(data, source, URLS_AND_LABELS)
             for row, typed, label in zip(table.rows, table.column("url"), table.column("label"), strict=True):
-                if typed and not typed.startswith("#"):
+                if typed and not typed.startswith(("#", "```")):
                     yield Seed(typed, label, f"{Path(source).name}, line {row.line}", trusted=url is None)
 
     def _sitemap(self, data: bytes, source: str, url: str | None, depth: int) -> Iterator[Seed]:

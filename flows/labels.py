@@ -1,9 +1,11 @@
 """Topic labels: those of the seeds, overridden by labels/topics.csv."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ..crawler.seeds import URLS_AND_LABELS
 from ..features.urls import from_typed, without_secrets
@@ -11,6 +13,7 @@ from ..store.tables import read_table
 
 OFF_TOPIC = "none"
 TOPIC_LABELS = replace(URLS_AND_LABELS, required=("url", "label"))
+_UNSEEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\u200b\ufeff]")
 
 
 class Label(NamedTuple):
@@ -37,7 +40,7 @@ def read_labels(path: Path) -> list[Label]:
     return [
         Label(without_secrets(typed), from_typed(typed), label, f"{path.name}, line {row.line}")
         for row, typed, label in zip(table.rows, table.column("url"), table.column("label"), strict=True)
-        if typed and label and not typed.startswith("#")
+        if typed and label and not typed.startswith(("#", "```"))
     ]
 
 
@@ -64,7 +67,7 @@ def match_labels(
 def _spelt_as_first(label: str, spellings: dict[str, str]) -> str:
     """`Sports` and `sports ` are one topic, at each level of a path."""
     path = ""
-    for part in filter(None, (" ".join(part.split()) for part in label.split("/"))):
+    for part in filter(None, (" ".join(part.split()) for part in _UNSEEN.sub("", normalize("NFC", label)).split("/"))):
         path = f"{path}/{part}" if path else part
         path = spellings.setdefault(path.casefold(), path)
     return path

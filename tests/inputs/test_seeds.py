@@ -63,7 +63,7 @@ def test_every_form_gives_the_same_seeds(tmp_path, form):
 
 
 def test_a_plain_list_keeps_commas_within_addresses(tmp_path):
-    found = seeds_of(tmp_path, "# mine\nexample.org\nhttp://a.example/map?at=1,2\n")
+    found = seeds_of(tmp_path, "# mine\nexample.org\nhttp://a.example/map?at=1,2  \n")
     assert found == [("http://example.org/", ""), ("http://a.example/map?at=1,2", "")]
 
 
@@ -106,7 +106,7 @@ def test_normalising_twice_changes_nothing(rest):
 def test_labels_fold_their_case_and_name_what_is_wrong(tmp_path):
     rows = [
         "a.example,Sports",
-        "b.example,sports ",
+        "b.example,sports\0 ",
         "c.example,Art",
         "c.example,NONE",
         "never.example,Art",

@@ -7,9 +7,11 @@ from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 
 import pytest
-from kit import Folder, page, prose
+from distributed import Client
+from kit import Folder, page
 from kit.processes import background, wait_for
 
+from crawl_classify.cli.demo.web import demo_web
 from crawl_classify.flows import compute
 from crawl_classify.store.errors import UserError
 
@@ -49,25 +51,22 @@ def test_a_cluster_with_no_worker_is_named(cluster, project):
         project.run("a.example")
 
 
-def test_results_equal_one_machines(cluster, project, web, tmp_path):
-    seeds = []
-    for subject in "abc":
-        for number in range(20):
-            url = f"http://{subject}{number % 5}.example/{number}"
-            web[url] = page(
-                url, f"http://{subject}{(number + 1) % 5}.example/{number + 1}", text=prose(url, 80, subject)
-            )
-            seeds += [f"{url},{subject}"] if number % 2 == 0 else []
+def test_shards_folds_and_populations_run_there_and_give_one_machines_results(cluster, project, web, tmp_path):
+    demo = demo_web(1)
+    web.update(demo.pages)
     cluster.add_worker()
     cluster.add_worker()
     remote = Folder(tmp_path / "remote")
     remote.set(compute={"dask_address": cluster.address})
     for folder in (project, remote):
-        folder.run(*seeds)
-    for view in ("results", "links", "fetches", "page_topics"):
-        assert remote.sql(f"FROM {view} ORDER BY ALL") == project.sql(f"FROM {view} ORDER BY ALL")
-    assert len(remote.sql("FROM pages")) == 60
-    assert any("crawler.worker" in str(child.cmdline()) for worker in cluster.workers for child in worker.children())
+        folder.write("labels/spam.csv", "\n".join(map(",".join, [("host", "label"), *demo.spam_labels])))
+        folder.run(*map(",".join, [("url", "label"), *demo.seeds]))
+    for view in ("results", "links", "fetches", "host_spam", "gp_formulas", "page_clusters"):
+        assert remote.sql(f"FROM {view} ORDER BY ALL") == project.sql(f"FROM {view} ORDER BY ALL") != []
+    with Client(cluster.address, set_as_default=False) as client:
+        kinds = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.task_prefixes))
+    assert "shard" in kinds
+    assert len(kinds) >= 4, kinds
 
 
 @pytest.mark.usefixtures("backbone_only")
