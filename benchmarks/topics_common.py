@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from clusters_common import latent_vectors, query, run
+from clusters_common import latent_vectors
+from harness import query, run
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
@@ -26,6 +27,7 @@ class Archive:
 
     def __init__(self, data: Path, project: Path) -> None:
         self.project = project
+        project.mkdir(exist_ok=True)
         run(project, "--warc", data / "pages.warc.gz")
         self.urls = [url for (url,) in query(project, "SELECT url FROM pages ORDER BY url")]
         final = dict(query(project, "SELECT url, final_url FROM fetches"))

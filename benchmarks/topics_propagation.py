@@ -6,11 +6,13 @@ Usage: python benchmarks/topics_propagation.py [uci] [speed]
 import resource
 import sys
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
 from sklearn import datasets
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize, scale
 from sklearn.semi_supervised import LabelPropagation, LabelSpreading
 
@@ -52,6 +54,8 @@ def trial(name: str, model: object, noise: float = 0, share: float = 1) -> np.nd
 
 def uci() -> None:
     from topics_common import print_header, print_row
+
+    warnings.simplefilter("ignore", ConvergenceWarning)  # On a full graph it takes thousands of rounds.
 
     def ours(k: int | str = "auto", threshold: float | str = "auto") -> NoiseAwareLabelPropagation:
         return NoiseAwareLabelPropagation(k, threshold=threshold, random_state=0)

@@ -49,9 +49,9 @@ def counts_by_role(path: Path, urls: list[str]) -> list:
     return [role.over(vocabulary) for role in counts]
 
 
-def seconds_of(work: Callable, *arguments: object) -> float:
+def seconds_of(work: Callable, *arguments: object, **options: object) -> float:
     started = time.process_time()
-    work(*arguments)
+    work(*arguments, **options)
     return time.process_time() - started
 
 
@@ -75,7 +75,7 @@ def measure(task: str, roles: list, y: np.ndarray, splits: list) -> None:
         # The peer at its best: stopped, with hindsight, in the first epoch that reaches its final accuracy.
         peer, seconds, epochs, accuracy = MLPClassifier(random_state=seed), 0.0, 0, 0.0
         while accuracy < target and epochs < 200:
-            seconds += seconds_of(peer.partial_fit, tagged[train], y[train], np.unique(y[train]))
+            seconds += seconds_of(peer.partial_fit, tagged[train], y[train], classes=np.unique(y[train]))
             epochs, accuracy = epochs + 1, peer.score(tagged[test], y[test])
         figures.setdefault("`MLPClassifier`, stopped with hindsight", []).append([accuracy, seconds, epochs])
     print_header(task, "Accuracy", "CPU seconds", "Epochs")

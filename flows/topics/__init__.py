@@ -30,7 +30,10 @@ def assign_topics(run: Run) -> None:
     if has_topics:
         _summarise(run)
     else:
-        run.skip("no page has a topic label. Add a `label` column to the seeds, or rows to labels/topics.csv")
+        run.skip(
+            "no page has a topic label. Add a `label` column to the seeds or rows to labels/topics.csv, "
+            "or make a cluster a topic in `crawl-classify review`"
+        )
 
 
 def _write_labels_alone(run: Run) -> None:

@@ -17,7 +17,7 @@ from ..run import Run
 from ..settings.topics import TopicSettings
 from .lesson import Lesson
 
-_FORMAT = 1
+_FORMAT = 2
 """Raise it with any change to the fields or the models: stored ones are then trained again."""
 
 

@@ -42,10 +42,10 @@ def nearest_cosine(vectors: np.ndarray, references: np.ndarray) -> np.ndarray:
     return np.concatenate([(block @ references.T).max(axis=1) for block in _blocks(vectors)]).clip(0, 1)
 
 
-def refusal_threshold(held_out: np.ndarray, refused_share: float) -> float:
+def refusal_threshold(held_out: np.ndarray, refused_share: float, usual: float) -> float:
     """From the likeness of held-out labelled pages: at most this share of pages like them falls below it.
 
-    It is never above half of their median, so where topics stand well apart none of their pages is refused.
+    It is never above half of the `usual` likeness, so where topics stand well apart none of their pages is refused.
     """
     if not refused_share:
         return -1.0
@@ -54,7 +54,7 @@ def refusal_threshold(held_out: np.ndarray, refused_share: float) -> float:
     # The conformal rank. With too few labels for it, even the lowest of them is too high.
     rank, ordered = refused_share * (len(held_out) + 1), np.sort(held_out)
     quantile = ordered[int(rank) - 1] if rank >= 1 else ordered[0] * max(rank, 0.5)
-    return max(float(min(quantile, np.median(ordered) / 2)), 0.01)
+    return max(float(min(quantile, usual / 2)), 0.01)
 
 
 def shortfall(labels: np.ndarray) -> np.ndarray:

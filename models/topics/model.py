@@ -20,6 +20,7 @@ Scores = dict[str, np.ndarray]
 """(pages, classes) by the name of their source."""
 
 LIKENESS = "likeness"
+_MARGINS, _MARGIN_WEIGHT = "margins", 0.25
 MIN_AGREEMENT = 0.1
 _MAX_SHARED = 0.5
 _EVEN_SHARE = 0.1
@@ -80,13 +81,10 @@ class TopicModel:
         self.topics, self.classes = labels.topics, labels.y.max() + 1
         vectors = centred(content.vectors, self.centre)
         self.likeness, (likeness, *by_fold) = Likeness.fit(vectors, labels.y, labels.topics, labels.folds)
-        held_out = [
-            around.smooth_over_text(scores)[(labels.folds == fold) & (labels.y < labels.topics)].max(axis=1)
-            for fold, scores in zip(_fold_numbers(labels), by_fold, strict=True)
-        ]
-        self.threshold = refusal_threshold(np.concatenate([[], *held_out]), self.refused_share)
-        self._allowances = max(self.threshold, 0) * shortfall(np.bincount(labels.y[labels.y >= 0])[: labels.topics])
-        self._untrained = {name: deepcopy(self.scorers[name]) for name in self.blended}
+        self._held_out_likeness = np.zeros_like(likeness)
+        for fold, scores in zip(_fold_numbers(labels), by_fold, strict=True):
+            self._held_out_likeness[labels.folds == fold] = around.smooth_over_text(scores)[labels.folds == fold]
+        self._untrained = deepcopy(self.scorers)
         if self.classes == 1:
             self._lone_topic = vectors[labels.y == 0].mean(axis=0)[:, None]
             return {LIKENESS: likeness}
@@ -102,16 +100,23 @@ class TopicModel:
 
     def validate(self, content: Content, around: Surroundings, labels: Labels) -> Validation:
         """Cross-validates the candidates, chooses one and calibrates it."""
+        rows = np.argsort(labels.folds, kind="stable")[np.count_nonzero(labels.folds < 0) :]
+        likeness, self._held_out_likeness = self._held_out_likeness[rows], np.zeros(0)
         if self.classes == 1:
+            self._set_threshold(likeness[:, 0], likeness, labels)
             return Validation(np.zeros(0, int), np.zeros((0, 1)), {}, LIKENESS)
         names = [*self.blended, *self.link_sources]
         tasks = (
-            delayed(_held_out_sources)(deepcopy(self._untrained), self.link_sources, content, around, labels, fold)
+            delayed(_held_out_sources)(
+                deepcopy(self._untrained), self.blended, self.link_sources, content, around, labels, fold
+            )
             for fold in _fold_numbers(labels)
         )
         found: list[Scores] = list(Parallel(n_jobs=-1, prefer="threads")(tasks))  # pyright: ignore[reportAssignmentType]
-        sources = {name: np.vstack([np.zeros((0, self.classes)), *(part[name] for part in found)]) for name in names}
-        rows = np.argsort(labels.folds, kind="stable")[np.count_nonzero(labels.folds < 0) :]
+        sources = {
+            name: np.vstack([np.zeros((0, self.classes)), *(part[name] for part in found)])
+            for name in [*names, _MARGINS]
+        }
         y, folds = labels.y[rows], labels.folds[rows]
         base_rates = np.bincount(labels.y[labels.y >= 0]) / np.count_nonzero(labels.y >= 0)
         recipes = blending.candidates([*self.blended, *self.agreeing], names, y)
@@ -119,6 +124,8 @@ class TopicModel:
         chosen = blending.choose(validated, y)
         self.blend = Blend.fit(recipes[chosen], sources, y, base_rates)
         self.link_sources = [name for name in self.link_sources if name in self.blend.names]
+        familiarity = self._familiarity(likeness, validated[chosen][:, : self.topics], sources[_MARGINS])
+        self._set_threshold(familiarity[y < self.topics], likeness[y < self.topics], labels)
         figures = {name: blending.figures(probabilities, y) for name, probabilities in validated.items() if len(y)}
         return Validation(rows, validated[chosen], figures, chosen)
 
@@ -128,12 +135,12 @@ class TopicModel:
 
     def judge(self, scores: Scores, around: Surroundings) -> Verdicts:
         """`scores` are those of all the pages in `around`."""
-        strangeness = novelty(
-            (around.smooth_over_text(scores[LIKENESS]) + self._allowances).max(axis=1), self.threshold
-        )
+        likeness = around.smooth_over_text(scores[LIKENESS]) + self._allowances
         if self.blend is None:
-            return Verdicts(np.ones((len(strangeness), 1)), strangeness)
+            return Verdicts(np.ones_like(likeness, float), novelty(likeness[:, 0], self.threshold))
         logits = self.blend.logits(_sources({name: scores[name] for name in self.blended}, self.link_sources, around))
+        familiarity = self._familiarity(likeness, softmax(logits[:, : self.topics], axis=1), scores["linear"])
+        strangeness = novelty(familiarity, self.threshold)
         logits += np.log(_base_rates(logits[around.teaches & (strangeness <= 0.5)]))
         if self.classes > self.topics:
             strangeness = np.maximum(strangeness, softmax(logits, axis=1)[:, -1])
@@ -141,6 +148,18 @@ class TopicModel:
             is_noise = np.ptp(scores["propagation"], axis=1) == 0
             strangeness[is_noise] = np.maximum(strangeness[is_noise], 0.51)
         return Verdicts(softmax(logits[:, : self.topics], axis=1), strangeness)
+
+    def _familiarity(self, likeness: np.ndarray, probabilities: np.ndarray, margins: np.ndarray) -> np.ndarray:
+        """Likeness to the likely topics, plus the SVM's margin: a kind of page shows in markup more than in subject."""
+        expected = (likeness * probabilities).sum(axis=1) / np.maximum(probabilities.sum(axis=1), 1e-12)
+        undecided = 2 / self.classes - 1
+        return expected + _MARGIN_WEIGHT * np.maximum(margins[:, : self.topics].max(axis=1) - undecided, 0)
+
+    def _set_threshold(self, familiarity: np.ndarray, likeness: np.ndarray, labels: Labels) -> None:
+        # The cap leaves the margin out: a page between two topics has none, and is not off-topic.
+        usual = float(np.median(likeness.max(axis=1))) if len(likeness) else 0.0
+        self.threshold = refusal_threshold(familiarity, self.refused_share, usual)
+        self._allowances = max(self.threshold, 0) * shortfall(np.bincount(labels.y[labels.y >= 0])[: labels.topics])
 
     def term_weights(self, latent_columns: np.ndarray, projection: np.ndarray, terms: int) -> np.ndarray:
         """(terms, classes): what a term adds to a page's own score. The SVM speaks for the non-linear scorers."""
@@ -169,12 +188,19 @@ def _fit_score(
 
 
 def _held_out_sources(
-    scorers: Mapping[str, Scorer], links: list[str], content: Content, around: Surroundings, labels: Labels, fold: int
+    scorers: Mapping[str, Scorer],
+    blended: list[str],
+    links: list[str],
+    content: Content,
+    around: Surroundings,
+    labels: Labels,
+    fold: int,
 ) -> Scores:
     """Everything that comes from labels is made again without the fold's, the neighbours' scores included."""
     held_out = labels.folds == fold
     scores = _fit_score(scorers, content, around, np.where(held_out, -1, labels.y), labels.sites)
-    return {name: source[held_out] for name, source in _sources(scores, links, around).items()}
+    sources = _sources({name: scores[name] for name in blended}, links, around) | {_MARGINS: scores["linear"]}
+    return {name: source[held_out] for name, source in sources.items()}
 
 
 def _sources(scores: Scores, links: list[str], around: Surroundings) -> Scores:

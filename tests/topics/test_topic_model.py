@@ -48,7 +48,7 @@ def test_the_threshold_refuses_no_more_than_its_share():
     rng = np.random.default_rng(0)
     for labels in (5, 30, 300):
         # For uniform scores, a threshold is also the share below it.
-        assert 0.02 < np.mean([refusal_threshold(rng.random(labels), 0.05) for _ in range(200)]) < 0.09
+        assert 0.02 < np.mean([refusal_threshold(rng.random(labels), 0.05, usual=0.5) for _ in range(200)]) < 0.09
 
 
 def test_five_labels_a_class_never_unseat_the_default():
