@@ -11,7 +11,7 @@ _MAX_CANDIDATES = 2_500
 def doubt(verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray]:
     """From 0 to 1: doubt about which topic a page has, and about whether it has any."""
     ranked = np.sort(np.column_stack([np.zeros(len(verdicts.novelty)), verdicts.probabilities]), axis=1)
-    on_topic = np.minimum(2 * (1 - verdicts.novelty), 1)
+    on_topic = np.minimum(2 * (1 - verdicts.novelty), 1) ** 2
     return (1 - ranked[:, -1] + ranked[:, -2]) * on_topic, (1 - 2 * np.abs(verdicts.novelty - 0.5)) ** 3
 
 
