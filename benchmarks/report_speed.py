@@ -26,7 +26,7 @@ PEER = "import duckdb, sys; rows = duckdb.connect('results.duckdb', read_only=Tr
 PADDING = """
     CREATE TEMP TABLE added AS
     SELECT url, 'http://h' || (number % 5000) || '.example/' || sha256(number::VARCHAR)[:40] AS new_url
-    FROM (SELECT row_number() OVER (ORDER BY range, hash(url, range)) AS number, url FROM internal.pages, range({copies}))
+    FROM (SELECT row_number() OVER (ORDER BY hash(url, range)) AS number, url FROM internal.pages, range({copies}))
     WHERE number <= {missing};
     INSERT INTO internal.pages SELECT pages.* REPLACE (new_url AS url, split_part(new_url, '/', 3) AS host)
     FROM internal.pages JOIN added USING (url);
@@ -76,10 +76,15 @@ def report(folder, path, browser):
     ((pages,),) = query(folder, "SELECT count(*) FROM results")
     show(f"write the report, {pages:,} pages", timed(write, 2), f"{path.stat().st_size / 1e6:.1f} MB")
     tab = browser.new_page()
+    session = tab.context.new_cdp_session(tab)
+    session.send("Performance.enable")
     opening = timed(lambda: (tab.goto(path.as_uri()), tab.evaluate("new Promise(requestAnimationFrame)")))
+    used = {metric["name"]: metric["value"] for metric in session.send("Performance.getMetrics")["metrics"]}
     searching = timed(lambda: tab.evaluate("listings.get('pages-table').search('index')"))
     held = tab.evaluate("async () => (await listings.get('pages-table').rows()).length")
-    print(f"| open it in Chromium | {opening[0]:.2f} | | first search, of {held:,} rows: {searching[0]:.2f} s |")
+    show(
+        "open it in Chromium", (opening[0], used["ProcessTime"]), f"first search of {held:,} rows: {searching[0]:.2f} s"
+    )
 
 
 def padded(folder, scratch):
@@ -88,7 +93,8 @@ def padded(folder, scratch):
         connection.execute(PADDING.format(copies=LARGE // pages + 1, missing=LARGE - pages))
         for table in ("tracked", "page_topics", "page_clusters", "page_spam"):
             connection.execute(
-                f"INSERT INTO internal.{table} SELECT t.* REPLACE (new_url AS url) FROM internal.{table} t JOIN added USING (url)"
+                f"INSERT INTO internal.{table} SELECT t.* REPLACE (new_url AS url) "
+                f"FROM internal.{table} t JOIN added USING (url)"
             )
     return scratch
 

@@ -1,5 +1,6 @@
 """`explain`"""
 
+import io
 import sys
 from typing import Annotated, Literal
 
@@ -41,6 +42,8 @@ def explain(
     if as_json or format == "json":
         print(json.dumps(facts, indent=2, default=lambda moment: moment.isoformat()))
         return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Pages hold characters that a terminal's encoding may lack.
     for heading, lines in paragraphs(facts):
         margin = f"\x1b[1m{heading:<{_MARGIN}}\x1b[0m" if sys.stdout.isatty() else heading.ljust(_MARGIN)
         print(margin + ("\n" + " " * _MARGIN).join(map(printable, lines)))

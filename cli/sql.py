@@ -3,9 +3,12 @@
 import io
 import os
 import shutil
+import signal
 import stat
 import sys
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -53,7 +56,7 @@ def sql(
     if max_rows is not None and (max_rows < 1 or output or format != "table"):
         raise UserError("--max-rows takes 1 or more, and only for the table. Otherwise put LIMIT in the query.")
     folder, in_terminal = Project(project), sys.stdout.isatty()
-    with reading(folder) as connection, query_errors():
+    with reading(folder) as connection, _on_signal(connection.interrupt), query_errors():
         answer = ask(connection, sys.stdin.buffer.read().decode("utf-8-sig") if query == "-" else query)
         if output:
             print(*tables.write_table(folder, answer, output, raw), f"Wrote {output}", sep="\n", file=sys.stderr)
@@ -76,6 +79,23 @@ def sql(
             raise
         except OSError as error:
             raise UserError(f"Cannot write the rows: {error.strerror}.") from error
+
+
+@contextmanager
+def _on_signal(interrupt: Callable[[], object]) -> Iterator[None]:
+    """Python's own handler for Ctrl-C waits until DuckDB returns, which a long query may never do."""
+    heard, told = os.pipe()
+    os.set_blocking(told, False)
+    listener = threading.Thread(target=lambda: os.read(heard, 1) and interrupt(), daemon=True)
+    listener.start()
+    earlier = signal.set_wakeup_fd(told)
+    try:
+        yield
+    finally:
+        signal.set_wakeup_fd(earlier)
+        os.close(told)
+        listener.join()
+        os.close(heard)
 
 
 def _prints_to_a_file() -> bool:

@@ -35,7 +35,7 @@ def render_report(
     """`later_notes` were made after publishing. With `review`, the page also has the controls that write labels."""
     queries = Queries(connection, _HERE / "report.sql")
     notes, runs, charts = [*queries.rows("notes"), *later_notes], queries.rows("runs"), figures.charts(queries)
-    queries.sql |= figures.metric_queries(queries)
+    queries.sql |= figures.metric_queries(queries) | {"moves": queries.sql["moves"].format_map(queries.sql)}
     spare_bytes = _OTHER_TABLES_BYTES
 
     def listed(name: str, shown: int = 10) -> Listing:

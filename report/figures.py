@@ -43,7 +43,7 @@ def metric_queries(queries: Queries) -> dict[str, str]:
         columns.setdefault(row["task"], {}).setdefault(row["metric"], []).append(row["value"])
 
     def column(metric: str, values: list[float]) -> str:
-        is_count = max(values) > 1 and all(value.is_integer() for value in values)
+        is_count = (max(values) > 1 or metric.startswith("labelled")) and all(value.is_integer() for value in values)
         return f",\n    max(value) FILTER (metric = {literal(metric)}){'::BIGINT' * is_count} AS {identifier(metric)}"
 
     return {

@@ -14,7 +14,7 @@ _MAX_TEXT_CHARACTERS = 240
 _MAX_CHARACTERS = {"url": 2048, "code": 2048, "prose": 720}
 _BATCH_ROWS = 64
 _SHARES = ("score", "vandalism_score", "relevance", "precision", "recall", "cohesion")
-_TAGS = ("change", "state", "outcome", "verdict", "event", "decision", "status", "old_drop_reason", "new_drop_reason")
+_TAGS = ("change", "state", "outcome", "verdict", "event", "decision", "status")
 _DECIMALS = {"share": 2, "figure": 3}
 _KINDS = {
     **dict.fromkeys(_SHARES, "share"),

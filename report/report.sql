@@ -1,4 +1,5 @@
 -- The report shows each query beside its rows, so they use the public views alone and take no parameters.
+-- What stands in braces is filled in by document.py and figures.py.
 
 -- name: runs
 SELECT run_id, status, started_at, ceil(epoch(finished_at - started_at))::BIGINT AS seconds, source, trial, pages, message
@@ -31,26 +32,20 @@ WHERE run_id = (SELECT max(run_id) FROM runs WHERE status = 'completed' AND sour
 ORDER BY page_changes.vandalism_score DESC NULLS LAST, change, url;
 
 -- name: moved
-SELECT title, url, old_topic, new_topic, old_drop_reason, new_drop_reason
+SELECT
+    title,
+    url,
+    coalesce('dropped: ' || old_drop_reason, old_topic, 'no topic') AS was,
+    coalesce('dropped: ' || new_drop_reason, new_topic, 'no topic') AS became
 FROM moved(
     (SELECT max(run_id, 2)[2] FROM runs WHERE status = 'completed'),
     (SELECT max(run_id) FROM runs WHERE status = 'completed')
-) JOIN results USING (url)
-WHERE presence = 'stayed' AND (old_topic, old_drop_reason) IS DISTINCT FROM (new_topic, new_drop_reason)
-ORDER BY old_topic, new_topic, url;
+) JOIN pages USING (url)
+WHERE presence = 'stayed' AND was <> became
+ORDER BY new_drop_reason NULLS FIRST, was, became, url;
 
 -- name: moves
-SELECT
-    coalesce('dropped: ' || old_drop_reason, old_topic, 'no topic') AS was,
-    coalesce('dropped: ' || new_drop_reason, new_topic, 'no topic') AS became,
-    count(*) AS pages
-FROM moved(
-    (SELECT max(run_id, 2)[2] FROM runs WHERE status = 'completed'),
-    (SELECT max(run_id) FROM runs WHERE status = 'completed')
-)
-WHERE presence = 'stayed' AND was <> became
-GROUP BY ALL
-ORDER BY pages DESC, was, became;
+SELECT was, became, count(*) AS pages FROM ({moved}) GROUP BY ALL ORDER BY pages DESC, was, became;
 
 -- name: hops
 SELECT coalesce('hop ' || hop, 'from an archive') AS label, count(*) AS pages
@@ -109,7 +104,7 @@ GROUP BY host
 ORDER BY pages DESC, host;
 
 -- name: unfetched
-SELECT url, hop, outcome, http_status, detail, linked_from
+SELECT url, hop, outcome, detail, linked_from
 FROM fetches
 WHERE outcome NOT IN ('ok', 'not_modified', 'redirect') AND NOT alias
 ORDER BY outcome SIMILAR TO 'denied_.*|out_of_scope|not_html|max_pages.*', hop, outcome, url;
@@ -146,6 +141,7 @@ SELECT
 FROM model_metrics
 WHERE task = {task} AND run_id = (SELECT max(run_id) FROM runs WHERE status = 'completed')
 GROUP BY model
+HAVING max(value) > 0
 ORDER BY status, model;
 
 -- name: clusters

@@ -48,7 +48,9 @@ class Desk:
     def queue(self) -> list[Row]:
         """Groups come first while there are no topics. An item that the files already answer has its `answer`."""
         groups = self._groups()
-        items = [row | {"answer": self._answer(row["kind"], row["item"])} for row in self.queries.rows("queue")]
+        items = [
+            row | {"answer": self._answer(row["kind"], row["item"], row["label"])} for row in self.queries.rows("queue")
+        ]
         ahead = 3 if self.queries.rows("topics") else len(groups)
         return [*groups[:ahead], *items[:50], *groups[ahead:], *items[50:]]
 
@@ -62,13 +64,15 @@ class Desk:
             group["answer"] = mode(labels) if 2 * len(labels) > min(ADOPTED_PAGES, group["size"]) else None
         return groups
 
-    def _answer(self, kind: str, item: str) -> str | None:
+    def _answer(self, kind: str, item: str, learnt: str | None) -> str | None:
         topics, spam, edits = (self.labels[file] for file in get_args(File))
         if kind == "edit":
             wiki, _, edit_id = item.partition(" ")
             return edits.get((wiki.lower(), edit_id)) or edits.get(("", edit_id))
         if kind == "change":
             return edits.get((f"run-{self._latest_changes.get(item)}", item))
+        if kind == "topic_label":
+            return topics[item] if topics.get(item, "").casefold() not in ("", (learnt or "").casefold()) else None
         if kind == "topic":
             return topics.get(item) or next(
                 (label for label in (spam.get(item), spam.get(host_of(item))) if label == "spam"), None

@@ -1,8 +1,9 @@
 -- Each stage ranks its own items, so the kinds take turns and none crowds out another.
 -- name: queue
-SELECT kind, item, reason, coalesce(nullif(pages.title, ''), edit_scores.title, item) AS title
+SELECT kind, item, reason, coalesce(nullif(pages.title, ''), edit_scores.title, item) AS title, page_topics.label
 FROM review_queue
 LEFT JOIN pages ON pages.url = item
+LEFT JOIN page_topics ON page_topics.url = item
 LEFT JOIN edit_scores ON kind = 'edit' AND item = wiki || ' ' || edit_id
 ORDER BY row_number() OVER (PARTITION BY kind ORDER BY priority DESC, item), priority DESC, kind
 LIMIT 2000;

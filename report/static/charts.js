@@ -34,7 +34,7 @@ function drawCharts() {
         });
       },
     };
-    const ticks = { autoSkip: false, callback: (at) => clipped(rows[at][0], 24) };
+    const ticks = { autoSkip: false, callback: (at) => clipped(rows[at][0], 22) };
     draw(name, {
       type: "bar",
       data: {
@@ -112,7 +112,7 @@ function drawCharts() {
         onClick(_, [chosen]) {
           if (!chosen) return;
           const listing = listings.get("pages-table");
-          listing.search(`"${clusters[chosen.index].name}"`);
+          listing.search(`cluster="${clusters[chosen.index].name}"`);
           listing.card.scrollIntoView();
         },
       },
@@ -146,7 +146,7 @@ function drawCharts() {
   bars("hops", chartData.hops, () => series[0]);
   bars("verdicts", chartData.verdicts, ([verdict]) => ({ kept: series[2], spam: series[7] })[verdict] ?? series[10]);
   bars("causes", chartData.causes, () => series[1]);
-  const largest = chartData.clusters.slice(0, 18);
+  const largest = chartData.clusters.slice(0, 24);
   bars("largest", largest.map((cluster) => [cluster.name, cluster.size]), (_, at) => themeColour(largest[at].theme_id));
   map();
   sizes();

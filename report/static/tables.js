@@ -11,6 +11,7 @@ class Listing {
     this.input = card.querySelector("input");
     this.pageSize = Number(card.dataset.pageSize);
     this.page = 0;
+    this.tests = [];
     const isLong = Number(card.dataset.total) > this.pageSize;
     this.input.hidden = Number(card.dataset.total) < 5;
     this.input.addEventListener("focus", () => this.rows());
@@ -36,10 +37,15 @@ class Listing {
     return this.unpacked;
   }
 
-  // Every word must occur in the row. Words in quotation marks must occur together.
+  // Every word must occur in the row, and words in quotation marks together. column=value asks for a whole cell.
   search(query) {
     if (this.input.value !== query) this.input.value = query;
-    this.words = [...query.toLowerCase().matchAll(/"([^"]+)"?|\S+/g)].map((found) => found[1] ?? found[0]);
+    const terms = query.toLowerCase().matchAll(/(?:(\w+)=)?(?:"([^"]+)"?|(\S+))/g);
+    this.tests = [...terms].map(([term, name, quoted, word]) => {
+      const column = name && this.card.querySelector(`th[data-name="${name}"]`)?.dataset.column;
+      if (column) return (row) => String(row.cells[column] ?? "").toLowerCase() === (quoted ?? word);
+      return (row) => row.text.includes(name ? term : (quoted ?? word));
+    });
     this.pageSize = Math.max(this.pageSize, 10);
     return this.show(0);
   }
@@ -64,7 +70,7 @@ class Listing {
 
   async show(page) {
     const all = await this.rows();
-    const found = this.words?.length ? all.filter((row) => this.words.every((word) => row.text.includes(word))) : all;
+    const found = all.filter((row) => this.tests.every((test) => test(row)));
     const lastPage = Math.max(0, Math.ceil(found.length / this.pageSize) - 1);
     this.page = Math.max(0, Math.min(page, lastPage));
     const start = this.page * this.pageSize;

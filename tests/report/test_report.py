@@ -77,6 +77,8 @@ def test_tables_search_sort_and_turn(report, crawled):
     expect(table.locator("td.page a:first-child")).to_have_text(["One hop", "Two hops"])
     table.get_by_role("button", name="hop", exact=True).click()
     expect(table.locator("td.page a:first-child")).to_have_text(["Two hops", "One hop"])
+    table.get_by_role("searchbox").fill("odd.example hop=2")
+    expect(table.locator("td.page a:first-child")).to_have_text(["Two hops"])
 
 
 def test_choosing_a_cluster_on_the_map_lists_its_pages(report, crawled):
@@ -130,6 +132,7 @@ def test_rows_that_do_not_fit_are_left_out_and_counted(copy, monkeypatch):
 
 @given(*[st.lists(st.sampled_from(["a", "b", "c", "dd", "é"]), max_size=25)] * 2)
 def test_a_difference_holds_both_texts(old, new):
+    old, new = ["old", *old, "old"], ["new", *new, "new"]  # Equal ends would be left out.
     pieces = difference(" ".join(old), " ".join(new), context_words=25)
     for words, absent in ((old, "inserted"), (new, "removed")):
         assert "".join(text for kind, text in pieces if kind != absent).split() == words

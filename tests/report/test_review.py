@@ -9,8 +9,10 @@ import pytest
 import uvicorn
 from kit import command, page, prose, write_warc
 from kit.project import COMMAND
+from kit.wiki import ARTICLE, VANDALISED, as_csv
 from playwright.sync_api import expect
 
+from crawl_classify.cli import main
 from crawl_classify.flows.reviewing import review_app
 from crawl_classify.report.review.server import listen
 
@@ -107,6 +109,18 @@ def test_from_no_labels_to_a_classifier(tab, project, tmp_path):
         expect(tab.locator("#learnt")).to_be_visible()
     found = project.mapping("SELECT url, topic FROM page_topics WHERE label IS NULL AND topic IS NOT NULL")
     assert len(found) >= 65 and len({(subjects[url], topic) for url, topic in found.items()}) == 3
+
+
+def test_wiki_edits_can_be_reviewed_before_any_run(tab, project):
+    edit = {"edit_id": "7", "title": "Heron", "editor": "192.0.2.1", "old_text": ARTICLE, "new_text": VANDALISED}
+    assert (
+        main(["edits", "score", str(project.write("birds.csv", as_csv([edit]))), "--project", str(project.folder)]) == 0
+    )
+    with serving(project) as address:
+        tab.goto(address)
+        expect(tab.locator("#card ins")).to_contain_text("YOU ALL SUCK")
+        press(tab, "v")
+    assert project.sql("SELECT decision, reasons FROM edit_scores") == [("vandalism", "labelled by you")]
 
 
 def test_labels_go_to_the_file_that_the_run_was_given(project, tmp_path):

@@ -4,8 +4,10 @@ import io
 import json
 import os
 import pty
+import signal
 import subprocess
 import sys
+import time
 from datetime import datetime
 from decimal import Decimal
 
@@ -176,6 +178,19 @@ def test_rows_stream_and_a_reader_may_leave_early(folder):
         assert process.stdout.readline() == b"0\n"
         process.stdout.close()
         assert (process.wait(60), process.stderr.read()) == (0, b"")
+
+
+def test_an_endless_query_can_be_stopped_and_leaves_no_file(folder, tmp_path):
+    arguments = [COMMAND, "sql", "SELECT count(*) FROM range(1e13::BIGINT) WHERE range % 7 = 3"]
+    with subprocess.Popen([*arguments, "--output", tmp_path / "a.csv"], cwd=folder, stderr=-1) as process:
+        try:
+            while process.poll() is None and not any(tmp_path.iterdir()):
+                time.sleep(0.05)
+            time.sleep(0.3)
+            process.send_signal(signal.SIGTERM)
+            assert (process.wait(30), list(tmp_path.iterdir())) == (130, [])
+        finally:
+            process.kill()
 
 
 @pytest.mark.parametrize("form", ["table", "csv", "json"])
