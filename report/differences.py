@@ -36,6 +36,13 @@ def difference(removed: str | None, inserted: str | None, context_words: int = 1
     return [piece for piece in pieces if piece.text]
 
 
+def from_the_first_difference(removed: str | None, inserted: str | None) -> tuple[str | None, str | None]:
+    """Both texts without the words that they begin with alike."""
+    if not (removed and inserted and (start := removed.rfind(" ", 0, Prefix.similarity(removed, inserted)) + 1)):
+        return removed, inserted
+    return f"… {removed[start:]}", f"… {inserted[start:]}"
+
+
 def _words(text: str) -> list[str]:
     return _WORD.findall(text[:_MAX_CHARACTERS] + ("… " if len(text) > _MAX_CHARACTERS else " "))
 

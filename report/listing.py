@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from .differences import from_the_first_difference
 from .exports.text_rows import NUMBERS
 from .named_queries import Queries
 
@@ -61,7 +62,11 @@ def listing(queries: Queries, name: str, shown: int, max_bytes: int) -> Listing:
     kinds = [_kind(column[0], column[1].id) for column in result.description]
     first, filled, packed, taken, packer = [], set(), bytearray(), 0, zlib.compressobj(2)
     while (rows := result.fetchmany(_BATCH_ROWS)) and (not taken or len(packed) < max_bytes):
-        columns = [_cells(values, kind) for values, kind in zip(zip(*rows, strict=True), kinds, strict=True)]
+        values = list(zip(*rows, strict=True))
+        if "removed" in kinds:  # A cell has room for only the start of a line.
+            old, new = kinds.index("removed"), kinds.index("inserted")
+            values[old], values[new] = zip(*map(from_the_first_difference, values[old], values[new]), strict=True)
+        columns = list(map(_cells, values, kinds))
         filled |= {at for at, cells in enumerate(columns) if any(cell not in (None, "") for cell in cells)}
         batch = list(zip(*columns, strict=True))
         first = first or batch[:shown]

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import duckdb
+
 from ...store.errors import UserError
 from ...store.files import read_json, replacing
 from ...store.project import Project
@@ -33,6 +35,8 @@ def exporting(project: Project, path: Path) -> Iterator[Path]:
             yield scratch
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror or error}.") from error
+    except duckdb.IOException as error:
+        raise UserError(f"Cannot write {path}: {error}") from error
 
 
 def write_text(path: Path, pieces: Iterable[str], gzipped: bool = False) -> None:

@@ -108,8 +108,11 @@ async function answer(action) {
   const { said } = await call("/label", action);
   const shown = aside ?? items[position];
   const item = items.find((other) => other.item === shown.item && other.kind === shown.kind);
-  answered.push({ item, earlier: item?.answer });
-  if (item) item.answer = action.label;
+  // A group's label also answers the questions about its pages.
+  const members = action.file === "topics" ? action.items : [];
+  const settled = items.filter((other) => other === item || (other.kind === "topic" && members.includes(other.item)));
+  answered.push({ item, earlier: settled.map((other) => [other, other.answer]) });
+  for (const other of settled) other.answer = action.label;
   offerUndo(said);
   toast(`Saved. ${said}`);
   await goTo(nextOpen(position));
@@ -120,7 +123,7 @@ async function undo() {
   const last = answered.pop();
   offerUndo(earlierAction);
   toast(`Undone. ${said}`);
-  if (last?.item) last.item.answer = last.earlier;
+  for (const [item, earlier] of last?.earlier ?? []) item.answer = earlier;
   if (!last) await loadQueue();
   await goTo(last?.item ? items.indexOf(last.item) : position);
 }

@@ -43,6 +43,7 @@ def test_every_section_shows_what_sql_says(report, crawled):
     change = report.locator(".change", has_text="odd.example/markup")
     expect(change.locator("del")).to_contain_text("tickets are sold")
     expect(change.locator("ins")).to_contain_text("STUPID")
+    expect(report.locator("#changes-table tr", has_text="odd.example/markup")).to_contain_text("… LOL YOU")
     drawn = report.evaluate("Object.values(Chart.instances).map(c => [c.canvas.id, c.data.datasets[0].data.length])")
     (clusters,) = crawled.column("SELECT count(*) FROM clusters")
     assert dict(drawn).items() >= {"hops-chart": 3, "map-chart": clusters, "sizes-chart": 2}.items()

@@ -13,6 +13,7 @@ from kit.wiki import ARTICLE, VANDALISED, as_csv
 from playwright.sync_api import expect
 
 from crawl_classify.cli import main
+from crawl_classify.flows.labels import read_labels
 from crawl_classify.flows.reviewing import review_app
 from crawl_classify.report.review.server import listen
 
@@ -86,7 +87,13 @@ def test_spam_and_vandalism_are_labelled_and_learnt(review, copy):
     assert url not in copy.column("SELECT url FROM suspect_changes")
 
 
-def test_nothing_of_a_stored_page_runs_or_loads(review, markup):
+def test_a_proposal_answers_for_its_pages_and_no_stored_page_runs_or_loads(review, copy, markup):
+    open_item(review, "proposal")
+    press(review, "t", *"Bikes", "Enter")
+    labelled = {row.url for row in read_labels(copy.topic_labels) if row.label == "Bikes"}
+    still_asked = review.evaluate("items.filter(item => !item.answer).map(item => item.item)")
+    assert len(labelled) > 5 and not labelled & set(still_asked)
+
     review.locator(".change h3 a", has_text="bold").click()
     expect(review.locator("#card h2")).to_have_text(markup)
     expect(review.locator("#card .stored")).to_contain_text(markup)
