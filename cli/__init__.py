@@ -55,7 +55,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except UserError as error:
         print(f"error: {printable(str(error))}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, RuntimeError) as error:
+        if not isinstance(error, KeyboardInterrupt) and not isinstance(error.__cause__, KeyboardInterrupt):
+            raise  # DuckDB wraps a Ctrl-C that it notices in a RuntimeError.
         print("Stopped.", file=sys.stderr)
         return 130
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
