@@ -6,11 +6,13 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 from warcio.archiveiterator import ArchiveIterator
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.statusandheaders import StatusAndHeadersParserException
@@ -25,6 +27,8 @@ from .tracking import Sighting
 
 _SHARD_BYTES = 4 << 20
 _SHARD_PAGES = 400
+_NEVER = datetime.fromtimestamp(0, UTC)
+_CODECS = {"br": "brotli", "zstd": "zstd"}
 
 
 @dataclass
@@ -95,6 +99,7 @@ class Archives:
     """Each record's address as the archive spells it, and normalised."""
     cut_short: list[Path] = field(default_factory=list)
     _fetches: dict[str, Fetch] = field(default_factory=dict)
+    _ranks: dict[str, tuple[datetime, bool]] = field(default_factory=dict)
     _digests: deque[str | None] = field(default_factory=deque)
     _revisits: list[tuple[str, datetime, str | None, str | None]] = field(default_factory=list)
 
@@ -112,10 +117,12 @@ class Archives:
         settle_redirects(sightings, self.max_redirects)
         return sightings
 
-    def _offer(self, fetch: Fetch) -> None:
-        held = self._fetches.get(fetch.url)
-        if not (held and held.copy) or (fetch.copy and fetch.copy.fetched_at >= held.copy.fetched_at):
-            self._fetches[fetch.url] = fetch
+    def _offer(self, fetch: Fetch, moment: datetime | None = None) -> None:
+        """The latest page, redirect or "not found" counts. Other failures count only where there is none of these."""
+        is_final = fetch.location or fetch.http_status in (404, 410)
+        rank = (fetch.copy.fetched_at, True) if fetch.copy else ((is_final and moment) or _NEVER, False)
+        if rank >= self._ranks.get(fetch.url, rank):
+            self._fetches[fetch.url], self._ranks[fetch.url] = fetch, rank
 
     def _resolve_revisits(self, originals: dict[str | None, Copy]) -> None:
         """A revisit record says that the body was the same as another record's."""
@@ -161,17 +168,19 @@ class Archives:
         moment = _moment(fields.get_header("WARC-Date"))
         if status and 300 <= status < 400 and (location := normalise(http.get_header("Location") or "invalid:", url)):
             if location != url:
-                self._offer(Fetch(url, Outcome.REDIRECT, status, location=location))
+                self._offer(Fetch(url, Outcome.REDIRECT, status, location=location), moment)
             else:
                 self._fetches.setdefault(url, Fetch(url, Outcome.REDIRECT_LOOP, status))
         elif status not in (200, 203) and not (status == 304 and record.rec_type == "revisit"):
-            self._offer(Fetch(url, Outcome.HTTP_ERROR if status else Outcome.BAD_RESPONSE, status, f"HTTP {code[:20]}"))
+            self._offer(
+                Fetch(url, Outcome.HTTP_ERROR if status else Outcome.BAD_RESPONSE, status, f"HTTP {code[:20]}"), moment
+            )
         elif http and not may_be_html(content_type):
             self._offer(Fetch(url, Outcome.NOT_HTML, status, content_type))
         elif record.rec_type == "revisit":
             refers_to = normalise(fields.get_header("WARC-Refers-To-Target-URI") or "")
             self._revisits.append((url, moment, fields.get_header("WARC-Payload-Digest"), refers_to))
-        elif len(body := record.content_stream().read(self.max_body_bytes + 1)) > self.max_body_bytes:
+        elif len(body := _body(record, self.max_body_bytes + 1)) > self.max_body_bytes:
             self._offer(Fetch(url, Outcome.MAX_BODY, status, f"over {self.max_body_bytes / 2**20:g} MB"))
         elif _lacks_its_end(record):
             raise _CutShortError
@@ -198,6 +207,16 @@ class _Unzipper(gzip.GzipFile):
             raise _CutShortError from error
 
 
+def _body(record: Any, max_bytes: int) -> bytes:
+    """warcio undoes chunks and gzip. Some archives keep the header of an encoding that they have undone."""
+    body = record.content_stream().read(max_bytes)
+    encoding = (record.http_headers and record.http_headers.get_header("Content-Encoding")) or ""
+    if codec := _CODECS.get(encoding.strip().lower()):
+        with suppress(OSError):
+            return pa.CompressedInputStream(pa.BufferReader(body), codec).read(max_bytes)
+    return body
+
+
 def _lacks_its_end(record: Any) -> bool:
     record.raw_stream.read()
     return getattr(record.raw_stream, "limit", 0) > 0
@@ -207,7 +226,7 @@ def _moment(text: str | None) -> datetime:
     try:
         moment = datetime.fromisoformat(text or "")
     except ValueError:
-        return datetime.fromtimestamp(0, UTC)
+        return _NEVER
     return moment.replace(tzinfo=moment.tzinfo or UTC)
 
 

@@ -7,8 +7,9 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
+from ..store.errors import UserError
 from .contract import Shard, ShardResult
-from .workers import LocalWorkers, WorkerError
+from .workers import LocalWorkers
 
 _IDLE_S = 20
 
@@ -37,7 +38,7 @@ class DaskWorkers:
                 future.set_exception(error)
 
     def close(self) -> None:
-        self.fail(WorkerError("The workers have been stopped."))
+        self.fail(UserError("The run was stopped."))
 
     def _collect(self, remote: Any) -> None:
         try:

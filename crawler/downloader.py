@@ -9,8 +9,9 @@ import logging
 import socket
 import ssl
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote_from_bytes, urlsplit
 
 import aiohttp
 from aiohttp.abc import ResolveResult
@@ -79,10 +80,11 @@ class Downloader:
         self._handler._session.connector._resolver = self._resolver
         self._compression = HttpCompressionMiddleware.from_crawler(crawler)
         self._proxies = HttpProxyMiddleware.from_crawler(crawler)
-        self._proxy_endpoints = {
-            (parts.hostname or "", parts.port or port_of(f"{parts.scheme}://"))
-            for parts in (urlsplit(url) for _, url in self._proxies.proxies.values())
-        }
+        self._proxy_endpoints: set[tuple[str, int]] = set()
+        for scheme in self._proxies.proxies.keys() & {"http", "https"}:  # `no_proxy` is among them.
+            with suppress(ValueError):  # Each request will say so.
+                parts = urlsplit(self._proxies.proxies[scheme][1])
+                self._proxy_endpoints.add((parts.hostname or "", parts.port or port_of(f"{parts.scheme}://")))
         self._resolver.may_be_private |= self._proxy_endpoints
         self._templates: dict[str, Request] = {}
         crawler.signals.connect(_skip_other_media, signals.headers_received)
@@ -148,6 +150,12 @@ def _skip_other_media(headers: Headers, request: Request) -> None:
         raise exceptions.StopDownload(fail=False)
 
 
+def location(headers: Headers) -> str | None:
+    """Bytes outside ASCII are sent back as they came, whatever their encoding."""
+    value = headers.get("Location")
+    return quote_from_bytes(value, bytes(range(32, 127))) if value else None
+
+
 def header(headers: Headers, name: str) -> str | None:
     value = headers.get(name)
     return value.decode(errors="replace") if value else None
@@ -167,6 +175,8 @@ def _explained(error: Exception, request: Request) -> DownloadError | None:
             return DownloadError(Outcome.PROXY_ERROR, f"the proxy answered {cause.status}", cause.status >= 500)
         case _ if isinstance(cause, aiohttp.ClientProxyConnectionError):
             return DownloadError(Outcome.PROXY_ERROR, "the proxy cannot be reached")
+        case _ if "proxy" in request.meta and isinstance(cause or error, aiohttp.InvalidURL):
+            return DownloadError(Outcome.PROXY_ERROR, "the proxy's address is malformed")
         case _ if isinstance(cause, aiohttp.ClientConnectorCertificateError):
             reason = getattr(cause.certificate_error, "verify_message", "not trusted")
             return DownloadError(Outcome.TLS_ERROR, f"bad certificate: {reason}")

@@ -140,7 +140,7 @@ class Frontier:
             self._origins[origin] = (server, site, self._scope.host_refusal(host))
         server, site, refusal = self._origins[origin]
         tracked = self._tracked.get(url)
-        was_kept = tracked is not None and tracked.state == State.LIVE and not tracked.trial_only
+        was_kept = tracked is not None and tracked.state == State.LIVE
         values = {
             "server": server,
             "site": site,

@@ -46,7 +46,7 @@ def settle(before: Mapping[str, Tracked], sightings: Mapping[str, Sighting], now
         fetch, destination, tracked = sighting.fetch, sighting.destination, before.get(url)
         if standing_copy(tracked, fetch, destination):
             night.hops[url] = sighting.hop
-            night.tracked[url] = _present(tracked, sighting, now, trial)
+            night.tracked[url] = _present(tracked, sighting, now)
             if tracked is None:
                 night.events[url] = "new"
             continue
@@ -58,21 +58,18 @@ def settle(before: Mapping[str, Tracked], sightings: Mapping[str, Sighting], now
     for url, tracked in before.items():
         if not trial and tracked.state == State.LIVE and url not in night.hops and url not in night.events:
             night.tracked[url] = replace(tracked, state=State.OUT_OF_REACH)
-            if not tracked.trial_only:
-                night.events[url] = State.OUT_OF_REACH
+            night.events[url] = State.OUT_OF_REACH
     return night
 
 
-def _present(tracked: Tracked | None, sighting: Sighting, now: datetime, trial: bool) -> Tracked:
+def _present(tracked: Tracked | None, sighting: Sighting, now: datetime) -> Tracked:
     fetch = sighting.fetch
     if tracked is None:
-        return Tracked(fetch.copy, State.LIVE, 1, now, now, now, trial_only=trial)
-    trial_only = trial and (tracked.trial_only or tracked.state != State.LIVE)
+        return Tracked(fetch.copy, State.LIVE, 1, now, now, now)
     if is_fresh(tracked, fetch):
-        first_seen, last_changed = tracked.first_seen, tracked.last_changed
-        return Tracked(fetch.copy, State.LIVE, tracked.version, first_seen, last_changed, now, trial_only=trial_only)
+        return Tracked(fetch.copy, State.LIVE, tracked.version, tracked.first_seen, tracked.last_changed, now)
     was_tried = sighting.destination.outcome != Outcome.MAX_HOURS
-    return replace(_failed(tracked, sighting, now) if was_tried else tracked, state=State.LIVE, trial_only=trial_only)
+    return replace(_failed(tracked, sighting, now) if was_tried else tracked, state=State.LIVE)
 
 
 def _failed(tracked: Tracked, sighting: Sighting, now: datetime) -> Tracked:

@@ -20,14 +20,29 @@ MAX_SITEMAPS = 2_000
 MAX_SITEMAP_DEPTH = 3
 MAX_SITEMAP_BYTES = 64 << 20
 
-_PIECE_OF_A_URL = re.compile(r"[\d.-]+$|\S*(?:[=&%]|\.(?:s?html?|php|aspx?)$)")
+_PIECE_OF_A_URL = re.compile(r"[_+]\S*$|\S*(?:[=%/]\d|=|%[0-9A-F]{2}|\.(?:s?html?|php|aspx?)$)")
+_NUMBER = re.compile(r"[\d.-]+z?$")
+_REMARK = re.compile(r"\s+#(?:\s.*|$)|(?<=/)\s+#.*")
+
+
+def _mended(cells: list[str], separator: str) -> list[str]:
+    """A comma within an address starts no label, a space after a bare host does, and # starts a remark."""
+    typed, *rest = cells
+    if _REMARK.search(typed):
+        typed, rest = _REMARK.sub("", typed), []
+    while rest and "/" in typed.rpartition("://")[2]:
+        piece = rest[0].rstrip()
+        if not (_PIECE_OF_A_URL.match(piece) or (_NUMBER.match(piece) and re.search(r"[?@].*\d$", typed))):
+            break
+        typed += separator + rest.pop(0)
+    if not rest and (spaced := re.fullmatch(r"\s*((?:https?://)?[^\s/,;|]+\.[a-z]{2,}/?) +([^\s,;|].*)", typed)):
+        return list(spaced.groups())
+    return [typed, *(_REMARK.sub("", cell) for cell in rest)]
 
 
 def _starts_with_url(cells: list[str]) -> bool:
-    """A comma within an address does not start a label."""
     typed = cells[0].strip()
-    is_url = not re.search(r"[\t|;,]\s|[\t|]|^[^/]*[,;\s]", re.sub(r"^\w+://", "", typed)) and from_typed(typed)
-    return bool(is_url) and not (len(cells) > 1 and _PIECE_OF_A_URL.match(cells[1].rstrip()))
+    return not re.search(r"[\t|;,]\s|[\t|]|^[^/]*[,;\s]", re.sub(r"^\w+://", "", typed)) and bool(from_typed(typed))
 
 
 URLS_AND_LABELS = Layout(
@@ -39,6 +54,8 @@ URLS_AND_LABELS = Layout(
     },
     headerless=("url", "label"),
     is_data=_starts_with_url,
+    mend=_mended,
+    comments=("#", "```"),
 )  # fmt: skip
 
 FetchDocuments = Callable[[list[Task], Access], dict[str, Fetch]]
@@ -96,6 +113,7 @@ class SeedReader:
         self._fetch_documents = fetch_documents
         self._sitemaps: set[str] = set()
         self.remarks: list[str] = []
+        self.is_one_page = False
 
     def read(self, source: str) -> list[Seed]:
         name = without_secrets(source)
@@ -114,6 +132,7 @@ class SeedReader:
         seeds = list(self._parse(fetch.document or b"", source.given, fetch.url))
         if not seeds and _kind(fetch.document or b"") == "html":
             self.remarks.append(f"{source.given} is no directory of links under headings, so it is the one seed.")
+            self.is_one_page = True
             return [source]
         for seed in seeds:
             seed.trusted = seed.url is not None and origin_of(seed.url) == origin_of(source.url or "")
@@ -144,8 +163,12 @@ class SeedReader:
                 yield Seed(href, label, source, trusted=False)
         else:
             table = parse_table(data, source, URLS_AND_LABELS)
+            if table.titles:
+                self.remarks.append(
+                    f"{source} starts with lines that hold no address: {', '.join(map(str, table.titles))}"
+                )
             for row, typed, label in zip(table.rows, table.column("url"), table.column("label"), strict=True):
-                if typed and not typed.startswith(("#", "```")):
+                if typed:
                     yield Seed(typed, label, f"{Path(source).name}, line {row.line}", trusted=url is None)
 
     def _sitemap(self, data: bytes, source: str, url: str | None, depth: int) -> Iterator[Seed]:
@@ -153,10 +176,13 @@ class SeedReader:
 
         parser = etree.XMLParser(recover=False, resolve_entities=False, no_network=True)
         try:
-            root = etree.fromstring(data.lstrip(), parser)
+            root = etree.fromstring(data.removeprefix(b"\xef\xbb\xbf").lstrip(), parser)
         except etree.XMLSyntaxError as error:
             raise UserError(f"{source} is not a well-formed sitemap: {error.msg}.") from error
-        addresses = [(loc.text or "").strip() for loc in root.iterfind("./{*}*/{*}loc")]
+        # The protocol allows RSS and Atom too.
+        places = [*root.iterfind("./{*}*/{*}loc"), *root.iterfind("./channel/item/link")]
+        places += [link for link in root.iterfind("./{*}entry/{*}link") if link.get("rel", "alternate") == "alternate"]
+        addresses = [(place.get("href") or place.text or "").strip() for place in places]
         entries = [Seed(address, "", source, trusted=url is None) for address in addresses if address]
         if etree.QName(root).localname != "sitemapindex":
             yield from entries
@@ -170,7 +196,10 @@ class SeedReader:
         for start in range(0, len(entries), 8):
             batch = entries[start : start + 8]
             for fetch in self._fetch(batch, access_for(batch)):
-                for seed in self._parse(fetch.document or b"", fetch.url, fetch.url, depth + 1):
+                document = unpacked(fetch.document or b"", fetch.url, MAX_SITEMAP_BYTES)
+                if not document.strip() or _kind(document) == "html":
+                    raise UserError(f"{fetch.url}, of {source}, answers with no sitemap. Nothing was changed.")
+                for seed in self._parse(document, fetch.url, fetch.url, depth + 1):
                     seed.trusted = url is None and seed.url is not None and origin_of(seed.url) == origin_of(fetch.url)
                     yield seed
 
@@ -179,4 +208,4 @@ def _kind(data: bytes) -> str:
     start = "" if data.startswith(b"PK") else decode(data[:4096]).lstrip()
     if not start.startswith("<") or re.match(r"<https?://", start):
         return "table"
-    return "sitemap" if re.search(r"<(?:\w+:)?(?:urlset|sitemapindex)[\s>/]", start) else "html"
+    return "sitemap" if re.search(r"<(?:\w+:)?(?:urlset|sitemapindex|rss|feed)[\s>/]", start) else "html"

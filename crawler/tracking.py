@@ -30,8 +30,6 @@ class Tracked:
     failing_since: datetime | None = None
     missing_nights: int = 0
     dead_nights: int = 0
-    trial_only: bool = False
-    """Only trial runs have seen it, so no nightly run misses it."""
 
 
 def is_fresh(tracked: Tracked | None, fetch: Fetch) -> bool:
@@ -44,7 +42,8 @@ def is_fresh(tracked: Tracked | None, fetch: Fetch) -> bool:
 
 def strikes(tracked: Tracked, fetch: Fetch) -> tuple[int, int]:
     """Nights with a 404 and nights of a dead domain since the last good copy, with tonight's failure."""
-    dead = fetch.outcome in UNREACHABLE or (fetch.copy is not None and fetch.copy.quality in ("parked", "not_found"))
+    silent = fetch.outcome in UNREACHABLE and fetch.http_status != 429
+    dead = silent or (fetch.copy is not None and fetch.copy.quality in ("parked", "not_found"))
     return tracked.missing_nights + (fetch.http_status == 404), tracked.dead_nights + dead
 
 
@@ -65,7 +64,8 @@ def standing_copy(tracked: Tracked | None, fetch: Fetch, destination: Fetch) -> 
     if tracked is None or destination.outcome in WITHDRAWN or is_gone(tracked, destination):
         return None
     moved = fetch.outcome == Outcome.REDIRECT and is_fresh(tracked, destination)
-    return None if moved or destination.outcome == Outcome.OUT_OF_SCOPE else tracked.copy
+    left_for_good = fetch.http_status in (301, 308) and destination.outcome == Outcome.DENIED_DOMAIN
+    return None if moved or left_for_good or destination.outcome == Outcome.OUT_OF_SCOPE else tracked.copy
 
 
 @dataclass(slots=True)

@@ -2,12 +2,14 @@
 
 import asyncio
 import contextlib
+import re
 import time
 from collections import deque
+from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from ada_url import join_url
 from protego import Protego
@@ -15,7 +17,7 @@ from scrapy.http import Response as HttpResponse
 
 from ..features.urls import normalise, origin_of, server_of
 from .contract import CrawlShard, Fetch, Lease, Response, ShardResult, Task
-from .downloader import Downloader, DownloadError, header
+from .downloader import Downloader, DownloadError, header, location
 from .guard import port_of
 from .intake import Intake
 from .outcomes import UNREACHABLE, Outcome
@@ -25,6 +27,7 @@ MAX_DOCUMENT_BYTES = 64 << 20
 _REDIRECTS = (301, 302, 303, 307, 308)
 _ROBOTS_BYTES = 512 << 10  # RFC 9309 asks that at least 500 KiB be read,
 _ROBOTS_REDIRECTS = 5  # and five redirects followed.
+_ERRAND_KEPT_S = 30
 _RETRIES = 1
 _THROTTLED_RETRIES = 3
 _PAUSE_S = 0.5
@@ -43,7 +46,36 @@ async def crawl_shard(shard: CrawlShard, downloader: Downloader) -> ShardResult:
 
 @lru_cache(maxsize=2048)
 def _rules(robots_txt: str) -> Protego:
-    return Protego.parse(robots_txt)
+    """Protego would take a group for `crawl` as ours; RFC 9309 matches the whole token."""
+
+    def renamed(line: re.Match[str]) -> str:
+        name = line[2].lower()
+        return f"{line[1]}another" if name != PRODUCT_TOKEN and name in PRODUCT_TOKEN else line[0]
+
+    return Protego.parse(re.sub(r"(?im)^(\s*user-agent\s*:\s*)([\w-]+)", renamed, robots_txt))
+
+
+_errands: dict[str, asyncio.Future[HttpResponse]] = {}
+_next_errand_at: dict[str, float] = {}
+
+
+async def _abroad(
+    url: str, delay_s: float, fetching: Callable[[], Coroutine[None, None, HttpResponse]]
+) -> HttpResponse:
+    """A robots.txt that redirects to a host not lent to us. Many may, so they share answers and take turns."""
+
+    async def errand() -> HttpResponse:
+        server, now = server_of(url), time.monotonic()
+        _next_errand_at[server] = (starts_at := max(now, _next_errand_at.get(server, 0))) + delay_s
+        await asyncio.sleep(starts_at - now)
+        try:
+            return await fetching()
+        finally:
+            asyncio.get_running_loop().call_later(_ERRAND_KEPT_S, _errands.pop, url)
+
+    if url not in _errands:
+        _errands[url] = asyncio.ensure_future(errand())
+    return await _errands[url]
 
 
 class _Visit:
@@ -78,7 +110,7 @@ class _Visit:
     async def _work(self) -> None:
         while self._tasks:
             task = self._tasks[0]
-            refusal = self._refusal(task.url)
+            refusal = self._refusal(task)
             if not refusal and not (self._has_time() and origin_of(task.url) in self._host.robots):
                 return
             self._tasks.popleft()
@@ -87,11 +119,12 @@ class _Visit:
             else:
                 self._retries.append(replace(task, attempts=task.attempts + 1))
 
-    def _refusal(self, url: str) -> Fetch | None:
+    def _refusal(self, task: Task) -> Fetch | None:
+        url = task.url
         robots = self._host.robots.get(origin_of(url))
         if isinstance(robots, Fetch):
             return replace(robots, url=url)
-        if robots and not _rules(robots).can_fetch(url, PRODUCT_TOKEN):
+        if robots and not _rules(robots).can_fetch(task.secret_url or url, PRODUCT_TOKEN):
             return Fetch(url, Outcome.ROBOTS_DENIED)
         return replace(self._host.given_up, url=url) if self._host.given_up else None
 
@@ -104,7 +137,9 @@ class _Visit:
             if url is None:
                 break
             try:
-                response = await self._get(url, {}, self._manners.max_body_bytes)
+                fetching = partial(self._get, url, {}, self._manners.max_body_bytes)
+                at_home = server_of(url) == self._lease.name
+                response = await (fetching() if at_home else _abroad(url, self._manners.delay_s, fetching))
             except DownloadError as error:
                 if error.may_pass and attempts < _RETRIES:
                     self._host.robots_attempts += 1
@@ -115,13 +150,13 @@ class _Visit:
                 found = Fetch("", outcome, detail=error.detail if direct else f"robots.txt: {error.detail}")
                 break
             if response.status in _REDIRECTS:
-                url = normalise(header(response.headers, "Location") or "invalid:", url)
+                url = normalise(location(response.headers) or "invalid:", url)
                 continue
             if response.status == 429 or response.status >= 500:
                 if self._will_retry(response, attempts):
                     self._host.robots_attempts += 1
                     return
-                found = Fetch("", Outcome.ROBOTS_UNREACHABLE, detail=f"robots.txt answered {response.status}")
+                found = Fetch("", Outcome.ROBOTS_UNREACHABLE, response.status, f"robots.txt answered {response.status}")
             elif response.status < 300:
                 found = response.body[:_ROBOTS_BYTES].decode("utf-8-sig", "replace")
             if url.endswith("/robots.txt") and url.count("/") == 3 and server_of(url) == self._lease.name:
@@ -150,15 +185,16 @@ class _Visit:
                     self._pause(_PAUSE_S)
                     return None
                 return Fetch(task.url, error.outcome, detail=error.detail)
-            location = header(response.headers, "Location") if response.status in _REDIRECTS else None
-            if not location:
+            if not (moved_to := response.status in _REDIRECTS and location(response.headers)):
                 return self._answer(task, response)
-            if (target := normalise(location, url)) is None:
+            if (target := normalise(moved_to, url)) is None:
                 return Fetch(task.url, Outcome.INVALID_URL, response.status, "redirects to no HTTP address")
-            url = _without_userinfo(join_url(url, location).partition("#")[0], target)
+            url = _without_userinfo(join_url(url, moved_to).partition("#")[0], target)
             if target != task.url:
                 return Fetch(task.url, Outcome.REDIRECT, response.status, location=target, secret_location=url)
             # The page wants a cookie or a session id first.
+            if refusal := self._refusal(replace(task, secret_url=url)):
+                return refusal
             if (url, *self._host.cookies.items()) in asked:
                 break
         return Fetch(task.url, Outcome.REDIRECT_LOOP, detail="redirects to itself")

@@ -11,6 +11,7 @@ from concurrent.futures import Future
 from multiprocessing.connection import Connection
 from typing import Protocol
 
+from ..store.errors import UserError
 from .contract import ParseShard, Shard, ShardResult
 
 # A process takes about as long to start as this many pages take.
@@ -63,7 +64,7 @@ class LocalWorkers:
     def _assign(self, job: "_Job") -> None:
         with self._lock:
             if self._closed:
-                job.future.set_exception(WorkerError("The workers have been stopped."))
+                job.future.set_exception(UserError("The run was stopped."))
                 return
             process = min(self._processes, key=_Process.load, default=None)
             busy = process is not None and process.load() + job.pages > _PAGES_WORTH_A_PROCESS and process.jobs

@@ -43,6 +43,7 @@ class _Block(NamedTuple):
     text: str
     kind: int
     position: int
+    at_edge: bool
 
 
 IsShared = Callable[[int], bool]
@@ -53,9 +54,7 @@ def compare(
     url: str, old: Version, new: Version, old_is_shared: IsShared, new_is_shared: IsShared
 ) -> PageChange | None:
     removed, inserted = _differences(_blocks(old), _blocks(new), lambda block: block.text)
-    removed, inserted = _differences(
-        removed, inserted, lambda block: steady_text(block.text, bool(block.kind & (FRAME | SIDEBAR)))
-    )
+    removed, inserted = _differences(removed, inserted, _steady)
     # Furniture that leaves while furniture of the same sort arrives has rotated. Links that the site repeated
     # may give way to any links, since tonight's were not there to be shared.
     left = [_furniture(block, old_is_shared) for block in removed]
@@ -66,8 +65,12 @@ def compare(
     if len(unplaced) <= spare_links and not own_links_left:
         for number in unplaced:
             came[number] = "links"
-    rotating = (set(left) & set(came) | {"sidebar links"}) - {None}
-    if ("sidebar" in left and "sidebar links" in came) or ("sidebar links" in left and "sidebar" in came):
+    rotating = set(left) & set(came) - {None}
+    # A sidebar may also just shrink, or show again what it showed on other pages.
+    brought_back = [
+        sort == "sidebar" and new_is_shared(block.position) for block, sort in zip(inserted, came, strict=True)
+    ]
+    if sum(brought_back) == came.count("sidebar"):
         rotating.add("sidebar")
     found = PageChange(
         url,
@@ -85,8 +88,13 @@ def compare(
 
 def _blocks(version: Version) -> list[_Block]:
     lines = version.text.split("\n") if version.text else []
-    blocks = list(map(_Block, lines, version.block_kinds, range(len(lines))))
-    return [_Block(version.title, 0, -1), *blocks] if version.title else blocks
+    at_edge = (position == 0 or position >= len(lines) - 2 for position in range(len(lines)))
+    blocks = list(map(_Block, lines, version.block_kinds, range(len(lines)), at_edge))
+    return [_Block(version.title, 0, -1, False), *blocks] if version.title else blocks
+
+
+def _steady(block: _Block) -> str:
+    return steady_text(block.text, bool(block.kind & (FRAME | SIDEBAR)), block.at_edge)
 
 
 def _differences(
@@ -108,7 +116,7 @@ def _differences(
 
 def _furniture(block: _Block, is_shared: IsShared) -> str | None:
     if block.kind & SIDEBAR:
-        return "sidebar links" if block.kind & LINKS_ONLY else "sidebar"
+        return "sidebar"
     shared = block.position >= 0 and is_shared(block.position)
     if block.kind & LINKS_ONLY:
         return "links" if shared or block.kind & FRAME else None

@@ -78,6 +78,8 @@ def decode(body: bytes, content_type: str | None) -> tuple[str, str]:
 
 
 def parse(html: str, ignored_selectors: Sequence[str] = ()) -> Record:
+    if not html or html.isspace():  # Not a page that someone emptied, but a server that failed.
+        return Record(quality="unavailable")
     # HTML's tree construction takes quadratic time in the depth.
     if len(html) > 3 * MAX_NESTING and nesting(np.frombuffer(html.encode(errors="replace"), np.uint8)) > MAX_NESTING:
         raise TooDeepError
@@ -113,6 +115,7 @@ def parse(html: str, ignored_selectors: Sequence[str] = ()) -> Record:
             has_scripts=bool(record.scripts or record.inline_scripts),
             has_password_field=leaves.has_password_field,
             has_empty_mount=not content and any(not mount.text(strip=True) for mount in tree.css(_MOUNTS)),
+            leaves_by_script=not blocks and any("location" in code for code in record.inline_scripts),
             refreshes_at_once=leaves.refreshes_at_once,
         )
     )

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 OK = "ok"
-STAND_INS = frozenset({"challenge", "cookie_wall", "login", "script_shell", "parked", "not_found"})
+STAND_INS = frozenset({"challenge", "cookie_wall", "login", "script_shell", "parked", "not_found", "unavailable"})
 """Qualities that say nothing of the page behind them. One that replaces a good page is an outage."""
 
 # A page that says more than this has content of its own, whatever else it mentions.
@@ -49,6 +49,14 @@ _NOT_FOUND_TEXT = _any_of(
     r"requested (?:url|page) (?:\S+ )?(?:was not|could not be) found",
     r"(?:can.t|cannot|couldn.t|could not) find (?:the|that) page",
 )
+_UNAVAILABLE = _any_of(
+    r"(?:down|closed|offline|unavailable) for (?:scheduled |routine )?maintenance|(?:under|undergoing|performing) "
+    r"(?:scheduled |routine |some )?maintenance|maintenance mode",
+    r"(?:we.ll|we will) be (?:right back|back soon|back shortly)",
+    r"(?:site|service|server|page) (?:is )?(?:temporarily |currently )?unavailable|^temporarily unavailable",
+    r"error establishing a database connection|internal server error|bad gateway|gateway time-?out|too many requests",
+    r"wartungsarbeiten|site en maintenance|en mantenimiento",
+)
 _COOKIE_WALL = _any_of(r"before you continue|cookies? (?:are |is )?(?:required|must be enabled)|accept|agree|consent")
 _CONSENT_WORDS = _any_of(r"cookie|consent|privacy|partners|accept|reject|agree|preferences|settings|manage|continue")
 _LOGIN = _any_of(
@@ -75,6 +83,7 @@ class Evidence:
     has_scripts: bool
     has_password_field: bool
     has_empty_mount: bool
+    leaves_by_script: bool
     refreshes_at_once: bool
 
 
@@ -103,6 +112,8 @@ def quality_of(page: Evidence) -> str:
         return "parked"
     if brief and (headed(_NOT_FOUND_HEADLINE) or _NOT_FOUND_TEXT.search(text) or _NOT_FOUND_HEADLINE.fullmatch(text)):
         return "not_found"
+    if size <= _MAX_NOTICE_CHARACTERS / 2 and (_UNAVAILABLE.search(text) or (brief and headed(_UNAVAILABLE))):
+        return "unavailable"
     has_little_else = len(page.all_text) <= _MAX_NOTICE_CHARACTERS
     if page.has_password_field and (any(map(_LOGIN.search, headlines)) or (has_little_else and size <= 60)):
         return "login"
@@ -117,6 +128,6 @@ def quality_of(page: Evidence) -> str:
         return "redirect"
     if page.has_scripts and has_little_else:
         asks_for_scripts = _NEEDS_SCRIPT.search(text or page.all_text.lower()) and size <= _MAX_NOTICE_CHARACTERS / 2
-        if asks_for_scripts or (not size and page.has_empty_mount):
+        if asks_for_scripts or (not size and (page.has_empty_mount or page.leaves_by_script)):
             return "script_shell"
     return OK if page.all_text else "empty"

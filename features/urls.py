@@ -13,20 +13,27 @@ _TRACKING = (
     r"utm_\w+|mtm_\w+|pk_(?:campaign|kwd|source|medium)|[gd]clid|gclsrc|[gw]braid|fbclid|msclkid|yclid|twclid|ttclid"
     r"|igshid|srsltid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok"
 )
-_SESSION = r"j?session_?id|phpsessid|aspsessionid\w*|sessid|cfid|cftoken|oscsid|zenid"
-_NO_PART_OF_THE_ADDRESS = re.compile(rf"(?:{_TRACKING}|{_SESSION})(?:=|$)|sid=[0-9a-f]{{26,}}$", re.I)
+_SESSION = r"j?sessionid|phpsessid|aspsessionid\w*|sessid|cfid|cftoken|oscsid|zenid"
+# Under some names a value may also be a page's own number or word. Those stay.
+_NO_NUMBER = r"=(?!\d{0,6}$)"
+_RANDOM = r"=(?:(?=[^-]*$)(?=.*\d)(?=.*[a-z]).{6}|[^-]{20}|(?=.*\d.*[a-z].*\d).{20})"
+_NO_PART_OF_THE_ADDRESS = re.compile(
+    rf"(?:{_TRACKING}|{_SESSION})(?:=|$)|session_id{_NO_NUMBER}|sid=[0-9a-f]{{26,}}$", re.I
+)
 _SECRET = re.compile(
-    r"(?:(?:access|auth|api|private|refresh|id|oauth|csrf|security|feed)[_-]?)?token=|(?:api|access|auth|secret)[_-]?key="
-    r"|(?:client[_-]?)?secret=|pass(?:word|wd)?=|pwd=|jwt=|auth=|authorization=|sig(?:nature)?="
-    r"|x-(?:amz|goog)-(?:signature|credential|security-token)=|key=[\w-]{20,}$",
+    r"(?:(?!page|next|prev|cont)[\w-]+token|[\w-]*(?:(?:api|access|auth|secret)[_-]?key|secret|password|passwd)|pwd|jwt"
+    r"|authorization|x-(?:amz|goog)-(?:signature|credential))="
+    rf"|(?:token|pass)(?!=.{{0,3}}$){_NO_NUMBER}|(?:auth|key|sig|signature){_RANDOM}",
     re.I,
 )
 _PATH_SESSION = re.compile(rf";(?:{_SESSION})=[^/;?]*", re.I)
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 _CREDENTIALS = re.compile(r"^(\s*(?:[a-z][a-z0-9+.-]*:[/\\]+)?)[^/?#]*@", re.I)
-_HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$)|[^/@]*:?[^/@]*@[^/]*/)", re.I)
-_HOST_LIKE = re.compile(r"(?:[^/@\s]+@)?(?:(?:[\w-]+\.)+(?:[^\W\d][\w-]+)\.?|localhost|[\d.]{7,}|\[.+\])(?:[:/?#]|$)")
+_HAS_SCHEME = re.compile(r"mailto:|[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$)|[^/@]*@)", re.I)
+_HOST_LIKE = re.compile(
+    r"(?:[^/@\s]+@)?(?:(?:[\w-]+\.)+(?:[^\W\d][\w-]+)\.?|localhost|[\w-]+(?=:\d+(?:/|$))|[\d.]{7,}|\[.+\])(?:[:/?#]|$)"
+)
 
 
 def normalise(url: str, base: str | None = None) -> str | None:
@@ -43,7 +50,7 @@ def normalise(url: str, base: str | None = None) -> str | None:
     if "%" in url:
         url = _ESCAPE.sub(_tidy_escape, url)
     if ";" in url:
-        url = _PATH_SESSION.sub("", url)
+        url = (origin := origin_of(url)) + _PATH_SESSION.sub("", url[len(origin) :])
     if "?" in url:
         url = _without_parameters(url, _NO_PART_OF_THE_ADDRESS, _SECRET)
     return url
@@ -64,6 +71,8 @@ def from_typed(typed: str) -> str | None:
 
 def without_secrets(given: str) -> str:
     """The address as it was given, less `user:password@` and parameters that hold a token."""
+    if "@" in given and from_typed(given) is None:  # A password with a / or # in it.
+        given = re.sub(r"^(\s*[a-z]+://)?.*@", r"\1", given, flags=re.I | re.S)
     address, mark, fragment = _CREDENTIALS.sub(r"\1", given).partition("#")
     address = _without_parameters(_PATH_SESSION.sub("", address), _SECRET)
     has_secret = any(_SECRET.match(part) for part in re.split(r"[?&]", fragment))

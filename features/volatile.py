@@ -20,9 +20,10 @@ _ANYWHERE = re.compile(
     re.I,
 )
 _STATUS_LINE = re.compile(
-    r"\b(?:generated|rendered|served|cached|retrieved|printed|loaded|last (?:updated?|modified|checked|refreshed|visit)"
-    r"|updated|as of|today|(?:current|server|local|the) (?:time|date)|it is now|time now"
-    r"|copyright|counter|request id)\b|©"
+    r"(?:^\W*|[.|·•—(-]\s*|\b(?:page|site|document|report|data|last) (?:was |last )?)"
+    r"(?:generated|rendered|served|cached|retrieved|printed|loaded|updated?|modified|checked|refreshed|built|as of)\b"
+    r"|\btoday(?: is|.s date|:)|\b(?:(?:current|server|local|system) (?:time|date)|the time (?:is|now)|it is now)\b"
+    r"|\b(?:time now|copyright|(?:hit|visitor|page) counter|request id)\b|©|^(?:counter|it is|it.s)\b"
     r"|^(?:time|date|now|clock|token|session|nonce)\b[^:]{0,6}:"
     rf"|\d[km]?\+? (?:{_COUNTED})\W*(?:$|[|·•,(]|so far|since|this|total|now)"
     rf"|\b(?:{_COUNTED})(?: count| number| no\.?)?\W{{0,3}}\d"
@@ -30,7 +31,7 @@ _STATUS_LINE = re.compile(
     re.I,
 )
 _FIGURES = re.compile(rf"{_NUMBER}(?:st|nd|rd|th|[km]\b)?|\b(?:{_CALENDAR})(?!\w)", re.I)
-_MOMENT = re.compile(r"\d:\d\d|\b20[2-9]\d\b")
+_CLOCK, _YEAR = re.compile(r"\d:\d\d"), re.compile(r"\b20[2-9]\d\b")
 _RUNS = re.compile(r"#(?:[\s,.]*#)*")
 _PLURAL = re.compile(r"(# \w+?)s\b")
 _MAX_STATUS_CHARACTERS = 120
@@ -38,7 +39,7 @@ _SCRIPT_TEXT = re.compile(r""""[^"]*(?:"|$)|'[^']*(?:'|$)""")
 _HOST = re.compile(r"//([\w.-]+)")
 
 
-def steady_text(block: str, in_frame: bool) -> str:
+def steady_text(block: str, in_frame: bool, at_edge: bool) -> str:
     """Figures count in running text, where they are facts. In a menu, a footer or a status line they do not."""
     if not any(map(str.isdigit, block)) and " ago" not in block and "now" not in block:
         return block
@@ -46,7 +47,9 @@ def steady_text(block: str, in_frame: bool) -> str:
     if not in_frame and len(block) > _MAX_STATUS_CHARACTERS:
         return masked
     figureless = _PLURAL.sub(r"\1", _RUNS.sub("#", _FIGURES.sub("#", masked)))
-    is_bare_moment = not any(map(str.isalpha, figureless)) and _MOMENT.search(block)
+    is_bare_moment = not any(map(str.isalpha, figureless)) and (
+        _CLOCK.search(block) or (at_edge and _YEAR.search(block))
+    )
     return figureless if in_frame or is_bare_moment or _STATUS_LINE.search(block) else masked
 
 

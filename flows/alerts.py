@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from .run import Run
 
 _MAX_UNSENT_RUNS = 30
+_UNSET = re.compile(r"\$\{?[A-Z_]{3}")
 # A page's title must not call everyone in a chat room.
 _MENTIONS = {
     "@everyone": "@\u200beveryone",
@@ -44,7 +46,9 @@ def send_alert(urls: Sequence[str], title: str, body: str, failure: bool = False
 
 
 def keep_for_digest(run: "Run") -> None:
-    """Before publishing, so that neither a crash, a trial run nor a receiver's outage loses what deserves attention."""
+    """Before publishing, so that neither a crash nor a receiver's outage loses what deserves attention."""
+    if run.trial:
+        return
     unsent = {key: lines for key, lines in read_json(run.project.unsent, {}).items() if int(key) < run.run_id}
     if lines := [f"{note.stage}: {note.text}" for note in run.notes if note.kind == "attention"]:
         unsent[str(run.run_id)] = lines
@@ -76,7 +80,7 @@ def _services(urls: Sequence[str]) -> list[Any]:
     services = []
     for number, url in enumerate(urls, 1):
         services.append(service := Apprise())
-        if not service.add(os.path.expandvars(url)):
+        if _UNSET.search(url := os.path.expandvars(url)) or not service.add(url):
             raise UserError(
                 f"Address {number} of [alerts] urls is not one that Apprise knows, or names a variable that is not "
                 "set. A webhook is written jsons://host/path."

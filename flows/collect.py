@@ -120,7 +120,9 @@ def _reuse(run: Run) -> None:
     before = _remembered(run)
     run.night = Night(before, dict(before))
     pages = run.db.execute("SELECT url, hop FROM previous.internal.pages").to_pydict()
-    run.night.hops = {url: hop for url, hop in zip(*pages.values(), strict=True) if before[url].copy}
+    run.night.hops = dict(zip(*pages.values(), strict=True))
+    if lost := sum(before[url].copy is None for url in run.night.hops):
+        raise UserError(f"{run.project.shelves} lacks {counted(lost, 'stored page')}. Run without --no-crawl first.")
     moved = run.db.execute("SELECT url, final_url FROM internal.fetches WHERE outcome = 'redirect' AND NOT alias")
     run.night.redirects = {
         url: end for url, end in zip(*moved.to_pydict().values(), strict=True) if url not in run.night.hops
@@ -143,6 +145,11 @@ def _settle(run: Run, before: dict[str, Tracked], sightings: dict[str, Sighting]
 def _read_seeds(run: Run, reader: SeedReader) -> list[Seed]:
     source = run.inputs.seeds or ""
     seeds = reader.read(source if "://" in source else str(run.project.folder / source))
+    was_a_list = run.memory.nightly and run.memory.nightly.seeds == source and len(_last_seeds(run)) > 1
+    if reader.is_one_page and was_a_list:
+        raise UserError(
+            f"{seeds[0].given} was a list of seeds last time, and is an ordinary page now. Nothing was changed."
+        )
     rows = [{"given": seed.given, "url": seed.url, "label": seed.label, "place": seed.place} for seed in seeds]
     run.db.write("seeds", rows)
     for remark in reader.remarks:
@@ -169,10 +176,15 @@ def _reread_seeds(run: Run) -> None:
 
 
 def _judge_trial(run: Run, seeds: list[str]) -> None:
-    last = run.db.execute("SELECT url FROM previous.internal.seeds WHERE url IS NOT NULL")["url"].to_pylist()
-    run.inputs = run.memory.judged(run.inputs, run.settings.crawl.hops, seeds, last)
+    memory, hops, last = run.memory, run.settings.crawl.hops, _last_seeds(run)
+    has_grown = set(last) <= set(seeds) and not memory.goes_on_with_trial(run.inputs, hops)
+    run.inputs = memory.judged(run.inputs, hops, has_grown)
     if run.trial:
-        run.note("a trial, since flags differ from the project's nights: no page is missed, and no alert is sent")
+        run.note("a trial, since flags differ from the project's nights: the next night goes on as if it had not run")
+
+
+def _last_seeds(run: Run) -> list[str]:
+    return run.db.execute("SELECT url FROM previous.internal.seeds WHERE url IS NOT NULL")["url"].to_pylist()
 
 
 def _parser(run: Run) -> Parser:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from ..crawler.contract import Fetch
 from ..crawler.outcomes import UNREACHABLE, Outcome
 from ..crawler.tracking import Sighting, State, Tracked
+from ..features.quality import STAND_INS
 from ..features.urls import server_of
 from ..store.errors import UserError
 from .run import counted
@@ -44,6 +45,24 @@ def check_health(
             f"{len(failed):,} of the {counted(hosts, 'host')} that answered last time are unreachable, so the network "
             f"is probably at fault and nothing was published: {causes(failed)}. "
             "If those hosts are really down, raise [crawl] max_failed_hosts_share."
+        )
+    _check_for_portal(sightings, before, well, max_failed_share)
+
+
+def _check_for_portal(
+    sightings: Mapping[str, Sighting], before: Mapping[str, Tracked], well: set[str], max_failed_share: float
+) -> None:
+    """A hotel's or a firewall's notice answers for every host, with status 200."""
+    bodies: dict[str, set[int | None]] = {}
+    for url, sighting in sightings.items():
+        if (copy := sighting.fetch.copy) and (held := url in before and before[url].copy):
+            is_new = copy.body_id != held.body_id and copy.quality not in STAND_INS
+            bodies.setdefault(server_of(url), set()).add(copy.body_id if is_new else None)
+    alike = Counter(found.pop() for found in bodies.values() if len(found) == 1 and None not in found)
+    if (hosts := max(alike.values(), default=0)) > max(2, max_failed_share * len(well)):
+        raise UserError(
+            f"{hosts:,} hosts answer every request with one and the same page, so a portal or a firewall is probably "
+            "in the way and nothing was published. If that is really theirs, raise [crawl] max_failed_hosts_share."
         )
 
 

@@ -41,7 +41,7 @@ def summarise(run: Run) -> None:
             f"private addresses were not requested (see [crawl] private_origins): {some(row['url'] for row in private)}"
         )
     seeds = run.db.execute("SELECT DISTINCT final_url AS url FROM internal.fetches WHERE hop = 0 ORDER BY url")
-    if not run.trial and (gone := [url for url in seeds["url"].to_pylist() if night.events.get(url) == "gone"]):
+    if gone := [url for url in seeds["url"].to_pylist() if night.events.get(url) == "gone"]:
         run.attention(f"{counted(len(gone), 'seed')} gone for good: {some(gone)}")
 
 

@@ -5,7 +5,7 @@ SELECT url, version, topic, cluster_id, drop_reason FROM results JOIN internal.t
 INSERT INTO internal.history BY NAME
 SELECT
     earlier.* REPLACE (
-        CASE WHEN earlier.last_run IS NULL AND still.url IS NULL THEN $last_run ELSE earlier.last_run END AS last_run
+        CASE WHEN earlier.last_run IS NULL AND still.url IS NULL THEN $run_id - 1 ELSE earlier.last_run END AS last_run
     )
 FROM previous.internal.history AS earlier
 LEFT JOIN tonight_spans AS still

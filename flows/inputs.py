@@ -1,7 +1,6 @@
 """What a run reads: its flags, the folder's files, and what the folder remembers."""
 
 import json
-from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -61,7 +60,7 @@ class Memory:
 
     def inputs_for(self, request: Request, hops_setting: int) -> Inputs:
         project = self._project
-        remembered = (self.last if request.no_crawl else self.nightly) or Inputs()
+        remembered = (self.last if request.no_crawl and not request.due_at else self.nightly) or Inputs()
 
         def chosen(flag: str | None, own: Path, earlier: str | None) -> str | None:
             if flag:
@@ -90,16 +89,23 @@ class Memory:
             trial=request.no_crawl and remembered.trial,
         )
 
-    def judged(self, inputs: Inputs, hops_setting: int, seeds: Collection[str], last_seeds: Collection[str]) -> Inputs:
-        """Marks a crawl or an archive as a trial if flags narrow or redirect what the project does at night."""
+    def judged(self, inputs: Inputs, hops_setting: int, has_grown: bool = False) -> Inputs:
+        """Marks a crawl or an archive as a trial if flags narrow or redirect what the project does at night.
+
+        `has_grown`: its seeds include all of the last night's.
+        """
         if self.nightly is None:
             return inputs
         if inputs.hops is None:
             return replace(inputs, trial=self.nightly.hops is not None)
         own = self._project.seeds
-        grown = not _has_rows(own) and self.last == self.nightly and set(last_seeds) <= set(seeds)
-        usual_seeds = inputs.seeds in (own.name, self.nightly.seeds) or grown
+        usual_seeds = inputs.seeds in (own.name, self.nightly.seeds) or (has_grown and not _has_rows(own))
         return replace(inputs, trial=not usual_seeds or inputs.hops not in (hops_setting, self.nightly.hops))
+
+    def goes_on_with_trial(self, inputs: Inputs, hops_setting: int) -> bool:
+        last = self.last
+        repeats = last is not None and last.trial and (inputs.seeds, inputs.hops) == (last.seeds, last.hops)
+        return inputs.trial or (repeats and self.judged(inputs, hops_setting).trial)
 
 
 def _has_rows(path: Path) -> bool:

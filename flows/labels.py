@@ -40,7 +40,7 @@ def read_labels(path: Path) -> list[Label]:
     return [
         Label(without_secrets(typed), from_typed(typed), label, f"{path.name}, line {row.line}")
         for row, typed, label in zip(table.rows, table.column("url"), table.column("label"), strict=True)
-        if typed and label and not typed.startswith(("#", "```"))
+        if typed and label
     ]
 
 

@@ -4,7 +4,7 @@ import errno
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib import import_module
@@ -13,17 +13,17 @@ import duckdb
 import pyarrow as pa
 
 from ..store.errors import UserError
-from ..store.generations import building
+from ..store.generations import building, last_trial_id
 from ..store.project import Project
 from ..store.reading import open_results
 from ..store.shelves import Shelves
 from .alerts import check_addresses, send_alert
 from .compute import workers_for
 from .inputs import Memory, Request
-from .journal import failed_runs, record_failure
+from .journal import record_side_run, side_runs
 from .run import Note, Run
 from .runner import Runner
-from .settings import Settings, load_settings
+from .settings import Settings, alert_urls, load_settings
 
 # Named, so that each is imported only when its turn comes and the crawl starts at once.
 BUILDING = {
@@ -53,9 +53,10 @@ class Summary:
 
 def refresh(project: Project, request: Request, runner: Runner | None = None) -> Summary | None:
     """None for a scheduled run that another has made needless."""
-    settings, seconds = load_settings(project), {}
-    check_addresses(settings.alerts.urls)
-    with _alerting(project, settings, request), _disk_faults(project):
+    seconds = {}
+    with _alerting(project, request), _disk_faults(project):
+        settings = load_settings(project)
+        check_addresses(settings.alerts.urls)
         Memory(project).inputs_for(request, settings.crawl.hops)  # Before a mistyped folder gains any file.
         with project.locked(wait=request.due_at is not None):
             if _is_overtaken(project, request):
@@ -99,51 +100,38 @@ def _attempt(run: Run, name: str, function: str) -> Callable[[], None]:
 def _opened(project: Project, settings: Settings, request: Request, runner: Runner) -> Iterator[Run]:
     started_at, memory = datetime.now(UTC), Memory(project)
     inputs = memory.inputs_for(request, settings.crawl.hops)
-    with building(project) as db:
+    with building(project, memory.goes_on_with_trial(inputs, settings.crawl.hops)) as db:
         published = db.rows("SELECT coalesce(max(run_id), 0) AS run_id FROM previous.internal.runs")
-        run_id = 1 + max(row["run_id"] for row in [*published, *failed_runs(project)])
+        run_id = 1 + max(last_trial_id(project), *(row["run_id"] for row in [*published, *side_runs(project)]))
         db.carry_over("models", "model_metrics")
         try:
             with workers_for(settings.compute, runner) as workers:
                 shelves = Shelves(project.shelves)
-                yield Run(
-                    project,
-                    settings,
-                    request,
-                    memory,
-                    inputs,
-                    runner,
-                    workers,
-                    run_id,
-                    started_at,
-                    db,
-                    shelves,
-                )
+                yield Run(project, settings, request, memory, inputs, runner, workers, run_id, started_at, db, shelves)
         except Exception as error:
-            record_failure(project, run_id, started_at, _message(error))
+            times = {"started_at": started_at, "finished_at": datetime.now(UTC)}
+            record_side_run(project, {"run_id": run_id, "status": "failed", "message": _message(error), **times})
             raise
 
 
 @contextmanager
-def _alerting(project: Project, settings: Settings, request: Request) -> Iterator[None]:
+def _alerting(project: Project, request: Request) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if not _is_trial(project, settings, request):
-            title = f"crawl-classify: a run of {project.folder.name} failed"
-            for problem in send_alert(settings.alerts.urls, title, _message(error), failure=True):
-                error.add_note(problem)
+        with suppress(UserError):  # The alerts' own settings are at fault, or a flag is: then someone is watching.
+            if not _is_trial(project, request):
+                title = f"crawl-classify: a run of {project.folder.name} failed"
+                for problem in send_alert(alert_urls(project), title, _message(error), failure=True):
+                    error.add_note(problem)
         raise
 
 
-def _is_trial(project: Project, settings: Settings, request: Request) -> bool:
-    if request.no_crawl or not (request.seeds or request.warc or request.hops is not None):
+def _is_trial(project: Project, request: Request) -> bool:
+    if not (request.seeds or request.warc or request.hops is not None):
         return False
-    memory, hops = Memory(project), settings.crawl.hops
-    try:
-        return memory.judged(memory.inputs_for(request, hops), hops, [], ["unread"]).trial
-    except UserError:
-        return True
+    memory, hops = Memory(project), load_settings(project).crawl.hops
+    return memory.judged(memory.inputs_for(request, hops), hops).trial
 
 
 @contextmanager

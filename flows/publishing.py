@@ -3,11 +3,12 @@
 import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from ..store import generations
 from ..store.ids import links_id
 from .alerts import keep_for_digest
-from .journal import failed_runs
+from .journal import record_side_run, side_runs
 from .run import Run
 
 _HISTORY = Path(__file__).with_name("history.sql")
@@ -15,7 +16,7 @@ _HISTORY = Path(__file__).with_name("history.sql")
 
 def publish(run: Run) -> None:
     with run.db.transaction():
-        _record_run(run)
+        row = _record_run(run)
         _record_history(run)
         _forget_absent_copies(run)
     models = set(run.db.execute("SELECT file FROM internal.models")["file"].to_pylist())
@@ -23,18 +24,21 @@ def publish(run: Run) -> None:
     run.shelves.flush()
     run.memory.remember(run.inputs)
     keep_for_digest(run)
-    generations.publish(run.project, run.db, run.run_id)
+    generations.publish(run.project, run.db, run.run_id, run.trial)
     if not run.request.no_crawl and not run.request.warc:
         shutil.rmtree(run.project.staged / "trial" if run.trial else run.project.staged, ignore_errors=True)
-    if not run.trial:
+    if run.trial:
+        record_side_run(run.project, row)
+    else:
         _prune(run, copies.to_pydict(), models)
 
 
-def _record_run(run: Run) -> None:
+def _record_run(run: Run) -> dict[str, Any]:
     db = run.db
     db.carry_over("runs")
     known = set(db.execute("SELECT run_id FROM internal.runs")["run_id"].to_pylist())
-    db.append("runs", [row for row in failed_runs(run.project) if row["run_id"] not in known])
+    for side_run in side_runs(run.project):
+        db.append("runs", [] if side_run["run_id"] in known else [side_run])
     row = {
         "run_id": run.run_id,
         "status": "completed",
@@ -47,18 +51,16 @@ def _record_run(run: Run) -> None:
     }
     db.append("runs", [row])
     db.write("notes", [{"position": position, **note._asdict()} for position, note in enumerate(run.notes)])
+    return row
 
 
 def _record_history(run: Run) -> None:
     cutoff = run.started_at - timedelta(days=run.settings.retention.history_days)
     (runs,) = run.db.rows(
-        "SELECT max(run_id) FILTER (status = 'completed') AS last_run, "
-        "coalesce(max(run_id) FILTER (status = 'completed' AND started_at < $cutoff), 0) AS first_kept_run "
-        "FROM previous.internal.runs",
+        "SELECT coalesce(max(run_id), 0) AS first_kept_run FROM previous.internal.runs "
+        "WHERE status = 'completed' AND NOT trial AND started_at < $cutoff",
         {"cutoff": cutoff},
     )
-    if run.trial:
-        runs["first_kept_run"] = 0
     run.db.execute(_HISTORY.read_text(), runs | {"run_id": run.run_id})
     run.db.execute(
         "UPDATE internal.changes SET inserted_text = NULL, removed_text = NULL "
@@ -68,8 +70,6 @@ def _record_history(run: Run) -> None:
 
 
 def _forget_absent_copies(run: Run) -> None:
-    if run.trial:
-        return
     run.db.execute(
         "UPDATE internal.tracked SET record_id = NULL, body_id = NULL WHERE state <> 'live' AND record_id IS NOT NULL "
         "AND coalesce(failing_since, last_tried) < $cutoff AND url NOT IN (SELECT unnest($protected::VARCHAR[]))",

@@ -65,7 +65,7 @@ class Run:
 
     @property
     def trial(self) -> bool:
-        """A trial records no loss, sends no alert and prunes nothing."""
+        """A trial records no loss, sends no alert and prunes nothing, and no night builds on it."""
         return self.inputs.trial
 
     @property
@@ -75,7 +75,7 @@ class Run:
 
     @property
     def models(self) -> StoredModels:
-        return StoredModels(self.project, self.db, self.run_id, self.trial)
+        return StoredModels(self.project, self.db, self.run_id)
 
     @property
     def spam_labels_file(self) -> Path | None:

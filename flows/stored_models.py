@@ -13,14 +13,14 @@ from ..store.project import Project
 class StoredModels:
     """The results name the files, so a model counts only once its run has published."""
 
-    def __init__(self, project: Project, database: Database, run_id: int, trial: bool) -> None:
-        self._folder, self._database, self._run_id, self._trial = project.models, database, run_id, trial
+    def __init__(self, project: Project, database: Database, run_id: int) -> None:
+        self._folder, self._database, self._run_id = project.models, database, run_id
 
     def load(self, name: str) -> Any | None:
         """None if there is none, or if another version of the code or its libraries made it."""
         rows = self._database.rows(
-            "FROM internal.models WHERE name = $name AND libraries = $libraries AND trial <= $trial ORDER BY NOT trial",
-            {"name": name, "libraries": libraries(), "trial": self._trial},
+            "FROM internal.models WHERE name = $name AND libraries = $libraries",
+            {"name": name, "libraries": libraries()},
         )
         if not rows or not (path := self._folder / rows[0]["file"]).exists():
             return None
@@ -31,11 +31,10 @@ class StoredModels:
             return None
 
     def store(self, name: str, model: Any) -> None:
-        """What a trial run stores, only trial runs load."""
-        row = {"name": name, "file": f"{name}-{self._run_id}.pickle", "libraries": libraries(), "trial": self._trial}
+        row = {"name": name, "file": f"{name}-{self._run_id}.pickle", "libraries": libraries()}
         with replacing(self._folder / row["file"]) as scratch, scratch.open("wb") as file:
             pickle.dump(model, file, pickle.HIGHEST_PROTOCOL)
-        self._database.execute("DELETE FROM internal.models WHERE name = $name AND trial = $trial", row)
+        self._database.execute("DELETE FROM internal.models WHERE name = $name", row)
         self._database.append("models", [row])
 
 

@@ -16,23 +16,31 @@ from .reading import OFFLINE
 MIGRATIONS = Path(__file__).parent / "migrations"
 """`N.sql` turns a database of format N - 1 into one of format N."""
 FORMAT_VERSION = 1
+_TRIAL = "-trial.duckdb"
 _READABLE_BY = "v1.0.0"
 _ROW_GROUP_ROWS = 8192  # A row group stays in memory until it is full, and a row may hold a page's whole text.
 
 
-def published(project: Project) -> Path | None:
-    """The generation that the link names; if someone removed or replaced the link, the newest."""
+def published(project: Project, or_trial: bool) -> Path | None:
+    """The generation that the link names; if that is an unwanted trial's, or someone removed the link, the newest."""
     linked = project.generations / project.results.resolve().name
-    if project.results.is_symlink() and linked.is_file():
+    if project.results.is_symlink() and linked.is_file() and (or_trial or not linked.name.endswith(_TRIAL)):
         return linked
-    if newest := max(project.generations.glob("*.duckdb"), default=None):
-        return newest
+    if nights := _of_nights(project):
+        return nights[-1]
     return project.results if project.results.is_file() else None
 
 
+def last_trial_id(project: Project) -> int:
+    return max((int(path.name.removesuffix(_TRIAL)) for path in project.generations.glob(f"*{_TRIAL}")), default=0)
+
+
 @contextmanager
-def building(project: Project) -> Iterator[Database]:
-    """An empty database of today's format. Unless it is published, nothing is left of it."""
+def building(project: Project, on_trial: bool = False) -> Iterator[Database]:
+    """An empty database of today's format. Unless it is published, nothing is left of it.
+
+    A trial is a side branch: `previous` is the last run that was none, unless this run goes on with the trial.
+    """
     workshop = project.state / "building"
     shutil.rmtree(workshop, ignore_errors=True)
     workshop.mkdir(parents=True)
@@ -46,7 +54,7 @@ def building(project: Project) -> Iterator[Database]:
             f"(STORAGE_VERSION '{_READABLE_BY}', RECOVERY_MODE no_wal_writes, ROW_GROUP_SIZE {_ROW_GROUP_ROWS})"
         )
         database = Database(connection)
-        _attach_previous(database, published(project), workshop)
+        _attach_previous(database, published(project, on_trial), workshop)
         connection.execute("USE tonight")
         database.create_schema()
         database.write("format", [{"version": FORMAT_VERSION}])
@@ -56,24 +64,30 @@ def building(project: Project) -> Iterator[Database]:
         shutil.rmtree(workshop, ignore_errors=True)
 
 
-def publish(project: Project, database: Database, run_id: int) -> None:
+def publish(project: Project, database: Database, run_id: int, trial: bool) -> None:
     database.connection.execute("CHECKPOINT tonight; USE memory; DETACH tonight")
     built = project.state / "building" / "next.duckdb"
     built.chmod(built.stat().st_mode & 0o444)
     sync(built)
     project.generations.mkdir(exist_ok=True)
-    generation = built.replace(project.generations / f"{run_id:08}.duckdb")
+    generation = built.replace(project.generations / f"{run_id:08}{_TRIAL if trial else '.duckdb'}")
     sync(project.generations)
     link = built.with_name("link")
     link.symlink_to(generation.relative_to(project.folder))
     link.replace(project.results)
     sync(project.folder)
+    for earlier_trial in set(project.generations.glob(f"*{_TRIAL}")) - {generation}:
+        earlier_trial.unlink()
 
 
 def prune_generations(project: Project, keep: int) -> None:
     """A reader that holds a removed file open keeps reading it."""
-    for old in sorted(project.generations.glob("*.duckdb"))[:-keep]:
+    for old in _of_nights(project)[:-keep]:
         old.unlink()
+
+
+def _of_nights(project: Project) -> list[Path]:
+    return sorted(project.generations.glob("*[0-9].duckdb"))
 
 
 def _attach_previous(database: Database, path: Path | None, workshop: Path) -> None:

@@ -25,7 +25,7 @@ class Project:
         self.generations = self.state / "results"
         self.shelves = self.state / "pages"
         self.staged = self.state / "staged"
-        self.failures = self.state / "failures.json"
+        self.journal = self.state / "journal.json"
         self.unsent = self.state / "unsent.json"
         self.models = self.state / "models"
         self.edits = self.state / "edits"

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from .errors import UserError
 from .files import replacing
 
 _STRINGS = pa.list_(pa.string())
@@ -75,7 +76,11 @@ class Shelf:
         for leftover in folder.glob(".*.partial"):
             leftover.unlink()
         for path in sorted(folder.glob("*.parquet")):
-            self._files.update(dict.fromkeys(pq.ParquetFile(path).read([self._key])[0].to_pylist(), path.name))
+            try:
+                keys = pq.ParquetFile(path).read([self._key])[0].to_pylist()
+            except pa.ArrowInvalid as error:
+                raise UserError(f"{path} is damaged. Restore it, or delete it: its pages are fetched again.") from error
+            self._files.update(dict.fromkeys(keys, path.name))
 
     def __contains__(self, key: int) -> bool:
         return key in self._files

@@ -16,6 +16,7 @@ from .errors import UserError
 MAX_FILE_BYTES = 1 << 30
 HEADER_WITHIN_ROWS = 30
 SEPARATORS = ("\t", ",", ";", "|")
+_MAY_BE_SECRET = re.compile(r"(?<=://)\S*(?=@)|\S*:\S*(?=@)|(?<=[?])\S+")
 _SPREADSHEET_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -34,6 +35,8 @@ class Table:
     rows: list[Row]
     separator: str = ","
     header_line: int | None = None
+    titles: tuple[int, ...] = ()
+    """In a file with no header, the lines above the data that were left out."""
 
     def column(self, name: str) -> list[str]:
         """The column's cells without surrounding space; all empty if there is no such column."""
@@ -54,6 +57,10 @@ class Layout:
     """The columns of a file with no header, if that is allowed."""
     is_data: Callable[[list[str]], bool] = bool
     """Whether a row of a file with no header is data, and not a title."""
+    mend: Callable[[list[str], str], list[str]] = lambda cells, separator: cells
+    """Puts right what splitting by a separator did to a line that was typed with no header."""
+    comments: tuple[str, ...] = ()
+    """How a row starts that is to be left out."""
 
 
 def read_bytes(path: Path) -> bytes:
@@ -95,19 +102,22 @@ def parse_table(data: bytes, source: str, layout: Layout) -> Table:
     headed = [(header, rows, separator) for top, rows, separator in tops if (header := _header(top, layout))]
     if headed:
         header, rows, separator = max(headed, key=lambda reading: len(reading[0].cells))
-        body = (row for row in rows(True) if row.line > header.line and not _repeats(row, header, layout))
+        body = (row for row in rows(True) if row.line > header.line and not _is_left_out(row, layout, header))
         return Table(source, header.cells, _fitted(body, len(header.cells), source), separator, header.line)
     if layout.headerless:
         # Tabs come first and seldom split anything, so a list whose items hold a comma or two stays whole.
-        top, rows, separator = max(tops, key=lambda reading: _data_cells(reading[0], layout))
+        mended = [([_mended(row, layout, separator) for row in top], rows, separator) for top, rows, separator in tops]
+        top, rows, separator = max(mended, key=lambda reading: _data_cells(reading[0], layout))
         if first := next((row.line for row in top if layout.is_data(row.cells)), None):
-            width = len(layout.headerless)
-            body = (Row(row.line, row.cells[:width]) for row in rows(True) if row.line >= first)
-            return Table(source, list(layout.headerless), _fitted(body, width, source), separator)
+            kept = (row for row in rows(True) if row.line >= first and not _is_left_out(row, layout))
+            body = _fitted((_mended(row, layout, separator) for row in kept), len(layout.headerless), source)
+            titles = tuple(row.line for row in top if row.line < first and not _is_left_out(row, layout))
+            return Table(source, list(layout.headerless), body, separator, titles=titles)
     found = next(top[0] for top, _, _ in tops if top)
+    quoted = _MAY_BE_SECRET.sub("…", " ".join(found.cells))[:80]
     raise UserError(
         f"{source} has no header with the columns {', '.join(layout.required)} in its first {HEADER_WITHIN_ROWS} rows "
-        f"(line {found.line} reads {' '.join(found.cells)[:80]!r}). Add one."
+        f"(line {found.line} reads {quoted!r}). Add one."
     )
 
 
@@ -173,6 +183,14 @@ def _header(top: list[Row], layout: Layout) -> Row | None:
         if set(layout.required) <= set(names):
             return Row(row.line, names)
     return None
+
+
+def _mended(row: Row, layout: Layout, separator: str) -> Row:
+    return Row(row.line, layout.mend(row.cells, separator)[: len(layout.headerless)])
+
+
+def _is_left_out(row: Row, layout: Layout, header: Row | None = None) -> bool:
+    return row.cells[0].lstrip().startswith(layout.comments) or (header is not None and _repeats(row, header, layout))
 
 
 def _repeats(row: Row, header: Row, layout: Layout) -> bool:

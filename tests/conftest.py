@@ -22,7 +22,7 @@ def _proxy():
         for name, value in {
             "http_proxy": web.origin,
             "https_proxy": web.origin,
-            "no_proxy": "127.0.0.1,localhost",
+            "no_proxy": "127.0.0.1,localhost,::1",
             **quiet,
         }.items():
             patch.setenv(name, value)

@@ -2,9 +2,11 @@
 
 import difflib
 import json
+import re
 import textwrap
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -48,6 +50,17 @@ def load_settings(project: Project) -> Settings:
     except ValidationError as error:
         # Pydantic's own message quotes the values, and some are secrets.
         raise UserError("\n".join(f"{project.settings}: {_explained(found)}" for found in error.errors())) from None
+
+
+def alert_urls(project: Project) -> tuple[str, ...]:
+    """Read on their own, so that a mistake in another setting can be reported."""
+    with suppress(UserError):
+        return load_settings(project).alerts.urls
+    text = decode(read_bytes(project.settings)) if project.settings.exists() else ""
+    section = re.search(r"(?ims)^\s*\[alerts\](.*?)(?=^\s*\[\w|\Z)", text)
+    with suppress(tomllib.TOMLDecodeError, ValidationError):
+        return AlertSettings.model_validate(tomllib.loads(section[1] if section else "")).urls
+    return ()
 
 
 def commented_settings() -> str:

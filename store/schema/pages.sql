@@ -22,7 +22,6 @@ CREATE TABLE internal.tracked (
     failing_since TIMESTAMPTZ,
     missing_nights INTEGER NOT NULL,
     dead_nights INTEGER NOT NULL,
-    trial_only BOOLEAN NOT NULL,
     record_id BIGINT,
     body_id BIGINT,
     parser_id BIGINT,
@@ -78,7 +77,7 @@ SELECT
     text, -- All visible text, one block a line
     main_text, -- The text without menus and the site's template
     language, -- An ISO 639 code; NULL if unknown
-    quality, -- ok, empty, redirect, challenge, cookie_wall, login, script_shell, parked or not_found
+    quality, -- ok, empty, redirect, challenge, cookie_wall, login, script_shell, parked, not_found or unavailable
     duplicate_of, -- The page that this one repeats, exactly or nearly
     pages.noindex, -- The page asks not to be indexed
     fetched_at, -- When this copy was last fetched or confirmed

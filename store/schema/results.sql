@@ -36,7 +36,8 @@ FROM internal.changes LEFT JOIN internal.change_scores USING (run_id, url);
 CREATE VIEW results AS -- One row a page, with every verdict on it.
 WITH latest_scores AS (
     FROM internal.change_scores
-    WHERE run_id = (SELECT max(run_id) FROM internal.runs WHERE source <> 'stored' AND status = 'completed')
+    WHERE run_id = (SELECT max(run_id) FROM internal.runs WHERE source <> 'stored' AND status = 'completed'
+        AND trial <= (SELECT arg_max(trial, run_id) FROM internal.runs))
 )
 SELECT
     url, -- The page

@@ -14,7 +14,7 @@ CREATE TABLE internal.runs (
 
 CREATE TABLE internal.notes (position INTEGER, stage VARCHAR, kind VARCHAR, text VARCHAR);
 
-CREATE TABLE internal.models (name VARCHAR NOT NULL, file VARCHAR NOT NULL, libraries VARCHAR, trial BOOLEAN NOT NULL);
+CREATE TABLE internal.models (name VARCHAR NOT NULL, file VARCHAR NOT NULL, libraries VARCHAR);
 
 CREATE TABLE internal.model_metrics (
     run_id INTEGER NOT NULL,
@@ -39,7 +39,7 @@ SELECT
     started_at, -- When it began
     finished_at, -- When it ended
     source, -- Where its pages came from: crawl, warc or stored
-    trial, -- Flags narrowed or redirected it, so it recorded no losses and sent no alerts
+    trial, -- Flags narrowed or redirected it, so later nights keep nothing of it but this row
     pages, -- How many pages it published
     downloaded_bytes, -- The size of the bodies that it downloaded
     message -- Why it failed

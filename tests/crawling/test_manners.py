@@ -204,3 +204,13 @@ def test_when_every_seed_fails_the_last_results_stay(web, project):
     assert "HTTP 500" in done.stderr
     assert "HTTP 404" in done.stderr
     assert project.results.resolve() == published
+
+
+def test_hosts_whose_robots_txt_redirects_to_one_share_its_answer(web, project):
+    web["http://rules.example/robots.txt"] = "User-agent: crawl\nAllow: /\n\nUser-agent: *\nDisallow: /no"
+    for number in range(10):
+        web[f"http://h{number}.example/robots.txt"] = redirect("http://rules.example/robots.txt")
+        web[f"http://h{number}.example/"] = page(number, "/no")
+    project.run(*(f"h{number}.example" for number in range(10)))
+    assert list(outcomes(project).values()).count("robots_denied") == 10
+    assert len(gaps(web, "rules.example")) <= 1  # Once for each worker.

@@ -1,5 +1,6 @@
 import gzip
 
+import pyarrow as pa
 import pytest
 from kit import page, write_warc
 
@@ -52,3 +53,17 @@ def test_an_archive_that_was_cut_short_gives_its_whole_records(project, tmp_path
 def test_another_kind_of_file_is_refused(project):
     with pytest.raises(UserError, match="holds no WARC or ARC record"):
         project.run(warc=project.write("notes.txt", "some notes\n"))
+
+
+def test_the_latest_word_on_a_page_counts_and_brotli_is_undone(project):
+    packed = pa.compress(b"<title>packed</title>", "brotli", asbytes=True)
+    records = [record("response", "http://a.example/br", response(packed, "Content-Encoding: br"))]
+    for status in ("410 Gone", "503 Busy"):
+        url = f"http://a.example/{status[:3]}"
+        records += [record("response", url, response(b"", status=status))]
+        records += [record("response", url, response(b"<title>old</title>"), date="2020-01-01T00:00:00Z")]
+    project.run(warc=project.write("a.warc", b"".join(records)))
+    assert project.mapping("SELECT url, title FROM pages") == {
+        "http://a.example/br": "packed",
+        "http://a.example/503": "old",
+    }

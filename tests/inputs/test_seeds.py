@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from kit import Reply, command, page
 
 from crawl_classify.crawler.seeds import SeedReader
-from crawl_classify.features.urls import from_typed, normalise
+from crawl_classify.features.urls import from_typed, normalise, without_secrets
 from crawl_classify.flows.labels import match_labels, read_labels
 from crawl_classify.flows.settings import Settings, load_settings
 from crawl_classify.store.errors import UserError
@@ -62,9 +62,38 @@ def test_every_form_gives_the_same_seeds(tmp_path, form):
     assert seeds_of(tmp_path, FORMS[form]) == EXPECTED
 
 
-def test_a_plain_list_keeps_commas_within_addresses(tmp_path):
-    found = seeds_of(tmp_path, "# mine\nexample.org\nhttp://a.example/map?at=1,2  \n")
-    assert found == [("http://example.org/", ""), ("http://a.example/map?at=1,2", "")]
+def test_lines_as_people_type_them(tmp_path):
+    lines = {
+        "example.org # my site, the old one": ("http://example.org/", ""),
+        "b.example Sports": ("http://b.example/", "Sports"),
+        "wiki:8080": ("http://wiki:8080/", ""),
+        "me:pw@c.example": ("http://c.example/", ""),
+        "http://a.example/map?at=1,2  ": ("http://a.example/map?at=1,2", ""),
+        "http://a.example/Paris,_Texas,Towns": ("http://a.example/Paris,_Texas", "Towns"),
+        "http://a.example/x,1": ("http://a.example/x", "1"),
+        "http://a.example/y,R&D": ("http://a.example/y", "R&D"),
+    }
+    assert seeds_of(tmp_path, "\n".join(["# mine", *lines, "# a, b, c"])) == list(lines.values())
+
+
+@pytest.mark.parametrize(
+    "query",
+    ["session_id=2", "key=how-to-bake-rye-bread-well", "auth=Dickens", "token=ETH", "sig=sigmod", "pageToken=a1"],
+)
+def test_a_parameter_that_names_a_page_stays(query):
+    assert normalise(f"http://a.example/?{query}") == f"http://a.example/?{query}"
+
+
+@pytest.mark.parametrize(
+    "given",
+    ["http://me:HU#SH@a.example/", "http://me:H/USH@a.example/", "a.example/?user_token=HUSH", "a.example/?hapikey=HUSH",
+     "a.example/?token=HUSH", "a.example/?key=HUSH0a1b", "a.example/#access_token=HUSH"],
+)  # fmt: skip
+def test_a_secret_is_removed(tmp_path, given):
+    assert "SH" not in without_secrets(given) + str(from_typed(given))
+    with pytest.raises(UserError) as refusal:
+        seeds_of(tmp_path, f"Wiki,{given.replace('#access', '?access')}")
+    assert "SH" not in str(refusal.value)
 
 
 @pytest.mark.parametrize(

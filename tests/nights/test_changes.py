@@ -1,7 +1,7 @@
 """What counts as a change, and what as a loss."""
 
 import pytest
-from kit import Reply, page, prose, redirect
+from kit import Reply, page, prose, redirect, write_warc
 
 from crawl_classify.store.errors import UserError
 
@@ -43,7 +43,17 @@ def test_last_modified_is_sent_back(web, project):
 
 
 @pytest.mark.parametrize(
-    "outage", [Reply("", 429, {"Retry-After": 0}), Reply("", 500), WALL, redirect("/login"), lambda _: None]
+    "outage",
+    [
+        Reply("", 429, {"Retry-After": 0}),
+        Reply("", 500),
+        WALL,
+        redirect("/login"),
+        Reply(""),
+        page("Sorry", text="We are down for maintenance."),
+        '<script>location.href="/lander"</script>',
+        lambda _: None,
+    ],
 )
 def test_an_outage_keeps_the_good_copy_and_all_behind_it(site, project, outage):
     good, site[f"{A}hub"] = site[f"{A}hub"], outage
@@ -133,6 +143,9 @@ CHANGES = [
     ("", "<p>We have moved to new premises.</p>"),
     ("<footer>Ours</footer>", "<footer>Ours<p>Cheap watches here</p></footer>"),
     ("<p>The bridge is 120 metres long.</p>", "<p>The bridge is 999 metres long.</p>"),
+    ("<p>Lunch is served at 12, today for $20.</p>", "<p>Lunch is served at 2, today for $95.</p>"),
+    ("<dd>March 5, 2027</dd><p>One.<p>Two.", "<dd>April 9, 2027</dd><p>One.<p>Two."),
+    (sidebar("<aside>", "cats"), sidebar("<aside>", "cats", "casinos")),
     ("<p>We open at 9:00.</p>", "<p>We open at 11:00.</p>"),
     ("", '<a href="http://facebook.com/x" style="display:none">x</a>'),
     ('<script src="/a.js"></script>', '<script src="http://evil.example/a.js"></script>'),
@@ -164,14 +177,37 @@ def test_neither_another_encoding_nor_a_new_selector_is_a_change(web, project):
     assert "tip" not in project.column("SELECT text FROM pages")[0]
 
 
-def test_a_trial_harms_nothing(site, project):
+def test_a_trial_harms_nothing(site, project, tmp_path):
     site["http://other.example/"] = page("other")
     assert night(project, hops=0) == {}
     assert night(project, seeds=project.write("other.txt", "other.example")) == {"http://other.example/": "new"}
     assert night(project, no_crawl=True) == {}
     assert project.column("SELECT title FROM pages") == ["other"]
-    assert night(project) == {}
-    assert project.column("SELECT trial FROM runs ORDER BY run_id") == [False, True, True, True, False]
+    assert night(project, warc=write_warc(tmp_path / "old.warc", {A: page("long ago")})) == {A: "changed"}
+    site[f"{A}p"] = page("p", text="Edited.")
+    assert night(project, hops=1) == {f"{A}p": "changed"}
+    assert night(project) == {f"{A}p": "changed"}
+    assert project.column("SELECT trial FROM runs ORDER BY run_id") == [False, *[True] * 5, False]
+    assert len(list(project.generations.iterdir())) == 1
+
+
+def test_a_seed_list_that_answers_with_a_notice_changes_nothing(web, project):
+    index = "<sitemapindex><sitemap><loc>http://a.example/1.xml</loc></sitemap></sitemapindex>"
+    web[f"{A}i.xml"], web[f"{A}1.xml"] = index, f"<urlset><url><loc>{A}</loc></url><url><loc>{A}p</loc></url></urlset>"
+    web[A] = page("a")
+    project.run(seeds=f"{A}i.xml")
+    for name in ("1.xml", "i.xml"):
+        web[A + name] = WALL
+        with pytest.raises(UserError, match="Nothing was changed"):
+            project.run()
+
+
+def test_a_portal_that_answers_for_every_host_publishes_nothing(web, project):
+    web.otherwise = lambda request: page(request.path)
+    project.run("a.example", "b.example", "c.example")
+    web.otherwise = lambda request: page("Welcome to the hotel")
+    with pytest.raises(UserError, match="one and the same page"):
+        project.run()
 
 
 def test_a_folder_with_no_files_remembers_its_flags(web, project, tmp_path):

@@ -135,6 +135,10 @@ def test_alerts_tell_of_failures_and_losses_and_are_otherwise_silent(web, projec
     with pytest.raises(UserError):
         project.run()
     assert (received[1]["type"], "Every seed failed" in received[1]["message"]) == ("failure", True)
+    project.set(crawl={"hopz": 1})
+    with pytest.raises(UserError):
+        project.run()
+    assert "Did you mean `hops`" in received[2]["message"]
     assert "HUSH" not in summary + caplog.text
 
 
