@@ -18,7 +18,7 @@ PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.gl
 MANUAL = "\n".join(PAGES.values())
 QUERIES = re.findall(r"```sql\n(.*?)```", MANUAL, re.S)
 COMMAND_LINES = [
-    shlex.split(re.split(r" [|>] ", line)[0], comments=True)[1:]
+    shlex.split(re.split(r" [|<>] ", line)[0], comments=True)[1:]
     for block in re.findall(r"```sh\n(.*?)```", MANUAL, re.S)
     for line in block.replace("\\\n", "").splitlines()
     if line.startswith("crawl-classify ")
