@@ -31,7 +31,7 @@ def views_page() -> str:
         "# Views",
         "",
         "Every view always exists, and is empty where its stage was skipped. Those without `run_id` show the latest",
-        "run. These descriptions are also the file's own comments: `SELECT column_name, comment FROM duckdb_columns()`.",
+        "run. These lines are also the file's own comments: `SELECT column_name, comment FROM duckdb_columns()`.",
         "`make reference` writes this page.",
     ]
     with tempfile.TemporaryDirectory() as folder, building(Project(folder)) as database:

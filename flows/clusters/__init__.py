@@ -10,20 +10,21 @@ from .state import Fitted, Past, recall
 from .tables import write_tables
 
 MIN_PAGES = 4
+_STORED_AS = "clusters"
 
 
 def cluster_pages(run: Run) -> None:
     corpus, settings, past = run.corpus, run.settings.clusters, recall(run)
-    fitted: Fitted | None = run.models.load(past.model_name) if past.model_name else None
+    fitted: Fitted | None = run.models.load(_STORED_AS)
     usable = int((corpus.teaches & (np.diff(corpus.words.matrix.indptr) > 0)).sum())
     # A trial on a few pages still shows where they belong.
     if usable < MIN_PAGES and not (run.trial and fitted):
         write_tables(run, no_clusters(corpus, past), past)
-        run.db.append("cluster_model", [{"parked": False, "trial": run.trial}])
+        run.models.store(_STORED_AS, None)
         run.skip(f"it takes {MIN_PAGES} different pages with text to form clusters, and there are {usable}")
         return
 
-    model_name, metrics = past.model_name, {}
+    metrics = {}
     clustering, reason = None, "the stored model is out of date" if past.clusters else "there were no clusters"
     if fitted:
         clustering = run.step("placing new pages in clusters", join_existing, corpus, fitted, past)
@@ -39,10 +40,8 @@ def cluster_pages(run: Run) -> None:
         reason = (asked or drift.reason()) if usable >= MIN_PAGES else None
     if reason or clustering is None:
         clustering = run.step("clustering", cluster_afresh, corpus, settings, past, clustering)
-        model_name = "trial-clusters" if run.trial else "clusters"
-        run.models.store(model_name, clustering.fitted)
+        run.models.store(_STORED_AS, clustering.fitted)
 
-    run.db.append("cluster_model", [{"parked": False, "trial": run.trial, "model": model_name}])
     events = write_tables(run, clustering, past)
     run.record_metrics("clusters", settings.model, metrics | _figures(clustering, past, bool(reason)), chosen=True)
     _tell(run, clustering, past, events, reason)

@@ -49,7 +49,7 @@ class Members:
 
 @dataclass(frozen=True)
 class Past:
-    """What tonight starts from: the last run's clusters, but for a real run never those of a trial."""
+    """What tonight starts from: the last run's clusters."""
 
     members: Members
     is_pending: np.ndarray
@@ -58,35 +58,24 @@ class Past:
     """Rows of internal.clusters, by id."""
     shaping: dict[int, int]
     """For each cluster, how many of its pages could shape it. Some may have left since."""
-    model_name: str | None
     next_id: int
 
 
 def recall(run: Run) -> Past:
     db = run.db
     db.carry_over("cluster_sizes", "cluster_events")
-    models = {row["parked"]: row for row in db.rows("FROM previous.internal.cluster_model")}
-    follows_trial = bool(models) and models[False]["trial"]
-    if run.trial:
-        source = "parked_" if follows_trial else ""
-        for table in ("page_clusters", "clusters"):
-            db.execute(f"INSERT INTO internal.parked_{table} BY NAME FROM previous.internal.{source}{table}")
-        if follows_trial in models:
-            db.append("cluster_model", [models[follows_trial] | {"parked": True}])
-    unpark = follows_trial and not run.trial
-    tables = "previous.internal.parked_" if unpark else "previous.internal."
-
     pages = db.execute(
-        f"""SELECT coalesce(cluster_id, -1) AS id, coalesce(similarity, 0) AS similarity,
+        """SELECT coalesce(cluster_id, -1) AS id, coalesce(similarity, 0) AS similarity,
             coalesce(role = 'centre', false) AS is_centre, coalesce(standing = 'settled', false) AS is_settled,
             earlier.version IS DISTINCT FROM tonight.version AS is_pending
-        FROM tonight LEFT JOIN {tables}page_clusters AS earlier USING (url) ORDER BY position""",
+        FROM tonight LEFT JOIN previous.internal.page_clusters AS earlier USING (url) ORDER BY position""",
         tonight={"url": run.corpus.urls, "version": versions(run), "position": np.arange(len(run.corpus))},
     )
     *members, is_pending = (column.to_numpy().copy() for column in pages.columns)
-    clusters = {row["cluster_id"]: row for row in db.rows(f"FROM {tables}clusters ORDER BY cluster_id")}
+    clusters = {row["cluster_id"]: row for row in db.rows("FROM previous.internal.clusters ORDER BY cluster_id")}
     shaping = db.rows(
-        f"SELECT cluster_id, count(*) AS pages FROM {tables}page_clusters WHERE standing <> 'guest' GROUP BY ALL"
+        "SELECT cluster_id, count(*) AS pages FROM previous.internal.page_clusters "
+        "WHERE standing <> 'guest' GROUP BY ALL"
     )
     counts = {row["cluster_id"]: row["pages"] for row in shaping}
     return Past(
@@ -94,7 +83,6 @@ def recall(run: Run) -> Past:
         is_pending,
         clusters,
         {cluster_id: counts.get(cluster_id, 0) for cluster_id in clusters},
-        models[unpark]["model"] if unpark in models else None,
         db.rows("SELECT coalesce(max(cluster_id), 0) + 1 AS id FROM internal.cluster_events")[0]["id"],
     )
 

@@ -83,9 +83,5 @@ def _announce(run: Run, flagged: list[str]) -> None:
     """Each host once, though it may leave the crawl or dip under the threshold and return."""
     known = set(run.db.execute("FROM internal.announced_spam")["host"].to_pylist())
     if new := [host for host in flagged if host not in known]:
-        text = f"{counted(len(new), 'new spam host')}: {some(new, 10)}"
-        if run.trial:
-            run.note(text)
-        else:
-            run.attention(text)
-            run.db.append("announced_spam", {"host": new})
+        run.attention(f"{counted(len(new), 'new spam host')}: {some(new, 10)}")
+        run.db.append("announced_spam", {"host": new})

@@ -25,14 +25,6 @@ CREATE TABLE internal.clusters (
     born_run INTEGER NOT NULL
 );
 
--- The stored model behind the two tables above, with `parked` false. During trial runs the next two tables hold what
--- the last real run left, and a row with `parked` true names its model.
-CREATE TABLE internal.cluster_model (parked BOOLEAN NOT NULL, trial BOOLEAN NOT NULL, model VARCHAR);
-
-CREATE TABLE internal.parked_page_clusters AS FROM internal.page_clusters;
-
-CREATE TABLE internal.parked_clusters AS FROM internal.clusters;
-
 CREATE TABLE internal.cluster_sizes (
     run_id INTEGER NOT NULL,
     cluster_id BIGINT NOT NULL,

@@ -86,8 +86,8 @@ def test_a_parameter_that_names_a_page_stays(query):
 
 @pytest.mark.parametrize(
     "given",
-    ["http://me:HU#SH@a.example/", "http://me:H/USH@a.example/", "a.example/?user_token=HUSH", "a.example/?hapikey=HUSH",
-     "a.example/?token=HUSH", "a.example/?key=HUSH0a1b", "a.example/#access_token=HUSH"],
+    ["http://me:HU#SH@a.example/", "http://me:H/USH@a.example/", "a.example/?user_token=HUSH",
+     "a.example/?hapikey=HUSH", "a.example/?token=HUSH", "a.example/?key=HUSH0a1b", "a.example/#access_token=HUSH"],
 )  # fmt: skip
 def test_a_secret_is_removed(tmp_path, given):
     assert "SH" not in without_secrets(given) + str(from_typed(given))
