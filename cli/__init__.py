@@ -56,8 +56,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"error: {printable(str(error))}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         return 1
     except (KeyboardInterrupt, RuntimeError) as error:
-        if not isinstance(error, KeyboardInterrupt) and not isinstance(error.__cause__, KeyboardInterrupt):
-            raise  # DuckDB wraps a Ctrl-C that it notices in a RuntimeError.
+        if isinstance(error, RuntimeError) and str(error) != "Query interrupted":  # Ctrl-C, as DuckDB reports it
+            raise
         print("Stopped.", file=sys.stderr)
         return 130
     except BrokenPipeError:  # The reader, such as `head`, has had enough.

@@ -94,7 +94,7 @@ def test_a_page_that_is_gone(explain, crawled):
     assert facts["cause"] == "gone" and "was a page until run 2" in text
 
 
-def test_scope_and_caps(explain, project, web):
+def test_scope_and_caps(explain, project, web, backbone_only):
     web["http://a.example/"] = page("A", "/b", "http://b.example/")
     project.set(crawl={"scope": "seed-sites", "max_pages": 1})
     project.run("a.example")

@@ -130,7 +130,7 @@ def test_wiki_edits_can_be_reviewed_before_any_run(tab, project):
     assert project.sql("SELECT decision, reasons FROM edit_scores") == [("vandalism", "labelled by you")]
 
 
-def test_labels_go_to_the_file_that_the_run_was_given(project, tmp_path):
+def test_labels_go_to_the_file_that_the_run_was_given(project, tmp_path, backbone_only):
     (labels := tmp_path / "mine.csv").write_text("url,label\n")
     project.run(warc=write_warc(tmp_path / "a.warc", {"http://a.example/": page("A")}), labels=labels)
     with serving(project) as address, httpx.Client(base_url=address) as client:
