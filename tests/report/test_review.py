@@ -49,7 +49,8 @@ def press(tab, *keys):
 
 
 def open_item(tab, kind):
-    return tab.evaluate("async kind => (await goTo(items.findIndex(i => i.kind === kind)), card.dataset.item)", kind)
+    tab.evaluate("kind => (inTurn(() => goTo(items.findIndex((item) => item.kind === kind))), work)", kind)
+    return tab.locator("#card").get_attribute("data-item")
 
 
 def test_a_label_is_written_and_undone_from_the_keyboard(review, copy):
