@@ -1,6 +1,7 @@
 """CSV for a terminal, a pipe or a spreadsheet."""
 
 import csv
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +10,10 @@ from typing import TextIO
 
 from ..store.errors import UserError
 from ..store.files import replacing
+from ..store.tables import FORMULA, PLAIN_NUMBER
 from . import printable
+
+_FORMULA = re.compile(FORMULA)
 
 
 def write_csv(rows: Iterable[Sequence[object]], output: Path | None) -> None:
@@ -20,7 +24,7 @@ def write_csv(rows: Iterable[Sequence[object]], output: Path | None) -> None:
 
 def as_text(cell: str) -> str:
     """Keeps a spreadsheet from taking a cell for a formula, and a terminal from obeying it."""
-    return printable(f"'{cell}" if cell.startswith(("=", "+", "-", "@")) and not cell[1:].isdecimal() else cell)
+    return printable(f"'{cell}" if _FORMULA.match(cell) and not re.fullmatch(PLAIN_NUMBER, cell) else cell)
 
 
 @contextmanager

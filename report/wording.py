@@ -42,6 +42,7 @@ DROP_REASONS = {
     "script_shell": "it shows nothing without scripts",
     "parked": "it is a parked domain",
     "not_found": 'it says "not found"',
+    "unavailable": "its server gave a maintenance notice, an error or nothing",
     "spam": "it is spam",
     "noindex": "it asks not to be indexed",
     "duplicate": "it repeats another page",

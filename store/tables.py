@@ -16,6 +16,9 @@ from .errors import UserError
 MAX_FILE_BYTES = 1 << 30
 HEADER_WITHIN_ROWS = 30
 SEPARATORS = ("\t", ",", ";", "|")
+# What a spreadsheet would work out. It reads a plain negative number as that number, which is harmless.
+FORMULA = r"^[\s\x00]*[=+\-@＝＋－＠]"
+PLAIN_NUMBER = r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?"
 _MAY_BE_SECRET = re.compile(r"(?<=://)\S*(?=@)|\S*:\S*(?=@)|(?<=[?])\S+")
 _SPREADSHEET_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 

@@ -1,13 +1,7 @@
 """Small conversions between Arrow and NumPy."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute
-
-# Arrow makes its functions at import, so a type checker can't see them.
-pc: Any = pyarrow.compute
 
 
 def numbers(column: pa.Array | pa.ChunkedArray) -> np.ndarray:

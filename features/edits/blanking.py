@@ -2,8 +2,9 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from .arrow import numbers, pc
+from .arrow import numbers
 from .edit import MAX_CHARACTERS
 from .paper import Columns
 

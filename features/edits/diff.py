@@ -12,9 +12,9 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from rapidfuzz.distance import Indel
 
-from .arrow import pc
 from .edit import MAX_CHARACTERS
 
 MAX_LINK_TOKENS = 60

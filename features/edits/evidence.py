@@ -2,11 +2,12 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from ...models.vandalism.evidence import Evidence
 from . import markup, metadata, paper, style
-from .arrow import numbers, pc
+from .arrow import numbers
 from .changes import Changes
 from .diff import Tokens
 from .edit import MAX_CHARACTERS

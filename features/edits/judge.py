@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...models.vandalism.detector import Detector
 from ...models.vandalism.evidence import Evidence
-from .arrow import numbers, pc
+from .arrow import numbers
 from .blanking import blanking_floor
 from .evidence import WIKI_SOURCES, changes_of, edit_evidence, with_revision_measures
 from .markup import broken_markup, only_adds_markup

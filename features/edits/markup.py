@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from .arrow import numbers, pc
+from .arrow import numbers
 from .paper import Columns
 
 _PAIRS = {"link": (r"\[\[", r"\]\]"), "template": (r"\{\{", r"\}\}"), "comment": ("<!--", "-->")}

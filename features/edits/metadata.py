@@ -2,9 +2,10 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
-from .arrow import numbers, pc
+from .arrow import numbers
 from .diff import plain, tokenise
 from .paper import Columns
 from .vocabulary import Vocabulary

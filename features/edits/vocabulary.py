@@ -4,9 +4,10 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
-from .arrow import code_points, numbers, pc
+from .arrow import code_points, numbers
 from .diff import Tokens
 from .word_lists import WordLists
 

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-
-from .arrow import pc
+import pyarrow.compute as pc
 
 PAPER_LISTS = ("vulgarisms", "pronouns", "bad", "biased", "sex", "good")
 LISTS = (*PAPER_LISTS, "insults", "names", "function")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ...store.sql_text import literal
+from ...store.tables import FORMULA, PLAIN_NUMBER
 from ..querying import Answer
 
 NUMBERS = frozenset(
@@ -12,9 +13,6 @@ NUMBERS = frozenset(
 ) | {"bignum", "decimal", "float", "double"}
 NESTED = frozenset({"list", "array", "struct", "map", "tuple"})
 
-# What a spreadsheet would work out. It reads a plain negative number as that number, which is harmless.
-_FORMULA = r"^[\s\x00]*[=+\-@＝＋－＠]"
-_PLAIN_NUMBER = r"[+-]?\d+(\.\d+)?([eE][+-]?\d+)?"
 _STRING_OR_NOT_FINITE = re.compile(r'"(?:[^"\\]+|\\.)*+"|(NaN|-?Infinity)')
 _TERMINAL_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029]")
 
@@ -32,7 +30,7 @@ def csv_text(answer: Answer, for_spreadsheets: bool) -> Iterator[str]:
             return f"coalesce({text}, '')"
         if for_spreadsheets:
             text = (
-                f"if(regexp_matches({text}, '{_FORMULA}') AND NOT regexp_full_match({text}, '{_PLAIN_NUMBER}'), "
+                f"if(regexp_matches({text}, '{FORMULA}') AND NOT regexp_full_match({text}, '{PLAIN_NUMBER}'), "
                 f"'''' || {text}, {text})"
             )
         # Semicolons and tabs are the separators of some spreadsheets.

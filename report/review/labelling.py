@@ -18,7 +18,7 @@ from ...store import edit_labels
 from ...store.errors import UserError
 from ...store.files import replacing, sync
 from ...store.project import Project
-from ...store.tables import Layout
+from ...store.tables import FORMULA, Layout
 from ..wording import counted
 from .label_text import Cells, LabelFormat, labels_in, with_labels
 
@@ -26,7 +26,7 @@ MAX_LABEL_CHARACTERS = 200
 _MAX_UNDO = 500
 _ATTEMPTS = 5
 _VERDICTS = {"spam": ("spam", "nonspam"), "edits": ("vandalism", "regular")}
-_FORMULA = re.compile(r"\s*[=+\-@]")
+_FORMULA = re.compile(FORMULA)
 
 File = Literal["topics", "spam", "edits"]
 
