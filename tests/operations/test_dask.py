@@ -61,7 +61,9 @@ def test_shards_folds_and_populations_run_there_and_give_one_machines_results(cl
     for folder in (project, remote):
         folder.write("labels/spam.csv", "\n".join(map(",".join, [("host", "label"), *demo.spam_labels])))
         folder.run(*map(",".join, [("url", "label"), *demo.seeds]))
-    for view in ("results", "links", "fetches", "host_spam", "gp_formulas", "page_clusters"):
+    rounded = "SELECT url, topic, best_topic, round(confidence, 4), round(novelty, 4), model, terms FROM page_topics"
+    views = ("results", "links", "fetches", "host_spam", "gp_formulas", "page_clusters", f"({rounded})")
+    for view in views:
         assert remote.sql(f"FROM {view} ORDER BY ALL") == project.sql(f"FROM {view} ORDER BY ALL") != []
     with Client(cluster.address, set_as_default=False) as client:
         kinds = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.task_prefixes))
