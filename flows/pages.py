@@ -9,6 +9,7 @@ from ..crawler.tracked_table import tracked_table
 from ..features.corpus import Corpus
 from ..features.quality import OK
 from ..store.ids import id_of
+from ..store.memory import release_memory
 from .run import Run, counted
 
 
@@ -29,6 +30,7 @@ def describe_pages(run: Run) -> None:
             for pages, text, main_text in corpus.texts()
         ),
     )
+    release_memory()
     run.db.write(
         "pages",
         {

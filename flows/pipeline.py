@@ -10,10 +10,10 @@ from datetime import UTC, datetime
 from importlib import import_module
 
 import duckdb
-import pyarrow as pa
 
 from ..store.errors import UserError
 from ..store.generations import building, last_trial_id
+from ..store.memory import release_memory
 from ..store.project import Project
 from ..store.reading import open_results
 from ..store.shelves import Shelves
@@ -88,7 +88,7 @@ def _attempt(run: Run, name: str, function: str) -> Callable[[], None]:
                     stage(run)
             else:
                 stage(run)
-        pa.default_memory_pool().release_unused()
+        release_memory()
         for note in run.notes:
             if note.stage == name:
                 run.runner.log(f"{name}: {note.text}")

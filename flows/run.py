@@ -12,6 +12,7 @@ from ..crawler.tracking import Tracked
 from ..crawler.workers import Workers
 from ..report.wording import counted as counted
 from ..store.database import Database
+from ..store.memory import release_memory
 from ..store.project import Project
 from ..store.shelves import Shelves
 from .inputs import Inputs, Memory, Request
@@ -84,7 +85,9 @@ class Run:
     def step(self, name: str, work: Callable[..., Result], *args: Any, **kwargs: Any) -> Result:
         """Calls `work`. Under Prefect that is a task of its own, such as a model's training."""
         self.runner.progress(name)
-        return self.runner.step(name, partial(work, *args, **kwargs))
+        result = self.runner.step(name, partial(work, *args, **kwargs))
+        release_memory()
+        return result
 
     def note(self, text: str) -> None:
         """A line of the summary."""

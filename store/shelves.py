@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from .errors import UserError
 from .files import replacing
+from .memory import release_memory
 
 _STRINGS = pa.list_(pa.string())
 BODIES = pa.schema([("body_id", pa.int64()), ("zstd", pa.large_binary()), ("size", pa.int32())])
@@ -115,9 +116,15 @@ class Shelf:
         if not len(keys):
             return self._schema.empty_table().select(columns)
         rows = pa.concat_tables(self.scan(keys, columns)).combine_chunks()
-        stored = rows[self._key].to_numpy()
+        stored = rows[self._key].to_numpy().copy()
         order = np.argsort(stored)
-        return rows.select(columns).take(order[np.searchsorted(stored, keys, sorter=order)])
+        is_large = rows.nbytes > _FILE_BYTES
+        if is_large:
+            release_memory()
+        rows = rows.select(columns).take(order[np.searchsorted(stored, keys, sorter=order)])
+        if is_large:
+            release_memory()
+        return rows
 
     def prune(self, keep: Collection[int]) -> None:
         """Rewrites the files in which too many rows are no longer needed, and joins small ones."""
