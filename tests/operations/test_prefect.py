@@ -100,7 +100,8 @@ def test_a_refusal_fails_the_flow_with_its_message(served):
     state = served.ended(served.begin(parameters={"seeds": "missing.csv"}))
     assert state["type"] == "FAILED"
     assert "missing.csv" in state["message"]
-    assert "Traceback" not in (served.project.folder / "serve.log").read_text()
+    # Prefect's engine logs a traceback of its own for every failed flow. Ours would only bury the message.
+    assert "UserError" not in (served.project.folder / "serve.log").read_text()
 
 
 def test_cancelling_leaves_no_crawler_and_publishes_nothing(served, web):
