@@ -12,7 +12,7 @@ from .contract import CrawlShard, Host, Lease, Manners, ShardResult, Submit, Tas
 from .guard import port_of
 
 _SHARDS_A_WORKER = 24
-_HOSTS_A_SHARD = 48
+_HOSTS_A_SHARD = 64
 _URLS_A_SHARD = 192
 _ANSWERS_BEFORE_SHARING = 32
 _EARLY_S = 0.25
@@ -116,23 +116,23 @@ class Dispatcher:
             ready.sort(key=lambda server: (server.host.typical_s < _SLOW_S, len(server.queue)))
             if not ready:
                 return
+            # More hosts make shorter leases, never fewer: hosts with a delay are quick only side by side.
             hosts_a_shard = min(math.ceil(len(ready) / free), _HOSTS_A_SHARD)
             for _ in range(free):
-                leases, room = [], _URLS_A_SHARD
-                while ready and len(leases) < hosts_a_shard and room > 0:
+                leases = []
+                while ready and len(leases) < hosts_a_shard:
                     if leases and (ready[-1].host.typical_s < _SLOW_S) != (leases[-1].host.typical_s < _SLOW_S):
                         break
-                    leases.append(self._lend(ready.pop(), now, slice_s))
-                    room -= len(leases[-1].tasks)
+                    leases.append(self._lend(ready.pop(), now, slice_s, _URLS_A_SHARD // hosts_a_shard))
                 if leases:
                     shard = CrawlShard(leases, slice_s, self._manners, self._selectors)
                     self._shards[self._submit(shard)] = shard
 
-    def _lend(self, server: _Server, now: float, slice_s: float) -> Lease:
+    def _lend(self, server: _Server, now: float, slice_s: float, room: int) -> Lease:
         refusing = server.host.given_up or any(not isinstance(found, str) for found in server.host.robots.values())
         delay_s = self._delay_s(server)
         # Twice what fits, since robots.txt may refuse some.
-        count = _URLS_A_SHARD if refusing or not delay_s else min(2 * math.ceil(slice_s / delay_s) + 2, _URLS_A_SHARD)
+        count = _URLS_A_SHARD if refusing else min(2 * math.ceil(slice_s / delay_s) + 2, room) if delay_s else room
         tasks = [server.queue.popleft() for _ in range(min(count, len(server.queue)))]
         if not server.queue:
             del self._waiting[server.name]

@@ -28,6 +28,7 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _ROBOTS_BYTES = 512 << 10  # RFC 9309 asks that at least 500 KiB be read,
 _ROBOTS_REDIRECTS = 5  # and five redirects followed.
 _ERRAND_KEPT_S = 30
+_ANSWERS_BEFORE_CREDIT = 3  # The first ones include connecting, and the rush at the start of a crawl.
 _RETRIES = 1
 _THROTTLED_RETRIES = 3
 _PAUSE_S = 0.5
@@ -246,7 +247,8 @@ class _Visit:
         took_s = self._answered_at - started_at
         # The delay runs from when the request arrived, which is known only to lie before its answer. The time
         # that this host always takes is credited, so that a busy worker never shortens the gap.
-        credit_s = min(0.8 * min(host.fastest_s or 0.0, took_s), self._delay_s / 2)
+        usual_s = (host.fastest_s or 0.0) if host.answers >= _ANSWERS_BEFORE_CREDIT else 0.0
+        credit_s = min(0.8 * min(usual_s, took_s), self._delay_s / 2)
         self._ready_at = max(self._ready_at, self._answered_at + self._delay_s - credit_s)
         host.fastest_s = min(host.fastest_s or took_s, took_s)
         host.typical_s += (took_s - host.typical_s) / min(host.answers + 1, 4)

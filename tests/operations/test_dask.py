@@ -1,47 +1,22 @@
 """A real scheduler and worker processes, in a folder of their own."""
 
-import json
-import os
 import threading
-from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 
 import pytest
 from distributed import Client
 from kit import Folder, page
-from kit.processes import background, wait_for
+from kit.cluster import dask_cluster
+from kit.processes import wait_for
 
 from crawl_classify.cli.demo.web import demo_web
 from crawl_classify.flows import compute
 from crawl_classify.store.errors import UserError
 
 
-class Cluster:
-    def __init__(self, folder, stack):
-        self._folder, self._stack, self.workers = folder, stack, []
-        file = folder / "scheduler.json"
-        arguments = ("--host", "127.0.0.1", "--port", 0, "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-        self.scheduler = self._start("scheduler", *arguments, "--scheduler-file", file)
-        self.address = json.loads(wait_for(lambda: file.exists() and file.read_text()))["address"]
-
-    def add_worker(self):
-        arguments = ("--host", "127.0.0.1", "--nthreads", 1, "--no-nanny", "--no-dashboard")
-        self.workers.append(self._start("worker", self.address, *arguments))
-
-    def _start(self, role, *arguments):
-        log = self._folder / f"{role}{len(self.workers)}.log"
-        return self._stack.enter_context(background(log, "dask", role, *arguments, cwd=self._folder, env=os.environ))
-
-
-@contextmanager
-def _cluster(folder):
-    with ExitStack() as stack:
-        yield Cluster(folder, stack)
-
-
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory, _proxy):
-    with _cluster(tmp_path_factory.mktemp("dask")) as cluster:
+    with dask_cluster(tmp_path_factory.mktemp("dask")) as cluster:
         yield cluster
 
 

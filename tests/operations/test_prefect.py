@@ -14,7 +14,8 @@ from pathlib import Path
 
 import httpx
 import pytest
-from kit import Folder, Reply, page
+from kit import Folder, Reply, page, prose
+from kit.cluster import dask_cluster
 from kit.processes import all_ended, background, program, wait_for
 
 
@@ -79,6 +80,14 @@ def test_the_server_is_private_and_schedules_in_the_local_zone(served):
     assert httpx.post(f"{served.settings['url']}/flows/filter").status_code == 401
     assert (served.project.folder / "prefect.toml").stat().st_mode & 0o777 == 0o600
     assert "prefect.toml" in (served.project.folder / ".gitignore").read_text()
+    login = tuple(served.settings["auth_string"].split(":"))
+    server = httpx.get(f"{served.settings['url']}/admin/settings", auth=login).json()["server"]
+    vacuum = server["services"]["db_vacuum"]
+    assert ("flow_runs" in vacuum["enabled"], vacuum["retention_period"], server["analytics_enabled"]) == (
+        True,
+        "P30D",
+        False,
+    )
     for name, cron in (("crawl-classify", "0 2 * * *"), ("recluster", "0 12 * * 0")):
         schedule = served.deployment(name)["schedules"][0]["schedule"]
         assert (schedule["cron"], schedule["timezone"]) == (cron, "Asia/Tokyo")
@@ -123,6 +132,20 @@ def test_the_flow_is_a_subflow_of_a_users_own(served):
     )
     done = subprocess.run([sys.executable, "-Pc", code], cwd=served.project.folder, capture_output=True, text=True)
     assert done.stdout.split() == ["2", "True"], done.stderr
+
+
+def test_the_deployment_uses_a_dask_cluster(served, web, tmp_path):
+    other = Folder(tmp_path / "other")
+    rows = [(f"http://{subject}.example/{number}", subject) for subject in "xy" for number in range(6)]
+    web.update({url: page(url, text=prose(url, 60, subject)) for url, subject in rows})
+    other.write("seeds.csv", "\n".join(map(",".join, rows)))
+    with dask_cluster(tmp_path) as cluster:
+        cluster.add_worker()
+        other.set(compute={"dask_address": cluster.address})
+        state = served.ended(served.begin(parameters={"project": str(other.folder)}))
+        assert state["type"] == "COMPLETED", state
+        assert cluster.workers[0].children()
+    assert other.mapping("SELECT url, topic FROM results") == dict(rows)
 
 
 def test_three_missed_nights_give_one_run(served):
