@@ -17,6 +17,7 @@ from .run import Run
 _LINK_FIELDS = ("targets", "hidden")
 _RECORD_FIELDS = [field.name for field in fields(Version) if field.name not in _LINK_FIELDS]
 _BATCH_PAGES = 8192
+_SEPARATOR = "\x1f"
 
 
 def find_changes(run: Run) -> None:
@@ -45,8 +46,8 @@ def _row(change: PageChange) -> dict[str, object]:
         "change": "changed",
         "inserted_text": change.inserted_text,
         "removed_text": change.removed_text,
-        "new_hidden_links": change.new_hidden_links,
-        "new_scripts": change.new_scripts + change.new_inline_scripts,
+        "new_hidden_links": _SEPARATOR.join(change.new_hidden_links),
+        "new_scripts": _SEPARATOR.join(change.new_scripts + change.new_inline_scripts),
     }
 
 

@@ -1,11 +1,12 @@
+-- The last two are lists joined by character 31: DuckDB 1.0 cannot read a list column that holds no element.
 CREATE TABLE internal.changes (
     run_id INTEGER NOT NULL,
     url VARCHAR NOT NULL,
     change VARCHAR NOT NULL,
     inserted_text VARCHAR,
     removed_text VARCHAR,
-    new_hidden_links VARCHAR[],
-    new_scripts VARCHAR[]
+    new_hidden_links VARCHAR,
+    new_scripts VARCHAR
 );
 
 CREATE TABLE internal.past_texts (url VARCHAR NOT NULL, version INTEGER NOT NULL, title VARCHAR, text VARCHAR);
@@ -29,8 +30,10 @@ SELECT
     score AS vandalism_score, -- From 0 to 1, for a changed page
     inserted_text, -- The lines that a changed page gained
     removed_text, -- The lines that a changed page lost
-    new_hidden_links, -- Addresses that a changed page now links to unseen
-    new_scripts -- Scripts that a changed page gained: an address, or the start of the code
+    CASE WHEN new_hidden_links = '' THEN [] ELSE string_split(new_hidden_links, chr(31)) END
+        AS new_hidden_links, -- Addresses that a changed page now links to unseen
+    CASE WHEN new_scripts = '' THEN [] ELSE string_split(new_scripts, chr(31)) END
+        AS new_scripts -- Scripts that a changed page gained: an address, or the start of the code
 FROM internal.changes LEFT JOIN internal.change_scores USING (run_id, url);
 
 CREATE VIEW results AS -- One row a page, with every verdict on it.
