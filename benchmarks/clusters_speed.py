@@ -15,16 +15,18 @@ import clusters_common as common
 import numpy as np
 from sklearn.cluster import KMeans
 
-from crawl_classify.features.semantics import Semantics
 from crawl_classify.features.tokens import count_words
 from crawl_classify.models import CommunityClustering
+from crawl_classify.models.latent import TermWeights, fit_projection, project
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("project", type=Path)
     pages = common.read_pages(parser.parse_args().project, "main_text")
-    vectors = Semantics(count_words(pages.texts).stemmed().matrix).vectors
+    counts = count_words(pages.texts).stemmed().matrix
+    tfidf = TermWeights.fit(counts).transform(counts)
+    vectors = project(tfidf, fit_projection(tfidf))
     with_text = np.flatnonzero(vectors.any(axis=1))
     vectors, links = vectors[with_text], pages.links[with_text][:, with_text]
     print(f"{len(vectors):,} pages, {vectors.shape[1]} dimensions, {links.nnz:,} links\n")

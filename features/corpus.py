@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -18,9 +17,6 @@ from .quality import OK
 from .template import Blocks, Template
 from .tokens import Counts, count_words, map_batches, stack_counts, utf8_buffers
 from .urls import host_of, site_of
-
-if TYPE_CHECKING:
-    from .semantics import Semantics
 
 
 class Corpus:
@@ -123,11 +119,6 @@ class Corpus:
         return count_words(self.title)
 
     @cached_property
-    def stems(self) -> Counts:
-        """Of the main text."""
-        return self.words.stemmed()
-
-    @cached_property
     def duplicate_of(self) -> np.ndarray:
         """The page that each one repeats, or -1."""
         # The original may be indexed, was seen first, is nearest a seed, is linked most and has the shortest address.
@@ -141,13 +132,6 @@ class Corpus:
     def teaches(self) -> np.ndarray:
         """The pages that may shape a model without a label: no wall, duplicate or spam."""
         return self.is_ok & (self.duplicate_of < 0) & ~self.is_spam
-
-    @cached_property
-    def semantics(self) -> "Semantics":
-        """TF-IDF and latent vectors of the stems. Ask only after the spam stage."""
-        from .semantics import Semantics
-
-        return Semantics(self.stems.matrix, teaches=self.teaches)
 
     @cached_property
     def links(self) -> LinkTable:

@@ -133,7 +133,7 @@ def _start_up(run: Run, *shards: Shard) -> None:
     """Gives a worker what makes it load its code, and meanwhile loads that of the later stages on another core."""
     for shard in (*shards, ParseShard([Response("http://example.org/", b"<p>", run.started_at)], ())):
         run.workers.submit(shard)
-    for module in ("..features.corpus", "..features.semantics", "sklearn.base"):
+    for module in ("..features.corpus", "..models.latent", "sklearn.base"):
         import_module(module, __package__)
 
 
