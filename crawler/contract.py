@@ -7,10 +7,11 @@ from datetime import datetime
 
 import pyarrow as pa
 
+from ..features.documents.formats import formats, may_be_document
 from ..store.ids import id_of
 from .outcomes import Outcome
 
-PARSER_VERSION = 3
+PARSER_VERSION = 4
 """Raise it with any change to what features/documents/parse.py makes of a body: stored bodies are then parsed again."""
 
 
@@ -19,7 +20,7 @@ def parser_id(ignored_selectors: tuple[str, ...]) -> int:
 
 
 def may_be_html(content_type: str | None) -> bool:
-    return not content_type or content_type.lstrip().lower().startswith(("text/html", "application/xhtml+xml"))
+    return may_be_document(content_type, formats())
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,12 @@ class PageSnapshot:
     noindex: bool
     quality: str
     fetched_at: datetime
+    media_type: str = "text/html"
+    """What the body turned out to be, whatever `content_type` says."""
+    noai: bool = False
+    """Like `noindex` and the next two, this comes from the headers. What the body says is in its record."""
+    tdm_reservation: bool | None = None
+    canonical_url: str | None = None
 
 
 @dataclass(slots=True)
@@ -125,6 +132,8 @@ class Response:
     etag: str | None = None
     last_modified: str | None = None
     robots_tag: str = ""
+    headers: dict[str, str] = field(default_factory=dict)
+    """As `page_headers.page_headers` gives them."""
 
 
 @dataclass(slots=True)
@@ -133,6 +142,8 @@ class ParseShard:
 
     responses: list[Response]
     ignored_selectors: tuple[str, ...]
+    documents: tuple[str, ...] = ("html",)
+    """The formats to read."""
 
 
 @dataclass(slots=True)

@@ -42,7 +42,7 @@ class Staging:
                 fetch = Fetch(**{name: row[name] for name in _FETCH_FIELDS if name in row})
                 fetch.outcome = Outcome(fetch.outcome)
                 if row["record_id"] is not None:
-                    fetch.copy = PageSnapshot(*(row[name] for name in COPY_FIELDS))
+                    fetch.copy = PageSnapshot(**{name: row[name] for name in COPY_FIELDS if name in row})
                 if fetch.copy is None or is_stored(fetch.url, fetch.copy, self._page_store):
                     yield fetch
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from ..store.page_store import PageStore
-from ..store.urls import host_of, site_of
+from ..store.urls import host_of, normalise, site_of
 from .documents.quality import OK
 from .duplicates import originals, sketches
 from .link_table import LinkTable
@@ -62,6 +62,12 @@ class Corpus:
     def noindex(self) -> np.ndarray:
         by_header = np.array([page.forbidden_by_header for page in self._pages], bool)
         return by_header | self.field("noindex").to_numpy(zero_copy_only=False)
+
+    @cached_property
+    def canonical_urls(self) -> list[str | None]:
+        """The normalised address that each page names as its original, by a link element or else a Link header."""
+        hrefs = zip(self._pages, self.field("canonical_href").to_pylist(), strict=True)
+        return [(href and normalise(href, page.url)) or page.canonical_by_header for page, href in hrefs]
 
     @cached_property
     def template(self) -> Template:

@@ -12,3 +12,5 @@ class PageEntry(NamedTuple):
     forbidden_by_header: bool
     """X-Robots-Tag says noindex."""
     first_seen: datetime
+    media_type: str = "text/html"
+    canonical_by_header: str | None = None

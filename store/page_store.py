@@ -44,6 +44,12 @@ RECORDS = pa.schema(
         ("noindex", pa.bool_()),
         ("html_characters", pa.int32()),
         ("compressed_text_bytes", pa.int32()),  # of `text`, by zlib
+        ("author", pa.string()),
+        ("published_on", pa.date32()),
+        ("canonical_href", pa.string()),  # it may be relative to the page's address
+        ("licence", pa.string()),  # a name, or an address that may be relative too
+        ("noai", pa.bool_()),
+        ("tdm_reservation", pa.bool_()),  # NULL if the page does not say
     ]
 )
 LINKS = pa.schema(

@@ -64,7 +64,16 @@ class CrawlState:
     def entries(self, urls: Iterable[str]) -> list[PageEntry]:
         """Those of these addresses that have a stored copy, in alphabetical order."""
         return [
-            PageEntry(url, copy.record_id, self.hops.get(url), copy.quality, copy.noindex, page.first_seen)
+            PageEntry(
+                url,
+                copy.record_id,
+                self.hops.get(url),
+                copy.quality,
+                copy.noindex,
+                page.first_seen,
+                copy.media_type,
+                copy.canonical_url,
+            )
             for url in sorted(urls)
             if (page := self.tracked.get(url)) and (copy := page.copy)
         ]

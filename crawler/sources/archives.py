@@ -13,20 +13,23 @@ import pyarrow as pa
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.statusandheaders import StatusAndHeadersParserException
 
+from ...features.documents.formats import formats, may_be_document
 from ...store.errors import UserError
 from ...store.page_store import PageStore, unpack
 from ...store.urls import normalise, without_secrets
 from ...store.user_files.unpacking import DamagedError
-from ..contract import Fetch, PageSnapshot, ParseShard, Response, ShardResult, Submit, may_be_html
+from ..contract import Fetch, PageSnapshot, ParseShard, Response, ShardResult, Submit
 from ..frontier.graph import resolve_redirects
 from ..history.tracking import UrlResult
 from ..outcomes import Outcome
+from ..page_headers import page_headers
 from .archive_files import records_of, streams_of
 from .batching import batched
 
 _SHARD_BYTES = 4 << 20
 _SHARD_PAGES = 400
 _NEVER = datetime.fromtimestamp(0, UTC)
+_FROM_THE_BODY = ("record_id", "parser_id", "quality", "media_type")
 _CODECS = {"br": "brotli", "zstd": "zstd"}
 
 
@@ -39,6 +42,7 @@ class BulkParser:
     ignored_selectors: tuple[str, ...]
     page_store: PageStore
     progress: Callable[[str], None]
+    documents: tuple[str, ...]
 
     def parse(self, responses: Iterable[Response]) -> Iterator[Fetch]:
         """In the order given."""
@@ -54,7 +58,7 @@ class BulkParser:
             return result.fetches
 
         for batch in batched(responses, _SHARD_PAGES, _SHARD_BYTES, lambda response: len(response.body)):
-            running.append(self.submit(ParseShard(batch, self.ignored_selectors)))
+            running.append(self.submit(ParseShard(batch, self.ignored_selectors, self.documents)))
             if len(running) > 2 * self.workers:
                 yield from collect()
         while running:
@@ -64,7 +68,8 @@ class BulkParser:
     def parse_stored(self, copies: Iterable[tuple[str, PageSnapshot]]) -> dict[str, PageSnapshot]:
         """Parses stored bodies as the pages at these addresses."""
         by_body: dict[int, list[tuple[str, PageSnapshot]]] = {}
-        for url, copy in copies:
+        stored = dict(copies)
+        for url, copy in stored.items():
             by_body.setdefault(copy.body_id, []).append((url, copy))
 
         def responses() -> Iterator[Response]:
@@ -72,19 +77,15 @@ class BulkParser:
                 for row in rows.to_pylist():
                     body = unpack(row["zstd"], row["size"])
                     for url, copy in by_body[row["body_id"]]:
-                        robots_tag = "noindex" if copy.noindex else ""
-                        yield Response(
-                            url,
-                            body,
-                            copy.fetched_at,
-                            copy.content_type,
-                            200,
-                            copy.etag,
-                            copy.last_modified,
-                            robots_tag,
-                        )
+                        yield Response(url, body, copy.fetched_at, copy.content_type)
 
-        return {fetch.url: fetch.copy for fetch in self.parse(responses()) if fetch.copy}
+        # The bodies were wanted when they were stored, and their headers are the same as before.
+        fetches = replace(self, documents=tuple(formats())).parse(responses())
+        return {
+            fetch.url: replace(stored[fetch.url], **{name: getattr(fetch.copy, name) for name in _FROM_THE_BODY})
+            for fetch in fetches
+            if fetch.copy
+        }
 
 
 @dataclass
@@ -207,7 +208,7 @@ class Archives:
             self._keep_if_latest(
                 Fetch(url, Outcome.HTTP_ERROR if status else Outcome.BAD_RESPONSE, status, f"HTTP {code[:20]}"), moment
             )
-        elif http and not may_be_html(content_type):
+        elif http and not may_be_document(content_type, self.parser.documents):
             self._keep_if_latest(Fetch(url, Outcome.NOT_HTML, status, content_type))
         elif record.rec_type == "revisit":
             refers_to = normalise(fields.get_header("WARC-Refers-To-Target-URI") or "")
@@ -217,18 +218,15 @@ class Archives:
         elif _is_cut_short(record):
             raise DamagedError
         else:
-            return Response(url, body, moment, content_type, status or 200, robots_tag=_robots_tag(record))
+            return Response(
+                url, body, moment, content_type, status or 200, headers=page_headers(http.headers if http else ())
+            )
         return None
 
 
 def _is_truncated(record: Any) -> bool:
     """The first segment of a record that goes on elsewhere is no whole page either."""
     return any(record.rec_headers.get_header(name) is not None for name in ("WARC-Truncated", "WARC-Segment-Number"))
-
-
-def _robots_tag(record: Any) -> str:
-    headers = record.http_headers.headers if record.http_headers else ()
-    return "\n".join(value for name, value in headers if name.lower() == "x-robots-tag")
 
 
 def _body(record: Any, max_bytes: int) -> bytes:

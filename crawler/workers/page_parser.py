@@ -6,30 +6,40 @@ from dataclasses import fields
 from typing import Any
 from zlib import crc32
 
+from ...features.documents.formats import UnreadableError, formats
 from ...features.documents.link_targets import resolve_links
-from ...features.documents.parse import MAX_NESTING, Record, TooDeepError, decode, parse
+from ...features.documents.parse import MAX_NESTING, Record, TooDeepError, parse
 from ...store.ids import id_of
 from .sandbox_child import serve
 
-_FIELDS = [field.name for field in fields(Record) if field.name not in ("links", "base_href")]
+_FIELDS = [field.name for field in fields(Record) if field.name not in ("links", "base_href", "metadata")]
 _RECENT_RECORDS = 64
 _recent: dict[int, Record] = {}
 """Many addresses may give one body."""
 
 
 def parse_page(
-    url: str, body: bytes, content_type: str | None, body_id: int, parser_id: int, ignored_selectors: tuple[str, ...]
-) -> tuple[dict[str, Any], tuple[list[Any], ...]] | str:
-    """A row of `page_store.RECORDS` and the lists of `page_store.LINKS`. For a page that nests too deep, a message."""
-    encoding, html = decode(body, content_type)
+    url: str,
+    body: bytes,
+    content_type: str | None,
+    format_name: str,
+    body_id: int,
+    parser_id: int,
+    ignored_selectors: tuple[str, ...],
+) -> tuple[dict[str, Any], tuple[list[Any], ...]] | tuple[str, str]:
+    """A row of `page_store.RECORDS` and the lists of `page_store.LINKS`. Failing that, an outcome and its cause."""
+    try:
+        encoding, html = formats()[format_name].to_html(body, content_type)
+    except UnreadableError as error:
+        return error.args
     record_id = id_of(f"{body_id} {encoding} {parser_id}".encode())
     try:
         record = _recent[record_id] = _recent.pop(record_id, None) or parse(html, ignored_selectors)
     except TooDeepError:
-        return f"over {MAX_NESTING:,} nested elements"
+        return "max_nesting", f"over {MAX_NESTING:,} nested elements"
     if len(_recent) > _RECENT_RECORDS:
         del _recent[next(iter(_recent))]
-    row = {name: getattr(record, name) for name in _FIELDS}
+    row = {name: getattr(record, name) for name in _FIELDS} | record.metadata._asdict()
     row.update(record_id=record_id, block_hashes=_block_hashes(record.text))
     return row, resolve_links(record.links, url, record.base_href, encoding)
 

@@ -18,6 +18,7 @@ from .destinations import Refresh, abridged, read_refresh
 from .elements import attributes_of
 from .html_scan import MARK_HIDDEN, MARK_NOFOLLOW, nesting
 from .markup import Links, Markup, read_markup
+from .metadata import Metadata, read_metadata
 from .quality import QualitySignals, quality_of
 from .record_limits import (
     MAX_FIELD_CHARACTERS,
@@ -78,6 +79,7 @@ class Record:
     html_characters: int = 0
     compressed_text_bytes: int = 0
     base_href: str | None = None
+    metadata: Metadata = field(default_factory=Metadata)
     links: Links = field(default_factory=lambda: Links([], [], b""))
 
 
@@ -116,6 +118,7 @@ def parse(html: str, ignored_selectors: Sequence[str] = ()) -> Record:
         links=markup.links,
     )
     leaves = _read_leaves(markup, record)
+    record.metadata = read_metadata(tree, record.text, record.base_href)
     if len(html) > MAX_ITEMS * len("<p on=x>"):  # No smaller page can reach a limit.
         _limit_fields(record)
     declared = (tree.root.attributes.get("lang") if tree.root else None) or ""

@@ -6,6 +6,7 @@ from pydantic import Field, field_validator
 
 from ...crawler.frontier.scope import DENY_DOMAINS, DENY_URLS, domain_of
 from ...crawler.headers import user_agent
+from ...features.documents.formats import formats
 from ...store.urls import from_typed, origin_of
 from .section import Section, Strings
 
@@ -27,6 +28,8 @@ class CrawlSettings(Section):
     """Never crawled, unless as a seed: whole path segments, then ?parameters. * is any text, $ the path's end."""
     private_origins: Strings = ()
     """Hosts, with a port if needed, that may have a private address. Those in your own seed list are always allowed."""
+    documents: Strings = tuple(formats())
+    """The kinds of document to read. "html" must be one of them."""
     ignore_selectors: Strings = ()
     """CSS selectors for parts of pages that count as neither text nor change. Their links are still followed."""
     max_pages: int = Field(100_000, ge=1)
@@ -69,6 +72,16 @@ class CrawlSettings(Section):
         if None in urls:
             raise ValueError("each entry must be a host such as wiki.internal or 10.0.0.5:8080")
         return tuple(origin_of(url) for url in urls if url)
+
+    @field_validator("documents")
+    @classmethod
+    def _documents(cls, typed: tuple[str, ...]) -> tuple[str, ...]:
+        names = tuple(sorted({name.strip(". ").lower() for name in typed}))
+        if wrong := [name for name in names if name not in formats()]:
+            raise ValueError(f"{wrong[0]!r} cannot be read; the kinds are {', '.join(formats())}")
+        if "html" not in names:
+            raise ValueError('"html" is needed, since a crawl finds its documents through web pages')
+        return names
 
     @field_validator("ignore_selectors")
     @classmethod

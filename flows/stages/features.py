@@ -69,6 +69,7 @@ def _write_pages(db: Database, corpus: Corpus) -> None:
             "hop": pa.array(corpus.hops, mask=corpus.hops < 0),
             "language": corpus.field("language"),
             "noindex": corpus.noindex,
+            "canonical_url": pa.array(corpus.canonical_urls, pa.string()),
             "duplicate_of": urls.take(pa.array(corpus.duplicate_of, mask=corpus.duplicate_of < 0)),
         },
     )

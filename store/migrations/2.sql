@@ -20,3 +20,15 @@ ALTER TABLE internal.changes ADD COLUMN new_destinations VARCHAR;
 UPDATE internal.changes SET new_destinations = '' WHERE change = 'changed';
 
 CREATE TABLE internal.remembered (name VARCHAR NOT NULL, value VARCHAR NOT NULL);
+
+ALTER TABLE internal.tracked ADD COLUMN media_type VARCHAR;
+ALTER TABLE internal.tracked ADD COLUMN noai BOOLEAN;
+ALTER TABLE internal.tracked ADD COLUMN tdm_reservation BOOLEAN;
+ALTER TABLE internal.tracked ADD COLUMN canonical_url VARCHAR;
+ALTER TABLE internal.pages ADD COLUMN author VARCHAR;
+ALTER TABLE internal.pages ADD COLUMN published_on DATE;
+ALTER TABLE internal.pages ADD COLUMN canonical_url VARCHAR;
+ALTER TABLE internal.pages ADD COLUMN licence VARCHAR;
+ALTER TABLE internal.pages ADD COLUMN ai_opt_out_by VARCHAR;
+UPDATE internal.tracked SET media_type = 'text/html', noai = false;
+CREATE TABLE internal.origins (origin VARCHAR NOT NULL, robots_txt VARCHAR, tdmrep VARCHAR, tdmrep_asked_on DATE);

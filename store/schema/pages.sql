@@ -34,8 +34,15 @@ CREATE TABLE internal.tracked (
     last_counted TIMESTAMPTZ,
     held_since TIMESTAMPTZ,
     hijacked_to VARCHAR,
-    record_before_vandalism BIGINT
+    record_before_vandalism BIGINT,
+    media_type VARCHAR,
+    noai BOOLEAN,
+    tdm_reservation BOOLEAN,
+    canonical_url VARCHAR
 );
+
+-- The fields of `OriginFiles` in crawler/opt_outs.py.
+CREATE TABLE internal.origins (origin VARCHAR NOT NULL, robots_txt VARCHAR, tdmrep VARCHAR, tdmrep_asked_on DATE);
 
 -- Addresses that are no page, each with the page that it is an alias of. A label of the address counts for the page.
 CREATE TABLE internal.aliases (url VARCHAR NOT NULL, page VARCHAR NOT NULL);
@@ -47,7 +54,12 @@ CREATE TABLE internal.pages (
     hop INTEGER,
     language VARCHAR,
     noindex BOOLEAN NOT NULL,
-    duplicate_of VARCHAR
+    duplicate_of VARCHAR,
+    author VARCHAR,
+    published_on DATE,
+    canonical_url VARCHAR,
+    licence VARCHAR,
+    ai_opt_out_by VARCHAR
 );
 
 CREATE TABLE internal.texts (url VARCHAR NOT NULL, title VARCHAR, text VARCHAR, main_text VARCHAR);
@@ -74,7 +86,7 @@ SELECT
     alias -- This row only repeats another under the spelling that was given
 FROM internal.fetches;
 
-CREATE VIEW pages AS -- The HTML pages within reach. During an outage a page shows its last good copy.
+CREATE VIEW pages AS -- The pages and documents within reach. During an outage a page shows its last good copy.
 SELECT
     url, -- The final, normalised address
     host, -- Its host name
@@ -87,6 +99,13 @@ SELECT
     quality, -- ok, empty, redirect, challenge, cookie_wall, login, script_shell, parked, not_found or unavailable
     duplicate_of, -- The page that this one repeats, exactly or nearly
     pages.noindex, -- The page asks not to be indexed
+    media_type, -- What the body is: text/html or application/pdf
+    author, -- Who wrote it, with "; " between several names; NULL if it does not say
+    published_on, -- The day of its publication; NULL if it does not say
+    pages.canonical_url, -- The address that it names as its original; NULL if it names none
+    licence, -- The address or name of the licence that it declares; NULL if it declares none
+    ai_opt_out_by IS NOT NULL AS ai_opt_out, -- The page or its site refuses use for AI, or text and data mining
+    ai_opt_out_by, -- How it says so: noai tag, noai header, TDM tag, TDM header, tdmrep.json or robots.txt
     fetched_at, -- When this copy was last fetched or confirmed
     first_seen, -- When the page was first stored
     last_changed, -- When its content last changed

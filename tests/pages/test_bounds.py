@@ -33,5 +33,5 @@ def test_an_enormous_page_keeps_its_start_and_its_end():
 
 def test_a_long_base_address_is_not_repeated_without_limit():
     html = f"<base href=/{'a' * 10_000}/>" + "".join(f"<a href={number}></a>" for number in range(5000))
-    _, (targets, *_) = parse_page("http://a.example/", html.encode(), "text/html", 1, 1, ())
+    _, (targets, *_) = parse_page("http://a.example/", html.encode(), "text/html", "html", 1, 1, ())
     assert MAX_TEXT_BYTES < sum(map(len, targets)) <= 2 * MAX_TEXT_BYTES

@@ -20,5 +20,5 @@ from crawl_classify.crawler.workers.page_parser import parse_page
 )
 def test_a_query_is_written_in_the_encoding_of_its_page(charset, href, target):
     body = f'<meta charset={charset}><a href="{href}">link</a>'.encode(charset)
-    _, (targets, *_) = parse_page("http://a.example/", body, "text/html", hash(body), 1, ())
+    _, (targets, *_) = parse_page("http://a.example/", body, "text/html", "html", hash(body), 1, ())
     assert targets == [f"http://a.example/{target}"]

@@ -22,7 +22,9 @@ _REBUILT = 0  # in place of a parser's id
 
 def parser_for(run: RunContext) -> BulkParser:
     submit, selectors = run.runner.shards(run.workers.submit), run.settings.crawl.ignore_selectors
-    return BulkParser(submit, run.workers.count, selectors, run.page_store, run.runner.progress)
+    return BulkParser(
+        submit, run.workers.count, selectors, run.page_store, run.runner.progress, run.settings.crawl.documents
+    )
 
 
 def finders(run: RunContext, tracker: Tracker) -> tuple[MoveFinder, OutageFinder]:
