@@ -150,18 +150,23 @@ class Project:
         topic: str | Iterable[str] | None = None,
         cluster: int | Iterable[int] | None = None,
         where: str = "",
+        markdown: bool = False,
+        include_opt_outs: bool = False,
     ) -> ExportedFile:
         """Writes the results as a file for another program, by default in the project's folder exports/.
 
         `topic` and `cluster` choose the pages of those topics, with their subtopics, and of those clusters. `where`
-        is an SQL condition on the columns of `results` and `pages`.
+        is an SQL condition on the columns of `results` and `pages`. A dataset has Markdown as its `text` if `markdown`
+        is set, and leaves out the pages that opt out of AI use unless `include_opt_outs` is.
         """
         from ..report.exports.kinds import KINDS, export
         from ..report.exports.selection import Selection
 
         check_choice("kind", kind, KINDS)
         path = Path(output) if output else self.folder / "exports" / KINDS[kind].default_name
-        return ExportedFile(path, export(self.paths, kind, path, Selection(as_tuple(topic), as_tuple(cluster), where)))
+        selection = Selection(as_tuple(topic), as_tuple(cluster), where)
+        contents = export(self.paths, kind, path, selection, markdown=markdown, include_opt_outs=include_opt_outs)
+        return ExportedFile(path, contents)
 
     def forget(self, *host_or_url: str, on_progress: OnText = discard) -> Erasure:
         """Erases hosts or pages from the results, the history and the stored pages, and keeps them out of later runs.

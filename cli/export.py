@@ -17,6 +17,8 @@ def export(
     topic: list[str] | None = None,
     cluster: list[int] | None = None,
     where: str = "",
+    markdown: bool = False,
+    include_opt_outs: bool = False,
 ) -> None:
     """Write the results as a file for another program.
 
@@ -33,6 +35,18 @@ def export(
         Only pages of the cluster with this id. May be given again.
     where
         Only pages that meet this SQL condition on the columns of `results` and `pages`.
+    markdown
+        In a dataset, write each page's text as Markdown.
+    include_opt_outs
+        In a dataset, keep the pages that opt out of AI use. By default they are left out.
     """
-    written = Project(project).export(kind, output, topic=topic or (), cluster=cluster or (), where=where)
+    written = Project(project).export(
+        kind,
+        output,
+        topic=topic or (),
+        cluster=cluster or (),
+        where=where,
+        markdown=markdown,
+        include_opt_outs=include_opt_outs,
+    )
     print(f"Wrote {written.path}: {written.contents}.", file=sys.stderr)

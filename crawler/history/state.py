@@ -6,6 +6,7 @@ from functools import cached_property
 
 from ...features.page_entry import PageEntry
 from ...store.urls import origin_of
+from ..opt_outs import OriginFiles
 from ..outcomes import Outcome
 from .moves import moved_origins
 from .tracking import Finding, PageState, TrackedPage, Tracker, UrlResult
@@ -22,6 +23,7 @@ class CrawlState:
     events: dict[str, str] = field(default_factory=dict)
     """The pages that are new, gone or out_of_reach."""
     downloaded_bytes: int = 0
+    origins: dict[str, OriginFiles] = field(default_factory=dict)
 
     @property
     def before(self) -> Mapping[str, TrackedPage]:

@@ -16,13 +16,14 @@ from warcio.statusandheaders import StatusAndHeadersParserException
 from ...features.documents.formats import formats, may_be_document
 from ...store.errors import UserError
 from ...store.page_store import PageStore, unpack
-from ...store.urls import normalise, without_secrets
+from ...store.urls import normalise, origin_of, without_secrets
 from ...store.user_files.unpacking import DamagedError
 from ..contract import Fetch, PageSnapshot, ParseShard, Response, ShardResult, Submit
 from ..frontier.graph import resolve_redirects
 from ..history.tracking import UrlResult
+from ..opt_outs import MAX_FILE_BYTES, ROBOTS_PATH, TDMREP_PATH
 from ..outcomes import Outcome
-from ..page_headers import page_headers
+from ..page_headers import page_headers, with_headers
 from .archive_files import records_of, streams_of
 from .batching import batched
 
@@ -105,7 +106,9 @@ class Archives:
     """For each page that is being parsed, its digest and whether it is truncated."""
     _truncated_bodies: set[int] = field(default_factory=set)
     _truncated: list[Fetch] = field(default_factory=list)
-    _revisits: list[tuple[str, datetime, str | None, str | None]] = field(default_factory=list)
+    _revisits: list[tuple[str, datetime, str | None, str | None, dict[str, str]]] = field(default_factory=list)
+    _origin_files: dict[str, tuple[datetime, bytes]] = field(default_factory=dict)
+    """The latest capture of each robots.txt and tdmrep.json."""
 
     def read(self, paths: Sequence[Path]) -> dict[str, UrlResult]:
         originals: dict[str | None, PageSnapshot] = {}
@@ -128,6 +131,21 @@ class Archives:
         resolve_redirects(url_results, self.max_redirects)
         return url_results
 
+    def origin_files(self) -> tuple[dict[str, str], dict[str, bytes]]:
+        """The robots.txt and the tdmrep.json of each origin for which the archives hold an answer."""
+
+        def bodies(path: str) -> Iterator[tuple[str, bytes]]:
+            for url in self._fetches:
+                if url == origin_of(url) + path:
+                    end = url
+                    for _ in range(self.max_redirects):
+                        end = self._fetches[end].location or end
+                    if end in self._origin_files:
+                        yield origin_of(url), self._origin_files[end][1]
+
+        robots_txts = {origin: body.decode("utf-8-sig", "replace") for origin, body in bodies(ROBOTS_PATH)}
+        return robots_txts, dict(bodies(TDMREP_PATH))
+
     def _keep_page(self, fetch: Fetch) -> None:
         """A truncated page waits until all the whole ones are known."""
         if fetch.copy and fetch.copy.body_id in self._truncated_bodies:
@@ -145,10 +163,10 @@ class Archives:
     def _resolve_revisits(self, originals: dict[str | None, PageSnapshot]) -> None:
         """A revisit record says that the body was the same as another record's."""
         repeats: dict[str, PageSnapshot] = {}
-        for url, moment, digest, refers_to in sorted(self._revisits, key=lambda revisit: revisit[1]):
+        for url, moment, digest, refers_to, headers in sorted(self._revisits, key=lambda revisit: revisit[1]):
             referred = self._fetches.get(refers_to or url)
             if original := originals.get(digest) or (referred.copy if referred and (refers_to or not digest) else None):
-                repeats[url] = replace(original, fetched_at=moment)
+                repeats[url] = with_headers(replace(original, fetched_at=moment), url, headers)
             elif url not in self._fetches:
                 detail = "a revisit record whose original is no page of these archives"
                 self._fetches[url] = Fetch(url, Outcome.NOT_IN_ARCHIVE, detail=detail)
@@ -199,6 +217,12 @@ class Archives:
         status = int(code) if code.isdecimal() and len(code) == 3 else None
         content_type = (http if record.rec_type != "resource" and http else fields).get_header("Content-Type")
         moment = _moment(fields.get_header("WARC-Date"))
+        headers = page_headers(http.headers if http else ())
+        is_origin_file = url.endswith((ROBOTS_PATH, TDMREP_PATH))
+        if is_origin_file and status in (200, 203, 404, 410) and record.rec_type != "revisit":
+            capture = (moment, _body(record, MAX_FILE_BYTES) if status < 400 else b"")
+            if moment >= self._origin_files.get(url, capture)[0]:
+                self._origin_files[url] = capture
         if status and 300 <= status < 400 and (location := normalise(http.get_header("Location") or "invalid:", url)):
             if location != url:
                 self._keep_if_latest(Fetch(url, Outcome.REDIRECT, status, location=location), moment)
@@ -208,19 +232,17 @@ class Archives:
             self._keep_if_latest(
                 Fetch(url, Outcome.HTTP_ERROR if status else Outcome.BAD_RESPONSE, status, f"HTTP {code[:20]}"), moment
             )
-        elif http and not may_be_document(content_type, self.parser.documents):
+        elif is_origin_file or (http and not may_be_document(content_type, self.parser.documents)):
             self._keep_if_latest(Fetch(url, Outcome.NOT_HTML, status, content_type))
         elif record.rec_type == "revisit":
             refers_to = normalise(fields.get_header("WARC-Refers-To-Target-URI") or "")
-            self._revisits.append((url, moment, fields.get_header("WARC-Payload-Digest"), refers_to))
+            self._revisits.append((url, moment, fields.get_header("WARC-Payload-Digest"), refers_to, headers))
         elif len(body := _body(record, self.max_body_bytes + 1)) > self.max_body_bytes:
             self._keep_if_latest(Fetch(url, Outcome.MAX_BODY, status, f"over {self.max_body_bytes / 2**20:g} MB"))
         elif _is_cut_short(record):
             raise DamagedError
         else:
-            return Response(
-                url, body, moment, content_type, status or 200, headers=page_headers(http.headers if http else ())
-            )
+            return Response(url, body, moment, content_type, status or 200, headers=headers)
         return None
 
 

@@ -118,11 +118,13 @@ def parse(html: str, ignored_selectors: Sequence[str] = ()) -> Record:
         links=markup.links,
     )
     leaves = _read_leaves(markup, record)
-    record.metadata = read_metadata(tree, record.text, record.base_href)
     if len(html) > MAX_ITEMS * len("<p on=x>"):  # No smaller page can reach a limit.
         _limit_fields(record)
     declared = (tree.root.attributes.get("lang") if tree.root else None) or ""
     record.language = _language(content or blocks, declared)
+    record.metadata = read_metadata(
+        tree, record.title, record.text, record.class_names, record.base_href, record.language
+    )
     record.quality = quality_of(
         QualitySignals(
             headlines=[record.title, *headings[:1]],

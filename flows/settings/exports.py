@@ -14,6 +14,10 @@ from .section import Section
 class ExportSettings(Section):
     dataset: str = ""
     """A file that every run fills with the kept pages, such as "exports/dataset.parquet" or .jsonl. Empty: none."""
+    markdown: bool = False
+    """The dataset's `text` is Markdown."""
+    include_opt_outs: bool = False
+    """The dataset also holds the pages that opt out of AI use."""
     warc: str = ""
     """A file for the stored pages, such as "exports/pages.warc.gz"."""
     bookmarks: str = ""

@@ -6,14 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from ...crawler.history.state import CrawlState
 from ...crawler.history.tracked_table import tracked_table
+from ...crawler.opt_outs import opt_out_of
 from ...features.corpus import Corpus
 from ...features.documents.quality import OK
 from ...features.link_table import LinkTable
+from ...features.page_metadata import metadata_columns
 from ...store.database import Database
 from ...store.ids import id_of
 from ...store.memory import release_memory
 from ...store.queries import SQL
+from ...store.urls import origin_of
 from ...store.wording import counted
 from ..context import RunContext
 from ..stage import stage
@@ -39,7 +43,7 @@ def features(run: RunContext, crawled: CrawlResult, changed: ChangesResult) -> F
         url: page for url in state.tracker.aliases if (page := state.tracker.resolve_alias(url)) in state.tracked
     }
     run.db.write("aliases", {"url": list(aliases), "page": list(aliases.values())})
-    _write_pages(run.db, corpus)
+    _write_pages(run.db, corpus, _opt_outs(corpus, state))
     _write_links(run.db, corpus.links)
     flaws = Counter(entry.quality for entry in entries if entry.quality != OK)
     parts = [counted(len(corpus.links.source), "link"), counted(int((corpus.duplicate_of >= 0).sum()), "duplicate")]
@@ -49,7 +53,17 @@ def features(run: RunContext, crawled: CrawlResult, changed: ChangesResult) -> F
     return FeaturesResult(corpus, is_fresh, np.array([changed.tracked[url].version for url in corpus.urls], np.int32))
 
 
-def _write_pages(db: Database, corpus: Corpus) -> None:
+def _opt_outs(corpus: Corpus, state: CrawlState) -> list[str | None]:
+    tags = corpus.fields("noai", "tdm_reservation").to_pydict().values()
+    return [
+        opt_out_of(url, copy, noai, tdm_reservation, state.origins.get(origin_of(url)))
+        if (copy := state.tracked[url].copy)
+        else None
+        for url, noai, tdm_reservation in zip(corpus.urls, *tags, strict=True)
+    ]
+
+
+def _write_pages(db: Database, corpus: Corpus, opt_outs: list[str | None]) -> None:
     urls = pa.array(corpus.urls, pa.string())
     db.stream(
         "texts",
@@ -69,7 +83,8 @@ def _write_pages(db: Database, corpus: Corpus) -> None:
             "hop": pa.array(corpus.hops, mask=corpus.hops < 0),
             "language": corpus.field("language"),
             "noindex": corpus.noindex,
-            "canonical_url": pa.array(corpus.canonical_urls, pa.string()),
+            "ai_opt_out_by": pa.array(opt_outs, pa.string()),
+            **metadata_columns(corpus),
             "duplicate_of": urls.take(pa.array(corpus.duplicate_of, mask=corpus.duplicate_of < 0)),
         },
     )

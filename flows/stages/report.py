@@ -55,6 +55,7 @@ def _exports(run: RunContext) -> Iterator[tuple[str, Callable[[Path], str]]]:
 
     for kind in KINDS:
         if name := getattr(settings, kind):
-            yield name, partial(export, run.project, kind, selection=Selection(where=settings.where))
+            options = settings.model_dump(include={"markdown", "include_opt_outs"}) if kind == "dataset" else {}
+            yield name, partial(export, run.project, kind, selection=Selection(where=settings.where), **options)
     for name, query in settings.queries.items():
         yield name, partial(write_query, query)

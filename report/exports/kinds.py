@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
+from ...store.errors import UserError
 from ...store.project import ProjectFolder
 from ..querying import query_errors, reading
 from .files import ending_of
@@ -29,10 +30,14 @@ KINDS = {
 }
 
 
-def export(project: ProjectFolder, kind: str, path: Path, selection: Selection) -> str:
+def export(project: ProjectFolder, kind: str, path: Path, selection: Selection, **options: bool) -> str:
+    """`options` are those of the dataset, the only kind that has any."""
+    if kind != "dataset" and (given := [name for name, is_set in options.items() if is_set]):
+        raise UserError(f"--{given[0].replace('_', '-')} is only for `export dataset`.")
     if KINDS[kind].endings:
         ending_of(path, KINDS[kind].endings)
     with reading(project) as connection:
         with query_errors():
             selection.choose(connection)
-        return import_module(f".{kind}", __package__).write(project, connection, path)
+        write = import_module(f".{kind}", __package__).write
+        return write(project, connection, path, **(options if kind == "dataset" else {}))

@@ -15,15 +15,29 @@ from duckdb import DuckDBPyConnection
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
+from ...crawler.opt_outs import ROBOTS_PATH, TDMREP_PATH
 from ...store.errors import UserError
 from ...store.page_store import unpack
 from ...store.project import ProjectFolder
 from ...store.wording import counted
 from .files import exporting
 
+# Results of format 1 lack the three columns of the empty table.
 _COPIES = """
-    SELECT body_id, url, timezone('UTC', fetched_at), content_type, etag, last_modified, noindex
-    FROM internal.tracked SEMI JOIN chosen USING (url) ORDER BY url
+    SELECT
+        body_id, url, timezone('UTC', fetched_at), content_type, etag, last_modified,
+        concat_ws(', ', if(noindex, 'noindex', NULL), if(noai, 'noai', NULL)),
+        tdm_reservation::INTEGER::VARCHAR,
+        '<' || canonical_url || '>; rel="canonical"'
+    FROM (
+        FROM internal.tracked UNION ALL BY NAME
+        SELECT false AS noai, false AS tdm_reservation, '' AS canonical_url WHERE false
+    ) SEMI JOIN chosen USING (url) ORDER BY url
+"""
+_HEADERS = ("Content-Type", "ETag", "Last-Modified", "X-Robots-Tag", "TDM-Reservation", "Link")
+_ORIGIN_FILES = """
+    SELECT origin, robots_txt, tdmrep, (SELECT timezone('UTC', max(started_at)) FROM runs WHERE source <> 'stored')
+    FROM internal.origins WHERE origin IN (SELECT regexp_extract(url, '^https?://[^/]+') FROM chosen) ORDER BY origin
 """
 _REDIRECTS = """
     SELECT url, final_url, http_status, (SELECT timezone('UTC', max(started_at)) FROM runs WHERE source <> 'stored')
@@ -44,9 +58,16 @@ def write(project: ProjectFolder, connection: DuckDBPyConnection, path: Path) ->
         about = {"software": f"crawl-classify/{version('crawl-classify')}", "format": "WARC File Format 1.1"}
         writer.write_record(writer.create_warcinfo_record(_NO_PART_OF_A_HEADER.sub("_", path.name), about))
         for body_id, body in _bodies(project, copies):
-            for url, fetched_at, content_type, etag, last_modified, noindex in copies[body_id]:
-                headers = {"Content-Type": content_type, "ETag": etag, "Last-Modified": last_modified}
-                _respond(writer, url, fetched_at, 200, headers | {"X-Robots-Tag": "noindex" if noindex else None}, body)
+            for url, fetched_at, *values in copies[body_id]:
+                _respond(writer, url, fetched_at, 200, dict(zip(_HEADERS, values, strict=True)), body)
+        has_origins = connection.execute("SELECT version > 1 FROM internal.format").fetchall()[0][0]
+        for origin, robots_txt, tdmrep, moment in connection.execute(_ORIGIN_FILES).fetchall() if has_origins else ():
+            for where, kind, text in (
+                (ROBOTS_PATH, "text/plain", robots_txt),
+                (TDMREP_PATH, "application/json", tdmrep),
+            ):
+                if text:
+                    _respond(writer, origin + where, moment, 200, {"Content-Type": kind}, text.encode())
         for url, final_url, status, moment in connection.execute(_REDIRECTS).fetchall():
             _respond(writer, url, moment, status if status in range(301, 309) else 302, {"Location": final_url}, b"")
     return counted(sum(map(len, copies.values())), "page")

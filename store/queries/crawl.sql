@@ -4,6 +4,9 @@ FROM previous.internal.tracked;
 -- name: last_aliases
 SELECT url, page FROM previous.internal.aliases;
 
+-- name: last_origins
+FROM previous.internal.origins;
+
 -- name: last_hops
 SELECT url, hop FROM previous.internal.pages;
 

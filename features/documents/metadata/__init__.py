@@ -1,11 +1,20 @@
 """What a page says about itself: its author, date, canonical address, licence and opt-outs."""
 
 import re
+from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser
+
+from .authors import author_of
+from .headline import lines_at_headline
+from .licences import is_address, licence_of
+from .page_facts import gather
+from .published import published_on
+
+_MAX_ADDRESS_CHARACTERS = 2048
 
 
 class Metadata(NamedTuple):
@@ -19,17 +28,35 @@ class Metadata(NamedTuple):
     tdm_reservation: bool | None = None
 
 
-def read_metadata(tree: LexborHTMLParser, text: str, base_href: str | None) -> Metadata:
-    canonical_href, noai, tdm_reservation = None, False, None
-    for node in tree.css("link[rel~=canonical i][href], meta[name][content]"):
-        name, content = ((node.attributes.get(key) or "").strip().lower() for key in ("name", "content"))
-        if node.tag == "link" and (href := (node.attributes["href"] or "").strip()) and not canonical_href:
-            try:
-                canonical_href = urljoin(base_href or "", href)
-            except ValueError:
-                continue
-        elif name in ("robots", "crawl-classify"):
-            noai |= "noai" in re.split(r"[\s,]+", content)
-        elif name == "tdm-reservation":
-            tdm_reservation = {"0": False, "1": True}.get(content)
-    return Metadata(None, None, canonical_href, None, noai, tdm_reservation)
+def read_metadata(
+    tree: LexborHTMLParser, title: str, text: str, class_names: str, base_href: str | None, language: str | None
+) -> Metadata:
+    """The other arguments are the fields of the page's record."""
+    facts = gather(tree, class_names)
+    lines = lines_at_headline(text, facts.headlines, title)
+    canonical = next((href for relations, href, _ in facts.links if "canonical" in relations), None)
+    rules = " ".join(facts.meta_values("robots", "crawl-classify")).lower()
+    reservations = facts.meta.get("tdm-reservation", ())
+    return Metadata(
+        author_of(facts, lines, text),
+        published_on(facts, lines, text, _locale(tree, language)),
+        _address(canonical, base_href),
+        _address(licence, base_href) if (licence := licence_of(facts)) and is_address(licence) else licence,
+        "noai" in re.split(r"[\s,;]+", rules),
+        True if "1" in reservations else False if "0" in reservations else None,
+    )
+
+
+def _address(href: str | None, base_href: str | None) -> str | None:
+    with suppress(ValueError):
+        if href and len(address := urljoin(base_href or "", href)) <= _MAX_ADDRESS_CHARACTERS:
+            return address
+    return None
+
+
+def _locale(tree: LexborHTMLParser, language: str | None) -> str:
+    """The language, with the region that the page declares for it."""
+    declared = (tree.root.attributes.get("lang") if tree.root else None) or ""
+    if (found := re.fullmatch(r"([a-z]{2,3})[-_]([a-z]{2})", declared.lower())) and found[1] == language:
+        return f"{language}-{found[2].upper()}"
+    return language or ""

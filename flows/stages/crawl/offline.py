@@ -11,6 +11,7 @@ from ...context import RunContext
 from . import summary
 from .fetch_table import record_fetches
 from .last_night import finders, is_rebuilt, last_night, parser_for
+from .origins import update_origins
 from .seeds import reread_seeds, with_trial_decided
 from .start_up import start_up
 
@@ -29,7 +30,9 @@ def read_archives(run: RunContext, forgotten: Forgotten) -> tuple[RunContext, Cr
     moves.examine(url_results)
     outages.examine(url_results, lambda _: None)
     record_fetches(run, tracker, url_results, archives.given)
-    return run, update_state(tracker, url_results, run.trial)
+    state = update_state(tracker, url_results, run.trial)
+    update_origins(run, state, *archives.origin_files())
+    return run, state
 
 
 def reuse_stored_pages(run: RunContext, forgotten: Forgotten) -> tuple[RunContext, CrawlState]:
@@ -47,4 +50,6 @@ def reuse_stored_pages(run: RunContext, forgotten: Forgotten) -> tuple[RunContex
         if run.inputs.hops is not None:
             summary.summarise_what_needs_a_crawl(run, forgotten)
     redirects = {url: end for url, end in run.db.mapping(SQL["redirects"]).items() if url not in hops}
-    return run, CrawlState(tracker, dict(tracker.before), hops, redirects)
+    state = CrawlState(tracker, dict(tracker.before), hops, redirects)
+    update_origins(run, state, {}, {})
+    return run, state

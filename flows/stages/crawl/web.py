@@ -22,6 +22,7 @@ from . import summary
 from .fetch_table import record_fetches
 from .health import check_health, loss_message
 from .last_night import finders, last_night, lost_pages
+from .origins import update_origins
 from .seeds import read_seeds, with_trial_decided
 from .start_up import start_up
 
@@ -76,6 +77,7 @@ def crawl_web(run: RunContext, forgotten: Forgotten) -> tuple[RunContext, CrawlS
     summary.summarise_losses(run, tracker, lost)
     run.db.execute(SQL["remember"], {"name": "reach", "value": summary.reach_settings(run)})
     record_fetches(run, tracker, url_results, {seed.given: seed.url for seed in seeds})
+    update_origins(run, state, {}, {})
     return run, state
 
 

@@ -1,0 +1,41 @@
+"""Remembers each origin's robots.txt and tdmrep.json, as far as they hold opt-outs."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pyarrow as pa
+
+from ....crawler.history.state import CrawlState
+from ....crawler.opt_outs import OriginFiles, robots_txt_to_keep, tdmrep_to_keep
+from ....store.queries import SQL
+from ....store.urls import origin_of
+from ...context import RunContext
+
+
+def last_origins(run: RunContext) -> dict[str, OriginFiles]:
+    return {row.pop("origin"): OriginFiles(**row) for row in run.db.rows(SQL["last_origins"])}
+
+
+def update_origins(
+    run: RunContext, state: CrawlState, robots_txts: Mapping[str, str], tdmreps: Mapping[str, bytes]
+) -> None:
+    """Takes tonight's files by their origin, empty where there is none. A file that was not read stays as it was."""
+    known = last_origins(run)
+    for origin in sorted(set(map(origin_of, state.tracked))):
+        files = known.get(origin, OriginFiles())
+        if origin in robots_txts:
+            files = replace(files, robots_txt=robots_txt_to_keep(robots_txts[origin]))
+        if origin in tdmreps:
+            files = replace(files, tdmrep=tdmrep_to_keep(tdmreps[origin]), tdmrep_asked_on=run.started_at.date())
+        if files != OriginFiles():
+            state.origins[origin] = files
+    kept = state.origins.values()
+    run.db.write(
+        "origins",
+        {
+            "origin": pa.array(state.origins, pa.string()),
+            "robots_txt": pa.array([files.robots_txt for files in kept], pa.string()),
+            "tdmrep": pa.array([files.tdmrep for files in kept], pa.string()),
+            "tdmrep_asked_on": pa.array([files.tdmrep_asked_on for files in kept], pa.date32()),
+        },
+    )
