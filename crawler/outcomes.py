@@ -24,6 +24,10 @@ class Outcome(StrEnum):
     MAX_PARSE_MEMORY = "max_parse_memory"
     WORKER_DIED = "worker_died"
 
+    SCANNED_DOCUMENT = "scanned_document"
+    LOCKED_DOCUMENT = "locked_document"
+    BROKEN_DOCUMENT = "broken_document"
+
     NOT_HTML = "not_html"
     ROBOTS_DENIED = "robots_denied"
     PRIVATE_ADDRESS = "private_address"
@@ -59,10 +63,17 @@ UNREACHABLE = frozenset(
 )
 """The host did not answer."""
 
-WITHDRAWN = frozenset({Outcome.ROBOTS_DENIED, Outcome.NOT_HTML, Outcome.PRIVATE_ADDRESS, Outcome.FORGOTTEN})
+NO_TEXT = frozenset({Outcome.NOT_HTML, Outcome.SCANNED_DOCUMENT, Outcome.LOCKED_DOCUMENT})
+"""The answer is sound, and holds no text that can be read."""
+
+WITHDRAWN = NO_TEXT | {Outcome.ROBOTS_DENIED, Outcome.PRIVATE_ADDRESS, Outcome.FORGOTTEN}
 """No outage: the address no longer offers a page that we may keep."""
 
 UNPROCESSED = frozenset({Outcome.PARSE_ERROR, Outcome.MAX_PARSE_TIME, Outcome.MAX_PARSE_MEMORY, Outcome.WORKER_DIED})
 """The page crashed or exhausted a process, and did so again when it was tried alone."""
 
-FAILURES = UNREACHABLE | UNPROCESSED | {Outcome.HTTP_ERROR, Outcome.BAD_RESPONSE, Outcome.REDIRECT_LOOP}
+FAILURES = (
+    UNREACHABLE
+    | UNPROCESSED
+    | {Outcome.HTTP_ERROR, Outcome.BAD_RESPONSE, Outcome.REDIRECT_LOOP, Outcome.BROKEN_DOCUMENT}
+)

@@ -14,7 +14,7 @@ from ..store.files import replacing
 from ..store.ids import links_id
 from ..store.page_store import PageStore, new_segment
 from .contract import Fetch, PageSnapshot, ShardResult
-from .outcomes import Outcome
+from .outcomes import NO_TEXT, Outcome
 
 RESUME_WITHIN = timedelta(hours=36)
 _FETCH_FIELDS = ("url", "outcome", "http_status", "detail", "location", "size", "document")
@@ -79,4 +79,4 @@ def _is_final(fetch: Fetch) -> bool:
     """Transient failures are tried again. So is a redirect whose target holds a token, which is never stored."""
     if fetch.location:
         return fetch.secret_location == fetch.location
-    return fetch.copy is not None or fetch.http_status in (404, 410) or fetch.outcome == Outcome.NOT_HTML
+    return fetch.copy is not None or fetch.http_status in (404, 410) or fetch.outcome in NO_TEXT

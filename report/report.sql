@@ -71,7 +71,7 @@ SELECT
     CASE
         WHEN last.outcome IN ('ok', 'not_modified') AND coalesce(quality, 'ok') NOT IN ('parked', 'not_found')
             AND pages.url IS NOT NULL AND failing_since IS NULL THEN if(seed.url = seed.final_url, NULL, 'moved')
-        WHEN last.outcome SIMILAR TO 'max_.*|not_html|robots_denied|private_address|denied_.*|out_of_scope|forgotten' THEN 'skipped'
+        WHEN last.outcome SIMILAR TO 'max_.*|not_html|(scanned|locked)_document|robots_denied|private_address|denied_.*|out_of_scope|forgotten' THEN 'skipped'
         ELSE 'dead'
     END AS state,
     seed.url,

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Sequence
 
+from ...features.documents.formats import formats
 from ...store.urls import from_typed, host_of
 from ..outcomes import Outcome
 
@@ -25,11 +26,9 @@ DENY_URLS = (
     *("?action=edit", "?action=login", "?action=logout", "?replytocom=*", "?share=*", "?add-to-cart=*"),
 )
 
-# A colon marks a wiki's page about a file, which is HTML.
-_OTHER_MEDIA = re.compile(
-    r"/[^/:]*\.(?:jpe?g|png|gif|webp|avif|svg|ico|bmp|tiff?|mp[34]|m4[av]|og[gv]|wav|flac|webm|avi|mov|mkv|wmv|pdf|ps"
-    r"|docx?|xlsx?|pptx?|od[tsp]|epub|zip|gz|tgz|bz2|xz|7z|rar|tar|iso|exe|msi|dmg|apk|deb|rpm|jar|css|woff2?|ttf)$",
-    re.I,
+_OTHER_MEDIA = (
+    "jpg jpeg png gif webp avif svg ico bmp tif tiff mp3 mp4 m4a m4v ogg ogv wav flac webm avi mov mkv wmv ps doc docx "
+    "xls xlsx ppt pptx odt ods odp epub zip gz tgz bz2 xz 7z rar tar iso exe msi dmg apk deb rpm jar css woff woff2 ttf"
 )
 
 
@@ -46,7 +45,12 @@ class Scope:
         deny_domains: Sequence[str],
         deny_urls: Sequence[str],
         forgotten: Container[str] = (),
+        documents: Container[str] = ("html",),
     ) -> None:
+        endings = {ending: name in documents for name, known in formats().items() for ending in known.endings}
+        unwanted = (ending for ending in [*_OTHER_MEDIA.split(), *endings] if not endings.get(ending))
+        # A colon marks a wiki's page about a file, which is HTML.
+        self._other_media = re.compile(rf"/[^/:]*\.(?:{'|'.join(unwanted)})$", re.I)
         self.forgotten = forgotten
         self._allowed, self._denied = frozenset(allow_domains), frozenset(deny_domains)
         self._denied_urls = re.compile("|".join(map(_url_pattern, deny_urls)) or "(?!)")
@@ -71,7 +75,7 @@ class Scope:
             repeats = depth - len(set(segments)) >= MAX_SEGMENT_REPEATS and max(Counter(segments).values())
             if depth > MAX_PATH_SEGMENTS or repeats > MAX_SEGMENT_REPEATS:
                 return Outcome.MAX_PATH_DEPTH
-        return Outcome.NOT_HTML if not question and _OTHER_MEDIA.search(path, path.rindex("/")) else None
+        return Outcome.NOT_HTML if not question and self._other_media.search(path, path.rindex("/")) else None
 
 
 def _url_pattern(entry: str) -> str:

@@ -28,13 +28,16 @@ def parse_page(
     ignored_selectors: tuple[str, ...],
 ) -> tuple[dict[str, Any], tuple[list[Any], ...]] | tuple[str, str]:
     """A row of `page_store.RECORDS` and the lists of `page_store.LINKS`. Failing that, an outcome and its cause."""
+    kind = formats()[format_name]
     try:
-        encoding, html = formats()[format_name].to_html(body, content_type)
+        encoding, html = kind.to_html(body, content_type)
     except UnreadableError as error:
         return error.args
     record_id = id_of(f"{body_id} {encoding} {parser_id}".encode())
     try:
-        record = _recent[record_id] = _recent.pop(record_id, None) or parse(html, ignored_selectors)
+        record = _recent[record_id] = _recent.pop(record_id, None) or parse(
+            html, ignored_selectors if kind.is_web_page else ()
+        )
     except TooDeepError:
         return "max_nesting", f"over {MAX_NESTING:,} nested elements"
     if len(_recent) > _RECENT_RECORDS:

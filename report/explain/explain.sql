@@ -4,6 +4,11 @@ SELECT
     vandalism_score, fetched_at, first_seen, last_changed, failing_since
 FROM (FROM results WHERE url = $url) JOIN (FROM pages WHERE url = $url) AS pages USING (url);
 
+-- name: metadata
+-- Results of format 1 have none of these but the address.
+SELECT COLUMNS('^(url|media_type|author|published_on|canonical_url|licence|ai_opt_out|ai_opt_out_by)$')
+FROM pages WHERE url = $url;
+
 -- name: fetch
 SELECT url, hop, outcome, http_status, final_url, detail, linked_from FROM fetches WHERE url = $url;
 

@@ -44,6 +44,7 @@ def _page(queries: Queries, page: Row, asked: str) -> Row:
         "kind": "page",
         "asked": asked,
         **page,
+        **(queries.row("metadata", url=url) or {}),
         "why": _verdict(page, topic),
         "chain": _chain(queries, url),
         "fetches": queries.rows("fetches", url=url),

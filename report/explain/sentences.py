@@ -11,6 +11,12 @@ from ..wording import OUTCOMES
 
 _LATEST = 8
 _QUOTED_CHARACTERS = 160
+_METADATA = {
+    "author": "Author",
+    "published_on": "Published",
+    "licence": "Licence",
+    "canonical_url": "Canonical address",
+}
 
 
 class Paragraph(NamedTuple):
@@ -30,7 +36,7 @@ def _page(page: Row) -> dict[str, list[str]]:
     relevance = f"Relevance to the seeds: {page['relevance']:.2f}." if page["relevance"] is not None else ""
     failing = page["failing_since"] and f"Failing since {_when(page['failing_since'])}; the last good copy is used."
     return {
-        "Page": [_quoted(page["title"]), page["url"], redirected],
+        "Page": [_quoted(page["title"]), page["url"], redirected, *_metadata(page)],
         "Verdict": [f"{'Kept' if page['keep'] else 'Not kept'}: {page['why']}.", relevance],
         "Path": [
             *(list(_chain(page["chain"])) or ["Read from an archive." if page["hop"] is None else "Behind an outage."]),
@@ -42,6 +48,16 @@ def _page(page: Row) -> dict[str, list[str]]:
         "Spam": [*_spam(page), _own_spam_verdict(page)],
         "History": _history(page["changes"], page["verdicts"]),
     }
+
+
+def _metadata(page: Row) -> Iterator[str]:
+    if page.get("media_type") not in (None, "text/html"):
+        yield f"Type: {page['media_type']}"
+    for name, label in _METADATA.items():
+        if page.get(name) not in (None, page["url"]):
+            yield f"{label}: {_quoted(str(page[name]))}"
+    if page.get("ai_opt_out"):
+        yield f"Opts out of AI use ({page['ai_opt_out_by']}), so `export dataset` leaves it out."
 
 
 def _host(host: Row) -> dict[str, list[str]]:

@@ -35,7 +35,7 @@ class Format(NamedTuple):
 class UnreadableError(Exception):
     """A document gives no text. The arguments are a value of `fetches.outcome` and the cause in words."""
 
-    def __init__(self, outcome: Literal["scanned", "locked", "broken"], detail: str) -> None:
+    def __init__(self, outcome: Literal["scanned_document", "locked_document", "broken_document"], detail: str) -> None:
         super().__init__(outcome, detail)
 
 

@@ -88,7 +88,7 @@ def _month_among(words: list[str], locale: str) -> int | None:
     for place, word in enumerate(words):
         if _are_fillers(words[:place] + words[place + 1 :]) and (month := _month(word, locale)):
             return month
-    return _month(" ".join(words), locale) if len(words) > 1 else None
+    return (_month(" ".join(words), locale) or _month("".join(words), locale)) if len(words) > 1 else None
 
 
 def _are_fillers(words: list[str]) -> bool:

@@ -38,10 +38,8 @@ def published_on(facts: PageFacts, lines: list[str], text: str, locale: str) -> 
     updates = list(_declared(facts, ("dateModified",), _MODIFIED_NAMES, locale))
     shown = list(_shown(lines, locale, updates))
     if declared:
-        # A declared time is often in UTC, or is that of the site's last rebuild. The date that readers see then wins,
-        # unless it is the day of a later update.
-        is_contradicted = shown and declared not in shown and (shown[0] < declared or shown[0] not in updates)
-        return shown[0] if is_contradicted else declared
+        # A declared time is often in UTC, or is that of the site's last rebuild.
+        return shown[0] if shown and declared not in shown and shown[0] < declared else declared
     return _first(chain(shown, _marked(facts, locale, updates), _shown(_dated_lines(text), locale, updates), updates))
 
 

@@ -50,7 +50,9 @@ def last_night(run: RunContext) -> Tracker:
     copies = parser.parse_stored(pair for pair in stale.items() if pair[0] not in missing)
     if failed := sorted(stale.keys() - missing.keys() - copies.keys()):
         run.note(f"{counted(len(failed), 'stored page')} could not be parsed again: {listed(failed)}")
-        copies |= {url: stale[url] for url in failed if is_stored(url, stale[url], run.page_store)}
+        # Without validators the next crawl gets the whole body, and so an outcome that says what is wrong.
+        kept = (url for url in failed if is_stored(url, stale[url], run.page_store))
+        copies |= {url: replace(stale[url], etag=None, last_modified=None) for url in kept}
     if missing:
         copies |= _rebuilt(run, parser, missing)
     tracked |= {url: replace(tracked[url], copy=copies.get(url)) for url in stale}

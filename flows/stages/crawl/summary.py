@@ -22,7 +22,7 @@ _BINDING_CAPS = {
 }
 _REACH_SETTINGS = {
     *("hops", "scope", "allow_domains", "deny_domains", "deny_urls", "private_origins"),
-    *("max_pages", "max_pages_per_host"),
+    *("max_pages", "max_pages_per_host", "documents"),
 }
 _MAX_NAMED_HOSTS = 10
 _MAX_QUEUED_A_HOST = 3

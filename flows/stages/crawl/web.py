@@ -48,7 +48,7 @@ def crawl_web(run: RunContext, forgotten: Forgotten) -> tuple[RunContext, CrawlS
     run = with_trial_decided(run, urls)
     start_up(run, CrawlShard([], 0, policy, selectors))
     tracker, staging = last_night(run), _staging(run, "trial" if run.trial else "nightly")
-    scope = Scope(settings.allow_domains, settings.deny_domains, settings.deny_urls, forgotten)
+    scope = Scope(settings.allow_domains, settings.deny_domains, settings.deny_urls, forgotten, settings.documents)
     frontier = Frontier(urls, scope, _limits(settings, run.inputs.hops or 0), tracker, run.page_store.links)
     url_results = Crawl(
         frontier,
