@@ -3,11 +3,9 @@
 import ipaddress
 from collections.abc import Collection
 
+from .outcomes import DownloadError, Outcome
+
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
-
-
-class PrivateAddressError(Exception):
-    """Not an OSError, so that no library takes it for a network fault and tries again."""
 
 
 def is_private(address: str) -> bool:
@@ -36,7 +34,7 @@ def names_private_address(host: str) -> bool:
 def public_only(addresses: Collection[str], host: str) -> None:
     """Checks the very answer that the connection will use, so that the name cannot resolve differently in between."""
     if any(map(is_private, addresses)):
-        raise PrivateAddressError(f"{host} resolves to a private address")
+        raise DownloadError(Outcome.PRIVATE_ADDRESS, f"{host} resolves to a private address")
 
 
 def port_of(origin: str) -> int:

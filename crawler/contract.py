@@ -1,15 +1,17 @@
 """The records that go to a worker and come back. Workers share nothing else with their parent."""
 
+import secrets
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import pyarrow as pa
 
-from ..features.documents.formats import formats, may_be_document
 from ..store.ids import id_of
+from .access import Access, Cookies
 from .outcomes import Outcome
+from .pace import Pace
 
 PARSER_VERSION = 4
 """Raise it with any change to what features/documents/parse.py makes of a body: stored bodies are then parsed again."""
@@ -17,10 +19,6 @@ PARSER_VERSION = 4
 
 def parser_id(ignored_selectors: tuple[str, ...]) -> int:
     return id_of(repr((PARSER_VERSION, sorted(ignored_selectors))).encode())
-
-
-def may_be_html(content_type: str | None) -> bool:
-    return may_be_document(content_type, formats())
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +57,8 @@ class Fetch:
     secret_location: str | None = field(default=None, repr=False)
     """The redirect's target with any token in it. Never stored."""
     document: bytes | None = field(default=None, repr=False)
+    cookies: Cookies = field(default=(), repr=False)
+    """Those that this chain of redirects has set so far. Never stored."""
 
 
 @dataclass(slots=True)
@@ -70,6 +70,8 @@ class Task:
     wants_document: bool = False
     """A sitemap or seed list: its bytes come back, whatever their type."""
     attempts: int = 0
+    cookies: Cookies = field(default=(), repr=False)
+    """From the redirects that led here."""
 
 
 @dataclass(slots=True)
@@ -79,16 +81,28 @@ class HostState:
     robots: dict[str, "str | Fetch"] = field(default_factory=dict)
     """For each origin, its robots.txt or the failure to get it."""
     robots_attempts: int = 0
-    crawl_delay_s: float = 0.0
+    addresses: tuple[str, ...] | None = None
+    """None until a worker has looked the name up. Empty behind a proxy."""
+    pace: Pace = field(default_factory=Pace)
     wait_s: float = 0.0
-    fastest_s: float | None = None
-    typical_s: float = 0.0
-    answers: int = 0
     failures_in_a_row: int = 0
-    throttled: bool = False
+    last_failure: Fetch | None = None
+    good_url: str | None = field(default=None, repr=False)
+    """An address that gave a page tonight."""
     given_up: Fetch | None = None
     """Set when the host gets no more requests tonight. Its other URLs share this outcome."""
-    cookies: dict[str, str] = field(default_factory=dict, repr=False)
+
+    def copy(self) -> "HostState":
+        return replace(self, robots=dict(self.robots), pace=replace(self.pace))
+
+    def add(self, other: "HostState") -> None:
+        """Takes over the limits that another copy of this state has learned meanwhile."""
+        crawl_delay_s = max(self.pace.crawl_delay_s, other.pace.crawl_delay_s)
+        if other.pace.refusals > self.pace.refusals:
+            self.pace = other.pace
+        self.pace.crawl_delay_s = crawl_delay_s
+        self.addresses = other.addresses if self.addresses is None else self.addresses
+        self.robots, self.given_up = other.robots | self.robots, self.given_up or other.given_up
 
 
 @dataclass(slots=True)
@@ -98,9 +112,8 @@ class HostBatch:
     name: str
     host: HostState
     tasks: list[Task]
-    private_ports: frozenset[int] = frozenset()
-    """Ports on which this host may have a private address."""
-    authorizations: dict[str, str] = field(default_factory=dict, repr=False)
+    access: Access | None = None
+    """What the seeds grant on this host."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +124,14 @@ class FetchPolicy:
     timeout_s: float
     max_body_bytes: int
     max_redirects: int
+    documents: tuple[str, ...] = ("html",)
+    """The formats to read."""
+    access: Access = field(default_factory=Access)
+    """What the settings grant."""
+    scrapy_settings: bytes = field(default=b"", repr=False)
+    """The user's own, pickled together with the classes that they name."""
+    crawl_id: str = field(default_factory=secrets.token_hex)
+    """A worker keeps what it learns of hosts for one crawl only."""
 
 
 @dataclass(slots=True)
@@ -131,7 +152,6 @@ class Response:
     http_status: int = 200
     etag: str | None = None
     last_modified: str | None = None
-    robots_tag: str = ""
     headers: dict[str, str] = field(default_factory=dict)
     """As `page_headers.page_headers` gives them."""
 

@@ -12,6 +12,7 @@ from .history.moves import MoveFinder
 from .history.outages import OutageFinder
 from .history.tracking import Tracker, UrlResult
 from .outcomes import WITHDRAWN
+from .redirects import Redirects
 from .staging import Staging
 from .workers.dispatcher import Dispatcher
 
@@ -29,15 +30,13 @@ class Crawl:
     tracker: Tracker
     moves: MoveFinder
     outages: OutageFinder
-    secret_urls: dict[str, str]
-    """The addresses to request in place of those from which a token was removed."""
+    redirects: Redirects
     parser_id: int
     max_seconds: float
     catching_up: bool
     """The last run met its deadline. Stored links then show the whole web at once, and the oldest pages go first."""
     progress: Callable[[int, int], None]
     """Told how many addresses are done, and how many are waiting."""
-    _refetched: set[str] = field(default_factory=set, init=False)
     _probes: set[str] = field(default_factory=set, init=False)
     _kept_redirects: set[str] = field(default_factory=set, init=False)
 
@@ -46,6 +45,7 @@ class Crawl:
         for fetch in resumed:
             if fetch.copy is None or fetch.copy.parser_id == self.parser_id:
                 self.frontier.record(fetch)
+        self.redirects.try_https_first()
         deadline = time.monotonic() + self.max_seconds
         while True:
             url_results = self._fetch_until(deadline)
@@ -115,29 +115,20 @@ class Crawl:
 
         urls = [url for _, url in sorted(self.frontier.untried(), key=urgency)]
         urls += sorted(self._probes - self.frontier.fetches.keys())
-        return [Task(url, self.tracker.copy_of(url), self.secret_urls.get(url)) for url in urls]
+        secret_urls, cookies = self.redirects.secret_urls, self.redirects.cookies_for(urls)
+        return [
+            Task(url, self.tracker.copy_of(url), secret_urls.get(url), cookies=cookies.get(url, ())) for url in urls
+        ]
 
     def _advance(self, left_s: float) -> bool:
         results = self.dispatcher.advance(0.25, left_s)
         for result in results:
             self.staging.add(result)
             for fetch in result.fetches:
-                self._record(fetch)
+                self.redirects.record(fetch)
         self.staging.save_if_due()
         self.progress(len(self.frontier.fetches), self.dispatcher.pending)
         return any(result.fetches for result in results)
-
-    def _record(self, fetch: Fetch) -> None:
-        self.frontier.record(fetch)
-        if not fetch.location:
-            return
-        if fetch.secret_location and fetch.secret_location != fetch.location:
-            self.secret_urls.setdefault(fetch.location, fetch.secret_location)
-        # If a page redirected to get a cookie set, and the redirects lead back to it, it is requested once more.
-        in_a_loop = self.frontier.chain(fetch)[-1].location == fetch.url
-        if in_a_loop and fetch.location not in self._refetched and self.dispatcher.has_cookies(fetch.location):
-            self._refetched.add(fetch.location)
-            self.frontier.reset(fetch.location)
 
 
 def fetch_documents(dispatcher: Dispatcher, tasks: list[Task], max_redirects: int) -> dict[str, Fetch]:
@@ -151,7 +142,7 @@ def fetch_documents(dispatcher: Dispatcher, tasks: list[Task], max_redirects: in
             fetches |= {fetch.url: fetch for result in dispatcher.advance(1.0) for fetch in result.fetches}
         moved = {fetch.location: fetch for end in ends.values() if (fetch := fetches[end]).location}
         tasks = [
-            Task(url, secret_url=fetch.secret_location, wants_document=True)
+            Task(url, secret_url=fetch.secret_location, wants_document=True, cookies=fetch.cookies)
             for url, fetch in moved.items()
             if url and url not in fetches
         ]

@@ -16,6 +16,7 @@ class Outcome(StrEnum):
     TIMEOUT = "timeout"
     BAD_RESPONSE = "bad_response"
     HOST_DOWN = "host_down"
+    HOST_BLOCKED = "host_blocked"
     ROBOTS_UNREACHABLE = "robots_unreachable"
     REDIRECT_LOOP = "redirect_loop"
 
@@ -37,6 +38,7 @@ class Outcome(StrEnum):
     DENIED_URL = "denied_url"
     NOT_IN_ARCHIVE = "not_in_archive"
     FORGOTTEN = "forgotten"
+    IGNORED = "ignored"
 
     # A cap is named after its setting, where it has one.
     MAX_PAGES = "max_pages"
@@ -48,6 +50,14 @@ class Outcome(StrEnum):
     MAX_NESTING = "max_nesting"
     MAX_URL_LENGTH = "max_url_length"
     MAX_PATH_DEPTH = "max_path_depth"
+
+
+class DownloadError(Exception):
+    """A request gave no answer, or was not made."""
+
+    def __init__(self, outcome: Outcome, detail: str | None = None, is_transient: bool = False) -> None:
+        super().__init__(detail or outcome)
+        self.outcome, self.detail, self.is_transient = outcome, detail, is_transient
 
 
 UNREACHABLE = frozenset(
@@ -75,5 +85,5 @@ UNPROCESSED = frozenset({Outcome.PARSE_ERROR, Outcome.MAX_PARSE_TIME, Outcome.MA
 FAILURES = (
     UNREACHABLE
     | UNPROCESSED
-    | {Outcome.HTTP_ERROR, Outcome.BAD_RESPONSE, Outcome.REDIRECT_LOOP, Outcome.BROKEN_DOCUMENT}
+    | {Outcome.HTTP_ERROR, Outcome.HOST_BLOCKED, Outcome.BAD_RESPONSE, Outcome.REDIRECT_LOOP, Outcome.BROKEN_DOCUMENT}
 )

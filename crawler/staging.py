@@ -76,7 +76,7 @@ class Staging:
 
 
 def _is_final(fetch: Fetch) -> bool:
-    """Transient failures are tried again. So is a redirect whose target holds a token, which is never stored."""
+    """Transient failures are tried again. So is a redirect with a token or cookies, which are never stored."""
     if fetch.location:
-        return fetch.secret_location == fetch.location
+        return fetch.secret_location == fetch.location and not fetch.cookies
     return fetch.copy is not None or fetch.http_status in (404, 410) or fetch.outcome in NO_TEXT

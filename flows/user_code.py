@@ -2,10 +2,7 @@
 
 import hashlib
 import sys
-import traceback
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from importlib.metadata import distributions
@@ -13,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..store.errors import UserError
+from ..store.errors import UserError, user_errors
 
 
 def is_reference(text: str) -> bool:
@@ -60,19 +57,6 @@ def code_key(project_folder: Path, reference: str) -> str:
     file = getattr(_module(project_folder, reference), "__file__", None)
     packages = " ".join(sorted(f"{package.name}={package.version}" for package in distributions()))
     return hashlib.sha256(packages.encode() + (Path(file).read_bytes() if file else b"")).hexdigest()[:12]
-
-
-@contextmanager
-def user_errors(what_failed: str) -> Iterator[None]:
-    """Turns an exception in the user's code into a UserError that says where it was raised."""
-    try:
-        yield
-    except UserError:
-        raise
-    except (Exception, SystemExit) as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        where = "" if place.filename == __file__ else f" ({Path(place.filename).name}, line {place.lineno})"
-        raise UserError(f"{what_failed}: {type(error).__name__}: {error}{where}") from error
 
 
 def _module(project_folder: Path, reference: str) -> ModuleType:

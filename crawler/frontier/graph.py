@@ -1,7 +1,7 @@
 """The graph that a crawl has seen so far, in the form that planning needs."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields, replace
 
 import numpy as np
@@ -66,6 +66,14 @@ class Frontier:
         admitted = admitted[np.argsort(np.array(self._columns["priority"])[admitted])]
         pairs = zip(self._plan.hop[admitted].tolist(), map(self._urls.__getitem__, admitted.tolist()), strict=True)
         return [pair for pair in pairs if pair[1] not in self.fetches]
+
+    def linked(self, urls: Collection[str]) -> set[str]:
+        """Those that are seeds, or that a link of the last plan names."""
+        nodes = np.array([self._numbers[url] for url in urls], np.int64)
+        is_linked = np.zeros(len(self._urls), bool)
+        for targets in (self._seeds, *self._links.values()):
+            is_linked[targets] = True
+        return {self._urls[node] for node in nodes[is_linked[nodes]].tolist()}
 
     def chain(self, fetch: Fetch) -> list[Fetch]:
         """The fetch and the known redirects that follow from it, short of repeating one."""

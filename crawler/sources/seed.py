@@ -1,13 +1,14 @@
 """One seed, and the access that a list of seeds grants."""
 
 import base64
+import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from ada_url import URL
 
 from ...store.urls import from_typed, origin_of, with_scheme, without_secrets
-from ..workers.dispatcher import Access
+from ..access import Access, Login
 
 
 @dataclass(slots=True)
@@ -35,6 +36,11 @@ class Seed:
         parts = URL(with_scheme(self.typed))
         return origin_of(self.url) + parts.pathname + parts.search
 
+    @property
+    def is_bare(self) -> bool:
+        """It was given without a scheme."""
+        return not re.match(r"\W*https?:", self.typed, re.I)
+
     def shares_origin(self, url: str | None) -> bool:
         return self.url is not None and url is not None and origin_of(self.url) == origin_of(url)
 
@@ -46,7 +52,15 @@ class Seed:
 
 
 def access_for(seeds: list[Seed]) -> Access:
-    return Access(
-        frozenset(origin_of(seed.url) for seed in seeds if seed.url and seed.trusted),
-        {origin_of(seed.url): secret for seed in seeds if seed.url and (secret := seed.authorization)},
-    )
+    access = Access()
+    for seed in seeds:
+        if seed.url is None:
+            continue
+        origin = origin_of(seed.url)
+        if seed.trusted:
+            access.allow_private(origin)
+        if secret := seed.authorization:
+            # A password that may go in the clear may also go to the same place over HTTPS.
+            for granted in (origin, origin.replace("http://", "https://", 1)):
+                access.logins[granted] = Login({"Authorization": secret})
+    return access

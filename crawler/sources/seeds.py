@@ -12,8 +12,8 @@ from ...store.user_files.text import decode, markup, read_bytes
 from ...store.user_files.topic_labels import URLS_AND_LABELS
 from ...store.user_files.unpacking import unpacked
 from ...store.wording import listed
+from ..access import Access
 from ..contract import Fetch, Task
-from ..workers.dispatcher import Access
 from . import bookmarks
 from .seed import Seed, access_for
 from .sitemap_index import MAX_SITEMAP_BYTES, IndexReader

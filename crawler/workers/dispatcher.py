@@ -2,14 +2,16 @@
 
 import math
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from ...store.urls import origin_of, server_of
-from ..address_guard import port_of
+from ...store.urls import host_of, origin_of, server_of, site_of
+from ..access import Access
 from ..contract import CrawlShard, FetchPolicy, HostBatch, HostState, ShardResult, Submit, Task
+from ..pace import Pace
+from .shared_rates import MAX_REQUESTS_PER_DELAY, SharedRates
 
 _SHARDS_PER_WORKER = 24
 _HOSTS_PER_SHARD = 64
@@ -17,47 +19,46 @@ _URLS_PER_SHARD = 192
 _ANSWERS_BEFORE_SHARING = 32
 _EARLY_S = 0.25
 _SLOW_S = 2.0
-
-
-@dataclass(frozen=True)
-class Access:
-    """The private origins and the passwords that the user's own lists give."""
-
-    private_origins: frozenset[str] = frozenset()
-    authorizations: Mapping[str, str] = field(default_factory=dict, repr=False)
+_CROWDED_SLICE_DELAYS = 3
 
 
 @dataclass
 class _ServerQueue:
     name: str
-    host: HostState = field(default_factory=HostState)
+    site: str
+    host: HostState
     queue: deque[Task] = field(default_factory=deque)
     ready_at: float = 0.0
     running_batches: int = 0
+    groups: tuple[str, ...] = ()
+    """The site and the addresses whose rate it shares."""
 
 
 class Dispatcher:
     def __init__(
-        self, submit: Submit, workers: int, policy: FetchPolicy, access: Access, ignored_selectors: tuple[str, ...] = ()
+        self,
+        submit: Submit,
+        workers: int,
+        policy: FetchPolicy,
+        ignored_selectors: tuple[str, ...] = (),
+        backoffs_s: Mapping[str, float] | None = None,
     ) -> None:
+        """`backoffs_s` has the delays that hosts needed on earlier nights."""
         self._submit, self._workers, self._policy, self._selectors = submit, workers, policy, ignored_selectors
+        self._backoffs_s = backoffs_s or {}
         self._servers: dict[str, _ServerQueue] = {}
         self._waiting: dict[str, _ServerQueue] = {}
         self._in_flight: set[str] = set()
         self._attempts: dict[str, int] = {}
         self._shards: dict[Future[ShardResult], CrawlShard] = {}
         self._started_at = time.monotonic()
-        self._private_ports: dict[str, frozenset[int]] = {}
-        self._authorizations: dict[str, dict[str, str]] = {}
-        self.grant(access)
+        self._access: dict[str, Access] = {}
+        self._rates = SharedRates()
+        self._hosts_in_group: Counter[str] = Counter()
 
     def grant(self, access: Access) -> None:
-        for origin in access.private_origins:
-            name, port = server_of(f"{origin}/"), port_of(origin)
-            # A site that is named without a port may move its visitors to HTTPS.
-            self._private_ports[name] = self._private_ports.get(name, frozenset()) | {port, 443 if port == 80 else port}
-        for origin, authorization in access.authorizations.items():
-            self._authorizations.setdefault(server_of(f"{origin}/"), {})[origin] = authorization
+        for name, part in access.by_server().items():
+            self._access.setdefault(name, Access()).add(part)
 
     @property
     def pending(self) -> int:
@@ -67,9 +68,9 @@ class Dispatcher:
     def is_busy(self) -> bool:
         return bool(self._shards or self._waiting)
 
-    def has_cookies(self, url: str) -> bool:
-        server = self._servers.get(server_of(url))
-        return bool(server and server.host.cookies)
+    @property
+    def hosts(self) -> dict[str, HostState]:
+        return {name: server.host for name, server in self._servers.items()}
 
     def set_tasks(self, tasks: Iterable[Task]) -> None:
         """Replaces the queues. Each host's tasks go out in the order given."""
@@ -80,9 +81,8 @@ class Dispatcher:
         for task in tasks:
             if task.url not in self._in_flight:
                 if (server := by_origin.get(origin := origin_of(task.url))) is None:
-                    name = server_of(task.url)
-                    server = by_origin[origin] = self._servers.setdefault(name, _ServerQueue(name))
-                    self._waiting[name] = server
+                    server = by_origin[origin] = self._server_for(task.url)
+                    self._waiting[server.name] = server
                 task.attempts = self._attempts.get(task.url, 0)
                 server.queue.append(task)
 
@@ -92,7 +92,7 @@ class Dispatcher:
         if left_s > 0:
             # Short slices answer quickly at the start; long ones keep a night's tasks few.
             self._send(now, min(max((now - self._started_at) / 20, 1.5), 60, left_s))
-        waits_s = [server.ready_at - now - _EARLY_S for server in self._waiting.values()]
+        waits_s = [self._ready_at(server) - now - _EARLY_S for server in self._waiting.values()]
         timeout_s = min([timeout_s, *(max(wait_s, 0.05) for wait_s in waits_s if wait_s > 0)])
         if not self._shards:
             time.sleep(timeout_s if self._waiting else 0)
@@ -100,39 +100,65 @@ class Dispatcher:
         done, _ = wait(self._shards, timeout_s, FIRST_COMPLETED)
         return [self._receive(self._shards.pop(future), future.result()) for future in done]
 
+    def _server_for(self, url: str) -> _ServerQueue:
+        if (name := server_of(url)) not in self._servers:
+            host = HostState(pace=Pace(backoff_s=self._backoffs_s.get(name, 0.0)))
+            self._servers[name] = _ServerQueue(name, site_of(host_of(url)), host)
+        return self._servers[name]
+
     def _delay_s(self, server: _ServerQueue) -> float:
-        return max(self._policy.delay_s, server.host.crawl_delay_s)
+        return server.host.pace.delay_s(self._policy.delay_s)
+
+    def _ready_at(self, server: _ServerQueue) -> float:
+        if server.host.given_up:
+            return 0.0
+        return max(server.ready_at, self._rates.free_at(server.groups)) if server.groups else server.ready_at
 
     def _is_ready(self, server: _ServerQueue, now: float) -> bool:
         if server.running_batches == 0:
-            return server.ready_at <= now + _EARLY_S or server.host.given_up is not None
-        shared = not self._delay_s(server) and not server.host.throttled and server.ready_at <= now
-        has_room = server.host.answers >= _ANSWERS_BEFORE_SHARING and server.running_batches < 2 * self._workers
-        return shared and has_room and origin_of(server.queue[0].url) in server.host.robots
+            return self._ready_at(server) <= now + _EARLY_S
+        host = server.host
+        shared = not self._delay_s(server) and not host.failures_in_a_row and server.ready_at <= now
+        has_room = host.pace.answers >= _ANSWERS_BEFORE_SHARING and server.running_batches < 2 * self._workers
+        return shared and has_room and origin_of(server.queue[0].url) in host.robots
+
+    def _kind(self, server: _ServerQueue) -> tuple[bool, bool, bool]:
+        """Whether it is crowded, new or slow. A shard waits for its last host, so only hosts of one kind share one."""
+        is_crowded = any(self._hosts_in_group[group] > MAX_REQUESTS_PER_DELAY for group in server.groups)
+        return is_crowded, self._needs_lookup(server), server.host.pace.typical_s >= _SLOW_S
+
+    def _needs_lookup(self, server: _ServerQueue) -> bool:
+        return server.host.addresses is None and self._policy.delay_s > 0
 
     def _send(self, now: float, slice_s: float) -> None:
         while (free := _SHARDS_PER_WORKER * self._workers - len(self._shards)) > 0:
-            # Longest queue first, since it ends last; slow hosts apart, since a shard waits for its slowest.
             ready = [server for server in self._waiting.values() if self._is_ready(server, now)]
-            ready.sort(key=lambda server: (server.host.typical_s < _SLOW_S, len(server.queue)))
             if not ready:
                 return
             # More hosts make smaller batches, never fewer: hosts with a delay are quick only side by side.
             hosts_per_shard = min(math.ceil(len(ready) / free), _HOSTS_PER_SHARD)
-            for _ in range(free):
-                batches = []
-                while ready and len(batches) < hosts_per_shard:
-                    if batches and (ready[-1].host.typical_s < _SLOW_S) != (batches[-1].host.typical_s < _SLOW_S):
-                        break
-                    batches.append(self._take_batch(ready.pop(), now, slice_s, _URLS_PER_SHARD // hosts_per_shard))
-                if batches:
-                    shard = CrawlShard(batches, slice_s, self._policy, self._selectors)
-                    self._shards[self._submit(shard)] = shard
+            filling: dict[tuple[bool, bool, bool], CrawlShard] = {}
+            # Longest queue first, since it ends last.
+            for server in sorted(ready, key=lambda server: -len(server.queue)):
+                if not self._is_ready(server, now):  # Another host has taken the last slot of its group.
+                    continue
+                if (kind := self._kind(server)) not in filling:
+                    if len(self._shards) + len(filling) >= _SHARDS_PER_WORKER * self._workers:
+                        continue
+                    # Others wait for the slots of a crowded host, which it holds until its shard ends.
+                    short_s = min(slice_s, _CROWDED_SLICE_DELAYS * self._policy.delay_s)
+                    filling[kind] = CrawlShard([], short_s if kind[0] else slice_s, self._policy, self._selectors)
+                shard = filling[kind]
+                shard.batches.append(self._take_batch(server, now, shard.slice_s, _URLS_PER_SHARD // hosts_per_shard))
+                if len(shard.batches) == hosts_per_shard:
+                    self._shards[self._submit(shard)] = filling.pop(kind)
+            for shard in filling.values():
+                self._shards[self._submit(shard)] = shard
 
     def _take_batch(self, server: _ServerQueue, now: float, slice_s: float, max_tasks: int) -> HostBatch:
-        refusing = server.host.given_up or any(not isinstance(found, str) for found in server.host.robots.values())
-        delay_s = self._delay_s(server)
-        if refusing:
+        host, delay_s = server.host.copy(), self._delay_s(server)
+        origin = origin_of(server.queue[0].url)
+        if host.given_up or not isinstance(host.robots.get(origin, ""), str):
             count = _URLS_PER_SHARD
         else:  # Twice what fits, since robots.txt may refuse some.
             count = min(2 * math.ceil(slice_s / delay_s) + 2, max_tasks) if delay_s else max_tasks
@@ -140,11 +166,12 @@ class Dispatcher:
         if not server.queue:
             del self._waiting[server.name]
         self._in_flight.update(task.url for task in tasks)
+        host.wait_s = max(0.0, self._ready_at(server) - now)
         server.running_batches += 1
-        host = replace(server.host, robots=dict(server.host.robots), cookies=dict(server.host.cookies))
-        host.wait_s = 0.0 if host.given_up else max(0.0, server.ready_at - now)
-        ports = self._private_ports.get(server.name, frozenset())
-        return HostBatch(server.name, host, tasks, ports, self._authorizations.get(server.name, {}))
+        if host.given_up:
+            self._regroup(server, ())
+        self._rates.take(server.groups)
+        return HostBatch(server.name, host, tasks, self._access.get(server.name))
 
     def _receive(self, shard: CrawlShard, result: ShardResult) -> ShardResult:
         now = time.monotonic()
@@ -152,15 +179,20 @@ class Dispatcher:
             server, host = self._servers[sent.name], returned.host
             self._in_flight.difference_update(task.url for task in sent.tasks)
             server.running_batches -= 1
-            # Another worker may have learned of a limit meanwhile.
-            host.throttled |= server.host.throttled
-            host.given_up = host.given_up or server.host.given_up
-            host.crawl_delay_s = max(host.crawl_delay_s, server.host.crawl_delay_s)
-            host.robots, host.cookies = server.host.robots | host.robots, server.host.cookies | host.cookies
+            host.add(server.host)
             server.host, server.ready_at = host, max(server.ready_at, now + host.wait_s)
+            self._rates.give_back(server.groups, now + min(host.wait_s, self._policy.delay_s))
+            if self._policy.delay_s and host.addresses is not None:
+                self._regroup(server, tuple(dict.fromkeys((server.site, *host.addresses))))
             self._attempts.update((task.url, task.attempts) for task in returned.tasks if task.attempts)
             server.queue.extendleft(task for task in reversed(returned.tasks) if not task.attempts)
             server.queue.extend(task for task in returned.tasks if task.attempts)
             if server.queue:
                 self._waiting[server.name] = server
         return result
+
+    def _regroup(self, server: _ServerQueue, groups: tuple[str, ...]) -> None:
+        if groups != server.groups:
+            self._hosts_in_group.subtract(server.groups)
+            self._hosts_in_group.update(groups)
+            server.groups = groups

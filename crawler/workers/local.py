@@ -89,10 +89,10 @@ class LocalWorkers:
                 number, reply = process.receive()
                 with self._lock:
                     future = process.jobs.pop(number).future
-                if isinstance(reply, str):
-                    future.set_exception(WorkerError(reply))
-                else:
+                if isinstance(reply, ShardResult):
                     future.set_result(reply)
+                else:
+                    future.set_exception(WorkerError(reply) if isinstance(reply, str) else reply)
         except (EOFError, OSError):
             with self._lock:
                 self._processes = [other for other in self._processes if other is not process]
@@ -123,6 +123,8 @@ class LocalWorkers:
             process.send(0, shard)
             _, reply = process.receive()
         exit_message = process.stop_and_describe()
+        if isinstance(reply, UserError):
+            raise reply
         if isinstance(reply, str) or not process.has_started:
             raise WorkerError(reply or exit_message)
         return reply
@@ -166,7 +168,7 @@ class _WorkerProcess:
             except OSError:
                 self.stop()  # `_collect` gives the job to another process.
 
-    def receive(self) -> tuple[int, ShardResult | str]:
+    def receive(self) -> tuple[int, ShardResult | UserError | str]:
         """The next reply. A worker that works also sends heartbeats, so silence means that it has stalled."""
         while self.connection.poll(_MAX_SILENCE_S if self.has_started else 10 * _MAX_SILENCE_S):
             message, self.has_started = self.connection.recv(), True

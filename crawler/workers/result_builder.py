@@ -64,7 +64,7 @@ class ResultBuilder:
             fetched_at=response.fetched_at,
             media_type=formats()[name].media_types[0],
         )
-        fetch.copy = with_headers(copy, url, {"x-robots-tag": response.robots_tag} | response.headers)
+        fetch.copy = with_headers(copy, url, response.headers)
         return fetch
 
     def result(self, fetches: list[Fetch], batches: list[HostBatch] | None = None) -> ShardResult:

@@ -37,7 +37,7 @@ def run_in_parts(shard: Shard, attempt: Attempt) -> ShardResult:
 
 
 def _after_delay(batch: HostBatch, delay_s: float) -> HostBatch:
-    return replace(batch, host=replace(batch.host, wait_s=max(batch.host.wait_s, batch.host.crawl_delay_s, delay_s)))
+    return replace(batch, host=replace(batch.host, wait_s=max(batch.host.wait_s, batch.host.pace.delay_s(delay_s))))
 
 
 def _halves(items: list) -> tuple[list, list]:

@@ -15,12 +15,13 @@ from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
+from ...store.errors import UserError
 from ..contract import ParseShard, Shard, ShardResult
 from .result_builder import parse_shard
 from .sandbox import Sandbox
 
 if TYPE_CHECKING:
-    from ..downloader import Downloader
+    from ..spider import ShardSpider
 
 _NAME_LOOKUPS_AT_ONCE = 64
 _OPEN_FILES = 8192
@@ -32,7 +33,7 @@ class _Worker:
         self._parser = Sandbox(f"{__package__}.page_parser")
         self._parent = Connection(0)
         self._sender = ThreadPoolExecutor(1)  # A busy parent must not stall the downloads.
-        self._downloader: asyncio.Task[Downloader] | None = None
+        self._spiders: dict[str, asyncio.Task[ShardSpider]] = {}
 
     async def serve(self) -> None:
         loop = asyncio.get_running_loop()
@@ -52,6 +53,8 @@ class _Worker:
     async def _answer(self, number: int, shard: Shard) -> None:
         try:
             reply = await self._run(shard)
+        except UserError as error:
+            reply = UserError(str(error))
         except Exception:  # noqa: BLE001 - a bug, which the parent raises
             reply = traceback.format_exc()
         self._sender.submit(self._parent.send, (number, reply))
@@ -60,11 +63,13 @@ class _Worker:
         if isinstance(shard, ParseShard):
             return await parse_shard(shard, self._parser)
         # Scrapy takes long to import, and archives need none of it.
-        from ..downloader import Downloader
-        from ..host_fetcher import crawl_shard
+        from ..spider import ShardSpider
 
-        self._downloader = self._downloader or asyncio.create_task(Downloader.start())
-        return await crawl_shard(shard, await self._downloader, self._parser)
+        if shard.policy.crawl_id not in self._spiders:
+            for earlier in self._spiders.values():
+                earlier.add_done_callback(lambda opened: opened.exception() or opened.result().finish())
+            self._spiders = {shard.policy.crawl_id: asyncio.create_task(ShardSpider.open(shard.policy, self._parser))}
+        return await (await self._spiders[shard.policy.crawl_id]).submit(shard)
 
 
 async def main() -> None:

@@ -1,14 +1,29 @@
 """[crawl]"""
 
-from typing import Literal
+import re
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from ...crawler.frontier.scope import DENY_DOMAINS, DENY_URLS, domain_of
 from ...crawler.headers import user_agent
+from ...crawler.scrapy_settings import checked_settings
 from ...features.documents.formats import formats
 from ...store.urls import from_typed, origin_of
 from .section import Section, Strings
+
+
+class LoginSettings(Section):
+    headers: dict[str, str] = Field(default_factory=dict)
+    cookies: str = ""
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not (self.headers or self.cookies):
+            raise ValueError('give `headers = { Authorization = "Bearer ${TOKEN}" }` or `cookies = "cookies.txt"`')
+        if not all(re.fullmatch(r"[\w-]+", name, re.A) for name in self.headers):
+            raise ValueError("a header's name has only letters, digits and hyphens")
+        return self
 
 
 class CrawlSettings(Section):
@@ -48,6 +63,10 @@ class CrawlSettings(Section):
     """The time limit for one whole response."""
     max_failed_hosts_share: float = Field(0.5, ge=0, le=1)
     """If more of the hosts that answered last time are unreachable, the run fails and publishes nothing."""
+    logins: dict[str, LoginSettings] = Field(default_factory=dict)
+    """For each origin that you may log in to: `headers`, or a `cookies` file. ${NAME} is an environment variable."""
+    scrapy: dict[str, Any] = Field(default_factory=dict)
+    """Scrapy's own settings, such as DOWNLOADER_MIDDLEWARES."""
 
     @property
     def user_agent(self) -> str:
@@ -82,6 +101,22 @@ class CrawlSettings(Section):
         if "html" not in names:
             raise ValueError('"html" is needed, since a crawl finds its documents through web pages')
         return names
+
+    @field_validator("logins")
+    @classmethod
+    def _login_origins(cls, typed: dict[str, LoginSettings]) -> dict[str, LoginSettings]:
+        """Without a scheme it is HTTPS, so that no secret goes in the clear unasked."""
+        urls = [from_typed(entry if "://" in entry else f"https://{entry}") for entry in typed]
+        if not all(url and url == f"{origin_of(url)}/" and "*" not in url for url in urls):
+            raise ValueError(
+                'each login is for one origin, with no path, as in [crawl.logins."https://wiki.example.org"]'
+            )
+        return {origin_of(url): login for url, login in zip(urls, typed.values(), strict=True) if url}
+
+    @field_validator("scrapy")
+    @classmethod
+    def _scrapy(cls, typed: dict[str, Any]) -> dict[str, Any]:
+        return checked_settings(typed)
 
     @field_validator("ignore_selectors")
     @classmethod

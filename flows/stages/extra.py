@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import duckdb
 
-from ...store.errors import UserError
+from ...store.errors import UserError, user_errors
 from ...store.generations import custom_schema
 from ...store.wording import listed
 from ..context import RunContext
 from ..stage import stage
-from ..user_code import load_object, user_errors
+from ..user_code import load_object
 from .history import HistoryResult
 
 

@@ -32,3 +32,7 @@ ALTER TABLE internal.pages ADD COLUMN licence VARCHAR;
 ALTER TABLE internal.pages ADD COLUMN ai_opt_out_by VARCHAR;
 UPDATE internal.tracked SET media_type = 'text/html', noai = false;
 CREATE TABLE internal.origins (origin VARCHAR NOT NULL, robots_txt VARCHAR, tdmrep VARCHAR, tdmrep_asked_on DATE);
+
+CREATE TABLE internal.host_limits (
+    host VARCHAR NOT NULL, state VARCHAR NOT NULL, delay_s DOUBLE, detail VARCHAR, last_requested TIMESTAMPTZ NOT NULL
+);

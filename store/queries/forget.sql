@@ -6,6 +6,7 @@ UNION SELECT url FROM previous.internal.fetches WHERE NOT alias AND outcome NOT 
 SELECT host FROM previous.internal.host_spam
 UNION SELECT host FROM previous.internal.announced_spam
 UNION SELECT host FROM previous.internal.spam_examples
+UNION SELECT host FROM previous.internal.host_limits
 UNION SELECT wiki FROM previous.internal.edits;
 
 -- name: tracked_urls
@@ -38,6 +39,7 @@ DELETE FROM internal.fetches WHERE url IN (FROM erased) OR (alias AND final_url 
 DELETE FROM internal.host_spam WHERE host IN (FROM erased_hosts);
 DELETE FROM internal.spam_examples WHERE host IN (FROM erased_hosts);
 DELETE FROM internal.announced_spam WHERE host IN (FROM erased_hosts);
+DELETE FROM internal.host_limits WHERE host IN (FROM erased_hosts);
 DELETE FROM internal.edits WHERE wiki IN (FROM erased_hosts);
 -- An alert may quote a page.
 DELETE FROM internal.notes WHERE EXISTS (FROM erased WHERE contains(text, url));

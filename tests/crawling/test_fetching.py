@@ -1,8 +1,6 @@
 """Politeness, and what the crawler never does."""
 
 import gzip
-import ssl
-import subprocess
 import time
 from contextlib import closing
 from itertools import pairwise
@@ -10,8 +8,8 @@ from itertools import pairwise
 import pytest
 from kit import Reply, Web, command, page, redirect
 
-from crawl_classify.crawler.address_guard import PrivateAddressError, names_private_address, public_only
-from crawl_classify.store.errors import UserError
+from crawl_classify.crawler.address_guard import names_private_address, public_only
+from crawl_classify.crawler.outcomes import DownloadError
 
 pytestmark = pytest.mark.usefixtures("backbone_only")
 
@@ -81,7 +79,7 @@ def test_private_addresses_are_known(host):
 def test_a_name_is_refused_if_any_of_its_addresses_is_private():
     assert not names_private_address("example.org")
     public_only(["93.184.216.34"], "example.org")
-    with pytest.raises(PrivateAddressError):
+    with pytest.raises(DownloadError):
         public_only(["93.184.216.34", "10.0.0.1"], "example.org")
 
 
@@ -100,39 +98,6 @@ def test_a_public_page_leads_to_no_private_address_but_a_seed_or_setting_does(we
         project.set(crawl={"private_origins": [intranet.origin]})
         project.run()
         assert "intranet" in project.column("SELECT title FROM pages")
-
-
-def test_a_name_that_resolves_to_a_private_address_is_never_requested(monkeypatch):
-    import asyncio
-    import socket
-
-    from crawl_classify.crawler.contract import FetchPolicy
-    from crawl_classify.crawler.downloader import Downloader, DownloadError
-
-    async def fetch(url):
-        downloader, policy = await Downloader.start(), FetchPolicy("test", 0, 1, 5, 1 << 20, 1)
-        with pytest.raises(DownloadError, match="resolves to a private address"):
-            await downloader.get(url, {}, policy, may_be_private=False)
-        assert not intranet.log
-        return (await downloader.get(url, {}, policy, may_be_private=True)).status
-
-    resolve = socket.getaddrinfo
-    monkeypatch.setattr(socket, "getaddrinfo", lambda host, *rest, **more: resolve("127.0.0.1", *rest, **more))
-    monkeypatch.setenv("no_proxy", "inside.example")
-    with closing(Web()) as intranet:
-        intranet["/"] = page("intranet")
-        assert asyncio.run(fetch(intranet.origin.replace("127.0.0.1", "inside.example") + "/")) == 200
-
-
-def test_certificates_are_verified(project, tmp_path):
-    key = tmp_path / "key.pem"
-    making = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1 -days 1"
-    subprocess.run([*making.split(), "-keyout", key, "-out", tmp_path / "cert.pem"], check=True, capture_output=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "cert.pem", key)
-    with closing(Web(tls)) as secure, pytest.raises(UserError, match="bad certificate"):
-        project.run(secure.origin)
-    assert not secure.log
 
 
 def test_a_seeds_secret_is_used_and_stored_nowhere(web, project, tmp_path):

@@ -2,6 +2,18 @@
 
 from .pages import page, prose, write_warc
 from .project import Folder, command
-from .web import Reply, Web, redirect
+from .web import Link, Reply, Web, rate_limited, raw, redirect
 
-__all__ = ["Folder", "Reply", "Web", "command", "page", "prose", "redirect", "write_warc"]
+__all__ = [
+    "Folder",
+    "Link",
+    "Reply",
+    "Web",
+    "command",
+    "page",
+    "prose",
+    "rate_limited",
+    "raw",
+    "redirect",
+    "write_warc",
+]

@@ -1,3 +1,4 @@
+import math
 import threading
 import time
 import zlib
@@ -18,6 +19,46 @@ def redirect(location, status=302, **headers):
     return Reply("", status, {"Location": location, **{name.replace("_", "-"): v for name, v in headers.items()}})
 
 
+def raw(answer):
+    """Bytes that go out as they are, after which the connection closes."""
+
+    def send(handler):
+        handler.wfile.write(answer)
+
+    return send
+
+
+def rate_limited(every_s, reply, status=429):
+    """Refuses a request that comes sooner than this after the last one that it served."""
+    served_at = -math.inf
+
+    def limit(handler):
+        nonlocal served_at
+        if time.monotonic() - served_at < every_s:
+            return Reply("slow down", status)
+        served_at = time.monotonic()
+        return reply(handler) if callable(reply) else reply
+
+    return limit
+
+
+class Link:
+    """A line of fixed bandwidth, which all answers share packet by packet."""
+
+    def __init__(self, bytes_per_s):
+        self._bytes_per_s, self._free_at, self._lock = bytes_per_s, 0.0, threading.Lock()
+        self.sent_bytes = 0
+
+    def send(self, body, file):
+        for start in range(0, len(body), 4096):
+            packet = body[start : start + 4096]
+            with self._lock:
+                self._free_at = arrives_at = max(self._free_at, time.monotonic()) + len(packet) / self._bytes_per_s
+                self.sent_bytes += len(packet)
+            time.sleep(max(arrives_at - time.monotonic(), 0))
+            file.write(packet)
+
+
 class LoggedRequest(NamedTuple):
     url: str
     headers: dict
@@ -29,16 +70,17 @@ class Web(dict):
     """A server that is also the proxy for any host. Keys are whole addresses, or paths of the server itself.
 
     A value is HTML, a Reply, or a function of the request handler that returns one (None: it answered itself).
+    `link` limits the bandwidth, and `tls` has an SSL context for each host that the proxy serves over HTTPS.
     """
 
-    def __init__(self, tls=None):
+    def __init__(self, tls=None, address="127.0.0.1"):
         super().__init__()
         self.reset()
-        self._server = _Server(("127.0.0.1", 0), _Handler)
-        self._server.web = self
+        self._server = _Server((address, 0), _Handler)
+        self._server.web, self.port = self, self._server.server_port
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
+        self.origin = f"{'https' if tls else 'http'}://{address}:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 
     def reset(self):
@@ -46,6 +88,8 @@ class Web(dict):
         self.log = []
         self.dead_hosts = set()
         self.etags = True
+        self.link = None
+        self.tls = {}
         self.otherwise = lambda handler: Reply("no such page", 404)
 
     def close(self):
@@ -68,9 +112,11 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    tunnel = ""
 
     def do_GET(self):
         web, at = self.server.web, time.monotonic()
+        self.path = self.tunnel + self.path
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         reply = None if self.headers.get("Host") in web.dead_hosts else web.get(self.path, web.otherwise)
         reply = reply(self) if callable(reply) else reply
@@ -89,11 +135,24 @@ class _Handler(BaseHTTPRequestHandler):
         time.sleep(reply.delay_s)
         self.send_response(status)
         for name, value in {**headers, "Content-Length": len(body)}.items():
-            self.send_header(name, str(value))
+            for line in value if isinstance(value, list) else [value]:
+                self.send_header(name, str(line))
         self.end_headers()
-        self.wfile.write(body)
+        web.link.send(body, self.wfile) if web.link else self.wfile.write(body)
 
     do_POST = do_GET
+
+    def do_CONNECT(self):
+        """Ends the tunnel here, with the host's certificate."""
+        host = self.path.removesuffix(":443")
+        if host not in self.server.web.tls:
+            self.send_error(501)
+            return
+        self.send_response(200)
+        self.end_headers()
+        self.request = self.server.web.tls[host].wrap_socket(self.request, server_side=True)
+        self.tunnel, self.close_connection = f"https://{host}", False
+        self.setup()
 
     def log_message(self, *_):
         pass

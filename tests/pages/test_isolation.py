@@ -77,7 +77,9 @@ def test_only_the_page_that_kills_or_stalls_its_worker_is_lost(web, monkeypatch)
     monkeypatch.setattr(workers, "_MAX_SILENCE_S", 4)
     others, harmed, signals = set(psutil.Process().children()), [], [signal.SIGSTOP]
     web.update({"http://a.example/bad": harm, "http://a.example/good": page("good")})
-    batch = HostBatch("a.example", HostState(), [Task("http://a.example/bad"), Task("http://a.example/good")])
+    batch = HostBatch(
+        "a.example", HostState(addresses=()), [Task("http://a.example/bad"), Task("http://a.example/good")]
+    )
     with closing(workers.LocalWorkers(1)) as pool:
         result = pool.submit(CrawlShard([batch], 60, FetchPolicy("test", 0.1, 60, 30, 10**6, 5), ())).result()
     assert [fetch.outcome for fetch in result.fetches] == ["worker_died", "ok"]

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from ....crawler.history.state import CrawlState
 from ....crawler.history.tracking import Tracker
 from ....crawler.outcomes import FAILURES, UNPROCESSED, Outcome
+from ....crawler.scrapy_settings import WITHOUT_EFFECT
 from ....store.queries import SQL
 from ....store.urls import host_of, origin_of
 from ....store.user_files.forgotten import Forgotten
@@ -36,6 +37,8 @@ def summarise_crawl(run: RunContext, state: CrawlState) -> None:
     _summarise_notices(run, state)
     if run.request.no_crawl:
         return
+    for name in sorted(run.settings.crawl.scrapy.keys() & WITHOUT_EFFECT):
+        run.note(f"{name} in [crawl.scrapy] has no effect: {WITHOUT_EFFECT[name]}")
     if renamed := state.tracker.renamed:
         origins = sorted({f"{origin_of(old)} to {origin_of(new)}" for old, new in renamed.items()})
         run.note(f"{counted(len(renamed), 'page')} moved, with labels and history: {listed(origins)}")

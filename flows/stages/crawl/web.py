@@ -4,15 +4,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
 
-from ....crawler.contract import CrawlShard, Fetch, FetchPolicy, Task, parser_id
+from ....crawler.access import Access
+from ....crawler.contract import CrawlShard, Fetch, Task, parser_id
 from ....crawler.crawl import Crawl, fetch_documents
 from ....crawler.frontier.graph import Frontier
 from ....crawler.frontier.plan import Limits
 from ....crawler.frontier.scope import Scope
 from ....crawler.history.state import CrawlState, update_state
+from ....crawler.redirects import Redirects
 from ....crawler.sources.seeds import SeedReader, access_for
 from ....crawler.staging import Staging
-from ....crawler.workers.dispatcher import Access, Dispatcher
+from ....crawler.workers.dispatcher import Dispatcher
 from ....store.errors import UserError
 from ....store.queries import SQL
 from ....store.user_files.forgotten import Forgotten
@@ -21,8 +23,10 @@ from ...settings.crawl import CrawlSettings
 from . import summary
 from .fetch_table import record_fetches
 from .health import check_health, loss_message
+from .host_limits import record_host_limits, remembered_backoffs_s
 from .last_night import finders, last_night, lost_pages
 from .origins import update_origins
+from .policy import fetch_policy
 from .seeds import read_seeds, with_trial_decided
 from .start_up import start_up
 
@@ -30,9 +34,8 @@ from .start_up import start_up
 def crawl_web(run: RunContext, forgotten: Forgotten) -> tuple[RunContext, CrawlState]:
     """Also gives the context, which now says whether this is a trial."""
     settings, selectors = run.settings.crawl, run.settings.crawl.ignore_selectors
-    policy = _policy(settings)
-    submit, access = run.runner.shards(run.workers.submit), Access(frozenset(settings.private_origins))
-    dispatcher = Dispatcher(submit, run.workers.count, policy, access, selectors)
+    policy, backoffs_s = fetch_policy(settings, run.project.folder), remembered_backoffs_s(run)
+    dispatcher = Dispatcher(run.runner.shards(run.workers.submit), run.workers.count, policy, selectors, backoffs_s)
     refused = _RefusedCrawl(run)
     lists = refused.seed_lists()
 
@@ -50,13 +53,14 @@ def crawl_web(run: RunContext, forgotten: Forgotten) -> tuple[RunContext, CrawlS
     tracker, staging = last_night(run), _staging(run, "trial" if run.trial else "nightly")
     scope = Scope(settings.allow_domains, settings.deny_domains, settings.deny_urls, forgotten, settings.documents)
     frontier = Frontier(urls, scope, _limits(settings, run.inputs.hops or 0), tracker, run.page_store.links)
+    secret_urls = {seed.url: secret for seed in seeds if seed.url and (secret := seed.secret_url)}
     url_results = Crawl(
         frontier,
         dispatcher,
         staging,
         tracker,
         *finders(run, tracker),
-        {seed.url: secret for seed in seeds if seed.url and (secret := seed.secret_url)},
+        Redirects(frontier, secret_urls, [seed.url for seed in seeds if seed.url and seed.is_bare]),
         parser_id(selectors),
         settings.max_hours * 3600,
         bool(run.db.column(SQL["last_crawl_met_deadline"])),
@@ -74,6 +78,7 @@ def crawl_web(run: RunContext, forgotten: Forgotten) -> tuple[RunContext, CrawlS
     except UserError:
         staging.discard()
         raise
+    record_host_limits(run, dispatcher.hosts, backoffs_s)
     summary.summarise_losses(run, tracker, lost)
     run.db.execute(SQL["remember"], {"name": "reach", "value": summary.reach_settings(run)})
     record_fetches(run, tracker, url_results, {seed.given: seed.url for seed in seeds})
@@ -103,18 +108,6 @@ class _RefusedCrawl:
 
 def _staging(run: RunContext, name: str) -> Staging:
     return Staging(run.project.staged / name, run.db.column(SQL["last_crawl_id"])[0], run.page_store)
-
-
-def _policy(settings: CrawlSettings) -> FetchPolicy:
-    max_bytes = int(settings.max_body_mb * 2**20)
-    return FetchPolicy(
-        settings.user_agent,
-        settings.delay_s,
-        settings.max_delay_s,
-        settings.timeout_s,
-        max_bytes,
-        settings.max_redirects,
-    )
 
 
 def _limits(settings: CrawlSettings, hops: int) -> Limits:

@@ -16,9 +16,10 @@ from ....models.topics.folds import assign_folds
 from ....models.topics.model import Labels, Scores, TopicModel, Validation, centre_of, centred
 from ....models.topics.pages import NEIGHBOURS, Content, Surroundings
 from ....models.topics.scorers import LatentScorer, LinearScorer, NetworkScorer, PropagationScorer, Scorer
+from ....store.errors import user_errors
 from ...context import RunContext
 from ...settings.topics import TopicSettings
-from ...user_code import load_object, user_errors
+from ...user_code import load_object
 from .training_set import TrainingSet
 
 MAX_DENSE_TOPICS = 300

@@ -1,0 +1,258 @@
+"""Scrapy's download handler for http and https, on libcurl.
+
+libcurl reads more of the malformed answers that browsers read than Scrapy's own handlers do. It also brings HTTP/2,
+and cookies as RFC 6265 has them.
+
+Besides Scrapy's own keys, a request's `meta` may have:
+
+- `addresses`: where to connect. The address guard sets it for every request that goes through no proxy.
+- `redirect_cookies`: lines as in a cookies.txt. A redirect that sets cookies changes them.
+- `login_cookies`: more such lines, which never join those.
+"""
+
+import asyncio
+import resource
+import ssl
+import time
+from ipaddress import ip_address
+from typing import Any
+
+import certifi
+import pycurl
+from ada_url import normalize_url
+from scrapy import Request, signals
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.exceptions import StopDownload
+from scrapy.http import Headers, Response
+from scrapy.responsetypes import responsetypes
+
+from ..store.urls import host_of, origin_of
+from .address_guard import is_private, port_of
+from .curl_errors import curl_failure
+from .download_limit import DownloadLimit
+from .outcomes import DownloadError, Outcome
+
+_RESERVED_FILES = 64
+_FILES_PER_DOWNLOAD = 3  # One for each IP version while it connects, and one that is kept open afterwards.
+_MAX_DOWNLOADS = 2048
+_KEEP_ALIVE_S = 20
+_SILENT_WINDOWS = 1.5
+_MAX_TIMEOUTS_ON_A_FULL_LINK = 4
+_E_HTTP2_STREAM = 92  # pycurl has no name for it.
+_BROKEN_BODY = (pycurl.E_PARTIAL_FILE, pycurl.E_RECV_ERROR, _E_HTTP2_STREAM)
+
+
+class CurlDownloadHandler(BaseDownloadHandler):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self.timeout_s = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
+        self.max_bytes = crawler.settings.getint("DOWNLOAD_MAXSIZE")
+        open_files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+        downloads = min(max((open_files - _RESERVED_FILES) // _FILES_PER_DOWNLOAD, 1), _MAX_DOWNLOADS)
+        self.limit = DownloadLimit(downloads, self.timeout_s)
+        self.multi = pycurl.AsyncCurlMulti()
+        self.multi.setopt(pycurl.M_MAXCONNECTS, downloads)
+        system = ssl.get_default_verify_paths()  # Empty where Python came without certificates.
+        authorities = system.cafile or certifi.where()
+        verifies = crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
+        self.options = {
+            pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
+            pycurl.SSL_VERIFYPEER: verifies,
+            pycurl.SSL_VERIFYHOST: 2 * verifies,
+            pycurl.CAINFO: authorities,
+            pycurl.PROXY_CAINFO: authorities,
+            pycurl.CAPATH: None if system.cafile else system.capath,  # With one, libcurl reads the file each time.
+            pycurl.SSL_OPTIONS: pycurl.SSLOPT_NATIVE_CA,
+            pycurl.NOPROXY: "",  # The proxy middleware decides.
+            pycurl.COOKIEFILE: "",
+            pycurl.MAXAGE_CONN: _KEEP_ALIVE_S,
+            pycurl.BUFFERSIZE: 64 << 10,
+        }
+
+    async def download_request(self, request: Request) -> Response:
+        kind = (request.url.endswith("/robots.txt"), b"If-None-Match" in request.headers)
+        await self.limit.start(kind)
+        transfer = _Transfer(self, request, kind)
+        try:
+            return await transfer.run()
+        finally:
+            transfer.close()
+
+    async def close(self) -> None:
+        await self.multi.aclose()
+
+
+class _Transfer:
+    """One request and its answer."""
+
+    def __init__(self, handler: CurlDownloadHandler, request: Request, kind: tuple[bool, bool]) -> None:
+        self._handler, self._limit, self._request, self._kind = handler, handler.limit, request, kind
+        self._timeout_s = request.meta.get("download_timeout", handler.timeout_s)
+        self._max_bytes = request.meta.get("download_maxsize") or handler.max_bytes
+        self._curl = pycurl.Curl()
+        self._lines: list[bytes] = []
+        self._head: tuple[int, Headers] | None = None
+        self._chunks: list[bytes] = []
+        self._size = 0
+        self._started_at = self._sent_at = self._answered_at = self._received_at = time.monotonic()
+        self._was_link_full = self._limit.is_link_full
+        self._is_expected = True
+        self._stopped_by: Exception | None = None
+        self._timer: asyncio.TimerHandle | None = None
+
+    async def run(self) -> Response:
+        self._set_options()
+        done = self._handler.multi.add_handle(self._curl)
+        self._check_later(min(_SILENT_WINDOWS * self._limit.window_s, self._timeout_s), done)
+        flags = []
+        try:
+            await done
+        except pycurl.error as error:
+            if isinstance(self._stopped_by, StopDownload) and not self._stopped_by.fail:
+                flags = ["download_stopped"]
+            elif self._stopped_by:
+                raise self._stopped_by from None
+            elif error.args[0] in _BROKEN_BODY and self._has_whole_head():
+                flags = ["dataloss"]
+            else:
+                raise curl_failure(error, self._curl, bool(self._request.meta.get("proxy"))) from None
+        except asyncio.CancelledError:
+            if self._stopped_by is None:
+                raise
+            raise self._stopped_by from None
+        return self._response(flags)
+
+    def close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._expect_nothing()
+        self._limit.end()
+        self._request.meta["download_seconds"] = time.monotonic() - self._started_at
+        self._curl.close()
+
+    def _set_options(self) -> None:
+        request, meta = self._request, self._request.meta
+        url = normalize_url(request.url)  # So that libcurl cannot read another host in it than the guard did.
+        headers, proxy_headers = [b"Expect:"], []
+        for name, values in request.headers.items():
+            for value in values:
+                if any(character in name + value for character in b"\r\n\0"):
+                    raise DownloadError(Outcome.INVALID_URL, "a header of the request holds a line break")
+                (proxy_headers if name == b"Proxy-Authorization" else headers).append(name + b": " + value)
+        options: dict[int, Any] = {
+            **self._handler.options,
+            pycurl.URL: url,
+            pycurl.HTTPHEADER: headers,
+            pycurl.PROXY: meta.get("proxy") or "",
+            pycurl.PROXYHEADER: proxy_headers,
+            pycurl.CONNECTTIMEOUT_MS: int(1000 * self._timeout_s),
+            pycurl.PREREQFUNCTION: self._connected,
+            pycurl.HEADERFUNCTION: self._header_line,
+            pycurl.WRITEFUNCTION: self._body_part,
+        }
+        if not meta.get("proxy"):
+            addresses = ",".join(f"[{address}]" if ":" in address else address for address in meta["addresses"])
+            options[pycurl.RESOLVE] = [f"+{host_of(url)}:{port_of(origin_of(url))}:{addresses}"]
+        if request.method == "HEAD":
+            options[pycurl.NOBODY] = True
+        elif request.method != "GET":
+            options |= {pycurl.CUSTOMREQUEST: request.method, pycurl.POSTFIELDS: request.body}
+        for option, value in options.items():
+            self._curl.setopt(option, value)
+        for line in (*meta.get("login_cookies", ()), *meta.get("redirect_cookies", ())):
+            self._curl.setopt(pycurl.COOKIELIST, line)
+
+    def _connected(self, address: str, *_: object) -> int:
+        self._sent_at, meta = time.monotonic(), self._request.meta
+        # A connection that was kept open may lead to an address that the name had before.
+        if meta.get("proxy") or address in meta["addresses"] or not is_private(address):
+            return pycurl.PREREQFUNC_OK
+        self._stopped_by = DownloadError(Outcome.PRIVATE_ADDRESS, "the connection leads to a private address")
+        return pycurl.PREREQFUNC_ABORT
+
+    def _header_line(self, line: bytes) -> None:
+        if self._head is None:
+            if line[:5].upper() == b"HTTP/":  # What came before was a proxy's answer, or a 1xx.
+                self._lines, self._answered_at = [], time.monotonic()
+            self._lines.append(line)
+
+    def _has_whole_head(self) -> bool:
+        is_final = self._curl.getinfo(pycurl.RESPONSE_CODE) >= 200
+        return self._head is not None or (is_final and bool(self._lines) and self._lines[-1].isspace())
+
+    def _read_head(self) -> tuple[int, Headers]:
+        headers = Headers()
+        for line in self._lines[1:]:
+            name, colon, value = line.partition(b":")
+            if colon:
+                headers.appendlist(name.strip(), value.strip())
+        return int(self._lines[0].split()[1][:3]), headers
+
+    def _body_part(self, part: bytes) -> int | None:
+        """Any number but the part's length stops the transfer."""
+        self._received_at = time.monotonic()
+        self._limit.count(len(part))
+        if self._head is None:
+            self._head = _, headers = self._read_head()
+            length = headers.get(b"Content-Length") or b""
+            self._stopped_by = self._announce(headers, int(length) if length.isdigit() else None)
+        self._chunks.append(part)
+        self._size += len(part)
+        if self._size > self._max_bytes:
+            self._stopped_by = self._stopped_by or self._too_large()
+        return 0 if self._stopped_by else None
+
+    def _announce(self, headers: Headers, length: int | None) -> Exception | None:
+        crawler = self._handler.crawler
+        for _, result in crawler.signals.send_catch_log(
+            signals.headers_received, headers=headers, body_length=length, request=self._request, spider=crawler.spider
+        ):
+            if isinstance(stop := getattr(result, "value", None), StopDownload):
+                return stop
+        return self._too_large() if (length or 0) > self._max_bytes else None
+
+    def _too_large(self) -> DownloadError:
+        return DownloadError(Outcome.MAX_BODY, f"over {self._max_bytes / 2**20:g} MB")
+
+    def _check_later(self, wait_s: float, done: asyncio.Future[Any]) -> None:
+        self._timer = asyncio.get_running_loop().call_later(wait_s, self._check, done)
+
+    def _check(self, done: asyncio.Future[Any]) -> None:
+        """Ends a download that takes too long. One that still receives gets more time if our own link is full."""
+        now = time.monotonic()
+        self._was_link_full |= self._limit.is_link_full
+        is_receiving = self._size > 0 and now - self._received_at < self._timeout_s
+        if not self._size:
+            self._expect_nothing()
+        allowed_s = self._timeout_s * (_MAX_TIMEOUTS_ON_A_FULL_LINK if is_receiving and self._was_link_full else 1)
+        if (left_s := self._started_at + allowed_s - now) > 0:
+            self._check_later(min(left_s, self._timeout_s / 4), done)
+        elif not done.done():
+            self._stopped_by = DownloadError(Outcome.TIMEOUT, f"no whole answer in {self._timeout_s:g} s", True)
+            self._handler.multi.remove_handle(self._curl)
+
+    def _expect_nothing(self) -> None:
+        if self._is_expected:
+            self._is_expected = False
+            self._limit.expect_nothing(self._kind)
+
+    def _response(self, flags: list[str]) -> Response:
+        url, meta = self._request.url, self._request.meta
+        status, headers = self._head or self._read_head()
+        latency_s = meta["download_latency"] = max(self._answered_at - self._sent_at, 0.0)
+        meta.update(answered_at=self._answered_at, link_was_full=self._was_link_full)
+        self._limit.record(self._kind, self._size, latency_s)
+        is_redirect = 300 <= status < 400
+        if is_redirect and b"Set-Cookie" in headers:
+            logins = {line.rpartition(b"\t")[2] for line in meta.get("login_cookies", ())}
+            lines = self._curl.getinfo_raw(pycurl.INFO_COOKIELIST)
+            meta["redirect_cookies"] = tuple(sorted(line for line in lines if line.rpartition(b"\t")[2] not in logins))
+        # Nobody reads a redirect's body, and many are broken.
+        body = b"" if is_redirect or "download_stopped" in flags else b"".join(self._chunks)
+        if not body:
+            headers.pop(b"Content-Encoding", None)
+        peer = self._curl.getinfo(pycurl.PRIMARY_IP)
+        return responsetypes.from_args(headers, url, body=body)(
+            url, status, headers, body, flags, ip_address=ip_address(peer) if peer else None
+        )

@@ -1,0 +1,1 @@
+"""Scrapy downloader middlewares, one for each policy. crawler/scrapy_settings.py gives their order."""

@@ -1,0 +1,91 @@
+"""The Scrapy spider of a worker. It fetches the shards that the dispatcher sends, for as long as one crawl lasts."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from scrapy import Request, Spider
+from scrapy.crawler import AsyncCrawlerRunner
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+
+from ..store.errors import user_errors
+from .contract import CrawlShard, FetchPolicy, ShardResult
+from .host_fetcher import HostFetcher
+from .hosts import Hosts
+from .middlewares.address_guard import AddressLearnedError
+from .outcomes import DownloadError, Outcome
+from .robots import RobotsReader
+from .scrapy_settings import scrapy_settings
+from .workers.result_builder import ResultBuilder
+from .workers.sandbox import Sandbox
+
+
+class ShardSpider(Spider):
+    """Its requests pass the downloader middlewares, but not Scrapy's scheduler, which knows one process only."""
+
+    name = "crawl-classify"
+
+    def __init__(self, policy: FetchPolicy, parser: Sandbox, started: "asyncio.Future[ShardSpider]") -> None:
+        super().__init__()
+        self.policy, self._parser, self._started = policy, parser, started
+        self.hosts = Hosts(policy)
+        self.robots = RobotsReader(self.download, self.hosts, policy)
+        self._shards: asyncio.Queue[tuple[CrawlShard, asyncio.Future[ShardResult]] | None] = asyncio.Queue()
+
+    async def start(self) -> AsyncIterator[Any]:
+        self._started.set_result(self)
+        async with asyncio.TaskGroup() as running:
+            while job := await self._shards.get():
+                running.create_task(self._crawl(*job))
+        return
+        yield
+
+    async def download(self, request: Request) -> Response:
+        """Any request, under every policy. Follows no redirect, and raises a `DownloadError` if no answer comes."""
+        try:
+            return await self.crawler.engine.download_async(request)
+        except IgnoreRequest:
+            raise DownloadError(Outcome.IGNORED, "a middleware dropped it") from None
+        except (DownloadError, AddressLearnedError):
+            raise
+        except Exception:
+            with _user_code(self.policy):
+                raise
+
+    def submit(self, shard: CrawlShard) -> asyncio.Future[ShardResult]:
+        self._shards.put_nowait((shard, result := asyncio.get_running_loop().create_future()))
+        return result
+
+    def finish(self) -> None:
+        """Closes the spider once its shards are done."""
+        self._shards.put_nowait(None)
+
+    @classmethod
+    async def open(cls, policy: FetchPolicy, parser: Sandbox) -> "ShardSpider":
+        logging.getLogger("scrapy").setLevel(logging.CRITICAL)  # Its warnings quote addresses, secrets and all.
+        with _user_code(policy):
+            runner = AsyncCrawlerRunner(scrapy_settings(policy))
+            crawler, started = runner.create_crawler(cls), asyncio.get_running_loop().create_future()
+            crawling = runner.crawl(crawler, policy, parser, started)
+            await asyncio.wait([started, crawling], return_when=asyncio.FIRST_COMPLETED)
+            if crawling.done():
+                crawling.result()
+                raise RuntimeError("the spider was closed at once")
+        return started.result()
+
+    async def _crawl(self, shard: CrawlShard, result: asyncio.Future[ShardResult]) -> None:
+        try:
+            results = ResultBuilder(shard.ignored_selectors, self._parser, self.policy.documents)
+            fetchers = [HostFetcher(self, batch, shard.slice_s, results) for batch in shard.batches]
+            batches = await asyncio.gather(*(fetcher.run() for fetcher in fetchers))
+            result.set_result(results.result([fetch for fetcher in fetchers for fetch in fetcher.fetches], batches))
+        except Exception as error:  # noqa: BLE001 - raised again by whoever waits for the shard
+            result.set_exception(error)
+
+
+def _user_code(policy: FetchPolicy) -> AbstractContextManager[None]:
+    """Where the user has changed Scrapy's settings, an error in Scrapy is taken to come from that."""
+    return user_errors("A part of [crawl.scrapy] failed") if policy.scrapy_settings else nullcontext()
