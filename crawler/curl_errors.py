@@ -9,7 +9,7 @@ _E_TOO_LARGE = 100  # pycurl has no name for it.
 
 def curl_failure(error: pycurl.error, curl: pycurl.Curl, has_proxy: bool) -> DownloadError:
     """Uses our own messages, since libcurl's may quote a secret."""
-    code, message = error.args
+    code, message = error.args[0], str(error.args[-1])
     if (status := curl.getinfo(pycurl.HTTP_CONNECTCODE)) >= 300:
         return DownloadError(Outcome.PROXY_ERROR, f"the proxy answered {status}", status in (502, 503, 504))
     match code:

@@ -51,7 +51,7 @@ class CurlDownloadHandler(BaseDownloadHandler):
         open_files = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
         downloads = min(max((open_files - _RESERVED_FILES) // _FILES_PER_DOWNLOAD, 1), _MAX_DOWNLOADS)
         self.limit = DownloadLimit(downloads, self.timeout_s)
-        self.multi = pycurl.AsyncCurlMulti()
+        self.multi = pycurl.AsyncCurlMulti()  # pyright: ignore[reportAttributeAccessIssue]
         self.multi.setopt(pycurl.M_MAXCONNECTS, downloads)
         system = ssl.get_default_verify_paths()  # Empty where Python came without certificates.
         authorities = system.cafile or certifi.where()
@@ -63,7 +63,7 @@ class CurlDownloadHandler(BaseDownloadHandler):
             pycurl.CAINFO: authorities,
             pycurl.PROXY_CAINFO: authorities,
             pycurl.CAPATH: None if system.cafile else system.capath,  # With one, libcurl reads the file each time.
-            pycurl.SSL_OPTIONS: pycurl.SSLOPT_NATIVE_CA,
+            pycurl.SSL_OPTIONS: pycurl.SSLOPT_NATIVE_CA,  # pyright: ignore[reportAttributeAccessIssue]
             pycurl.NOPROXY: "",  # The proxy middleware decides.
             pycurl.COOKIEFILE: "",
             pycurl.MAXAGE_CONN: _KEEP_ALIVE_S,

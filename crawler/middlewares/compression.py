@@ -9,7 +9,7 @@ from ..outcomes import DownloadError, Outcome
 
 
 class CompressionMiddleware(HttpCompressionMiddleware):
-    async def process_response(self, request: Request, response: Response) -> Request | Response:
+    async def process_response(self, request: Request, response: Response) -> Request | Response:  # pyright: ignore[reportIncompatibleMethodOverride]
         if b"Content-Encoding" not in response.headers:
             return response
         try:
