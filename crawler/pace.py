@@ -69,8 +69,8 @@ class Pace:
             self._longer_s, self.backoff_s = self.backoff_s, shortened(self.backoff_s, least_s)
             self._answers_at_this_delay, self._patience = 0, max(self._patience // 2, 2)
 
-    def record_refusal(self, status: int, least_s: float) -> None:
-        """For a 429 or a 503."""
+    def record_refusal(self, status: int, least_s: float, retry_after_s: float | None = None) -> None:
+        """For a 429 or a 503. If the host says how much too early we were, the delay grows by no more than that."""
         self.refusals += 1
         self._refusals_in_a_row += 1
         least_s = max(least_s, self.crawl_delay_s)
@@ -79,6 +79,8 @@ class Pace:
             backoff_s, self._longer_s = self._longer_s, 0.0
         else:
             backoff_s = max(2 * self.backoff_s, 2 * least_s, _FIRST_BACKOFF_S[status])
+        if retry_after_s is not None:
+            backoff_s = min(backoff_s, max(self.backoff_s, least_s) + retry_after_s)
         if status == 503:
             may_grow = self._refusals_in_a_row <= _MAX_503_STEPS_IN_A_ROW
             backoff_s = min(backoff_s, max(_MAX_503_FACTOR * least_s, _MAX_503_BACKOFF_S)) if may_grow else 0.0

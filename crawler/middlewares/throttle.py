@@ -45,16 +45,17 @@ class ThrottleMiddleware(PolicyMiddleware):
         host, status, meta = turn.host, response.status, request.meta
         state, pace, least_s = host.state, host.state.pace, self.spider.policy.delay_s
         pace.record_latency(meta["download_latency"], meta["link_was_full"])
+        wanted_s = retry_after_s(header(response.headers, "Retry-After")) if status >= 400 else None
         if status in (429, 503):
             # Requests that were sent together are refused together, which counts once.
             if pace.refusals == turn.refusals_before:
-                pace.record_refusal(status, least_s)
+                pace.record_refusal(status, least_s, wanted_s)
         elif status < 500:
             pace.record_answer(least_s)
         if status in (403, 408, 429) or status >= 500:
             self._record_failure(host, Fetch("", Outcome.HTTP_ERROR, status))
             if status != 403:
-                self._wait_as_told(host, retry_after_s(header(response.headers, "Retry-After")))
+                self._wait_as_told(host, wanted_s)
         else:
             state.failures_in_a_row = 0
         host.answered_at = meta["answered_at"]
