@@ -16,7 +16,7 @@ _META_NAMES = (
 _BY = (
     r"(?i:(?:(?:written|posted|published|authored|words|story|article|text|started|submitted) )?by)"
     r"(?:\b:?|(?=[A-Z][a-z]))"
-    r"|(?i:(?:von|par|por|door) |(?:authors?|autor(?:in|a|e)?|auteur|автор|yazar|作者|著者|執筆者|작성자) ?[:：])"
+    r"|(?i:(?:von|par|por|door|przez)\s|(?:authors?|autor(?:in|a|e)?|auteur|автор|yazar|作者|著者|執筆者|작성자) ?[:：])"
 )
 _LABEL = re.compile(rf"\W*(?:{_BY}|(?i:(?:about the |post |topic )?authors?\b))\s*")
 _BYLINE = re.compile(rf"(?:^|[|•·●/–—] ?|\d{{4}},? |(?<!ed) (?=By )| (?=started by|posted by))(?:{_BY}|^Author$) ?(.*)")
@@ -77,10 +77,11 @@ def _marked(facts: PageFacts, only_full_names: bool) -> Iterator[list[str]]:
         is_marked = _MARKS_AN_AUTHOR.search(marks) or re.search(r"/authors?/.", attributes.get("href") or "")
         if not (is_marked and is_about_the_page(node)):
             continue
-        inner = node.css_first("[itemprop=name], [class*=name i]") or node
-        text = (inner.attributes.get("content") or inner.text(separator="\n", strip=True)).strip()
-        name = _AFTER_NAME.split(_without_label(text), 1)[0]
-        if len(text) < 300 and (_looks_like_name(name) if " " in name else name and not only_full_names):
+        inner = node.css_first("[itemprop=name], [class*=name i], .fn, [rel=author]") or node
+        text = _without_label((inner.attributes.get("content") or inner.text(separator="\n", strip=True)).strip())
+        name = _AFTER_NAME.split(text, 1)[0]
+        # One word with more after it is usually a label, in some language.
+        if len(text) < 300 and (_looks_like_name(name) if " " in name else name == text and not only_full_names):
             yield [name]
 
 

@@ -29,18 +29,20 @@ _IN_ADDRESS = re.compile(r"/((?:19|20)\d\d)[/-](\d\d?)[/-](\d\d?)(?!\d)")
 _YEAR = re.compile(r"20\d\d|199\d")
 _FIRST_YEAR = 1991  # Systems write 1970 or 0001 where they have no date.
 _MAX_LINE_CHARACTERS = 100
+_MAX_DATE_LINE_CHARACTERS = 60
 _MAX_LINES = 12
 
 
 def published_on(facts: PageFacts, lines: list[str], text: str, locale: str) -> date | None:
     """`lines` are those at the headline. The day of an update counts only if the page gives no other."""
     declared = _first(_declared(facts, _PUBLISHED_KEYS, _PUBLISHED_NAMES, locale))
-    updates = list(_declared(facts, ("dateModified",), _MODIFIED_NAMES, locale))
-    shown = list(_shown(lines, locale, updates))
     if declared:
         # A declared time is often in UTC, or is that of the site's last rebuild.
+        shown = list(_shown((line for line in lines if len(line) <= _MAX_DATE_LINE_CHARACTERS), locale, []))
         return shown[0] if shown and declared not in shown and shown[0] < declared else declared
-    return _first(chain(shown, _marked(facts, locale, updates), _shown(_dated_lines(text), locale, updates), updates))
+    updates = list(_declared(facts, ("dateModified",), _MODIFIED_NAMES, locale))
+    elsewhere = chain(_marked(facts, locale, updates), _shown(_dated_lines(text), locale, updates))
+    return _first(chain(_shown(lines, locale, updates), elsewhere, updates))
 
 
 def date_in_address(url: str) -> date | None:
@@ -91,7 +93,7 @@ def _shown(lines: Iterable[str], locale: str, updates: list[date | None]) -> Ite
 def _dated_lines(text: str) -> Iterator[str]:
     """The first short lines that hold a year."""
     lines = (line for line in text[:100_000].split("\n") if len(line) <= _MAX_LINE_CHARACTERS and _YEAR.search(line))
-    return islice(lines, _MAX_LINES)
+    yield from islice(lines, _MAX_LINES)
 
 
 def _is_update(label: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import median
 
 from .layout import TextRow, TextRun, rows_of
@@ -24,10 +24,11 @@ def columns_of(runs: list[TextRun], depth: int = 0) -> list[list[TextRow]]:
 
 
 def _gutters(runs: list[TextRun]) -> list[float]:
-    """The positions just before the edges at which many runs start, leftmost first."""
+    """The positions just before the edges at which many runs start. The one that fewest runs cross is first."""
     start = min((run.left for run in runs), default=0)
     edges = Counter(round(run.left) for run in runs if run.left - start > 4 * run.size)
-    return sorted(edge - 2 for edge, count in edges.most_common(_MAX_GUTTERS_TRIED) if count > 1)
+    gutters = sorted(edge - 2 for edge, count in edges.most_common(_MAX_GUTTERS_TRIED) if count > 1)
+    return sorted(gutters, key=lambda gutter: sum(run.left < gutter < run.right for run in runs))
 
 
 def _split(rows: list[TextRow], gutter: float) -> Iterator[list[TextRun]]:
@@ -62,8 +63,9 @@ def _are_columns(left: list[TextRun], right: list[TextRun]) -> bool:
     beside = min(
         sum(top - row.widest.size < row.widest.baseline < bottom + row.widest.size for row in rows) for rows in sides
     )
-    is_code = all(row.is_code for row in sides[1])
-    if max(run.number for run in left) < min(run.number for run in right):
+    is_code = any(all(row.is_code for row in rows) for rows in sides)
+    drawn = sorted((run.number, side) for side, runs in enumerate((left, right)) for run in runs)
+    if sum(first != second for (_, first), (_, second) in pairwise(drawn)) <= 1 + beside // 3:
         return beside > 1 or (beside == 1 and len(sides[0]) > 1 and not is_code and _is_wide(sides[0]))
     return beside >= _MIN_COLUMN_ROWS and not is_code and all(map(_is_wide, sides))
 
