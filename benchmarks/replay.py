@@ -66,6 +66,10 @@ class Web(dict[str, Reply]):
     def served(self, url: str, status: int) -> None:
         """Called once for each request; override it to keep a log."""
 
+    async def send(self, writer: asyncio.StreamWriter, answer: bytes) -> None:
+        writer.write(answer)
+        await writer.drain()
+
     async def handle(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             while True:
@@ -85,8 +89,7 @@ class Web(dict[str, Reply]):
                     await asyncio.sleep(reply.delay_s)
                 headers["Content-Length"] = str(len(body))
                 head = f"HTTP/1.1 {status} -\r\n" + "".join(f"{k}: {v}\r\n" for k, v in headers.items())
-                writer.write(head.encode("latin-1") + b"\r\n" + (b"" if method == "HEAD" else body))
-                await writer.drain()
+                await self.send(writer, head.encode("latin-1") + b"\r\n" + (b"" if method == "HEAD" else body))
         except (asyncio.IncompleteReadError, asyncio.LimitOverrunError, ConnectionError, ValueError):
             writer.close()
 

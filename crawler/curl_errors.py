@@ -4,6 +4,7 @@ import pycurl
 
 from .outcomes import DownloadError, Outcome
 
+MISSING_ISSUER = "unable to get local issuer certificate"
 _E_TOO_LARGE = 100  # pycurl has no name for it.
 
 

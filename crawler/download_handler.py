@@ -8,6 +8,8 @@ Besides Scrapy's own keys, a request's `meta` may have:
 - `addresses`: where to connect. The address guard sets it for every request that goes through no proxy.
 - `redirect_cookies`: lines as in a cookies.txt. A redirect that sets cookies changes them.
 - `login_cookies`: more such lines, which never join those.
+- `issuers`: verified certificates, as PEM, to trust in place of the usual ones.
+- `only_certificates`: send no request, and give the server's certificates as the body, unverified.
 """
 
 import asyncio
@@ -17,7 +19,6 @@ import time
 from ipaddress import ip_address
 from typing import Any
 
-import certifi
 import pycurl
 from ada_url import normalize_url
 from scrapy import Request, signals
@@ -29,6 +30,7 @@ from scrapy.responsetypes import responsetypes
 
 from ..store.urls import host_of, origin_of
 from .address_guard import is_private, port_of
+from .certificates import trusted_file
 from .curl_errors import curl_failure
 from .download_limit import DownloadLimit
 from .outcomes import DownloadError, Outcome
@@ -53,16 +55,15 @@ class CurlDownloadHandler(BaseDownloadHandler):
         self.limit = DownloadLimit(downloads, self.timeout_s)
         self.multi = pycurl.AsyncCurlMulti()  # pyright: ignore[reportAttributeAccessIssue]
         self.multi.setopt(pycurl.M_MAXCONNECTS, downloads)
-        system = ssl.get_default_verify_paths()  # Empty where Python came without certificates.
-        authorities = system.cafile or certifi.where()
+        system = ssl.get_default_verify_paths()
         verifies = crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
         self.options = {
             pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
             pycurl.SSL_VERIFYPEER: verifies,
             pycurl.SSL_VERIFYHOST: 2 * verifies,
-            pycurl.CAINFO: authorities,
-            pycurl.PROXY_CAINFO: authorities,
-            pycurl.CAPATH: None if system.cafile else system.capath,  # With one, libcurl reads the file each time.
+            pycurl.CAINFO: trusted_file(),
+            pycurl.PROXY_CAINFO: trusted_file(),
+            pycurl.CAPATH: None if system.cafile else system.capath,  # With a folder, each connection reads the file.
             pycurl.SSL_OPTIONS: pycurl.SSLOPT_NATIVE_CA,  # pyright: ignore[reportAttributeAccessIssue]
             pycurl.NOPROXY: "",  # The proxy middleware decides.
             pycurl.COOKIEFILE: "",
@@ -121,7 +122,7 @@ class _Transfer:
             if self._stopped_by is None:
                 raise
             raise self._stopped_by from None
-        return self._response(flags)
+        return self._certificates() if self._request.meta.get("only_certificates") else self._response(flags)
 
     def close(self) -> None:
         if self._timer:
@@ -154,6 +155,11 @@ class _Transfer:
         if not meta.get("proxy"):
             addresses = ",".join(f"[{address}]" if ":" in address else address for address in meta["addresses"])
             options[pycurl.RESOLVE] = [f"+{host_of(url)}:{port_of(origin_of(url))}:{addresses}"]
+        if issuers := meta.get("issuers"):
+            options[pycurl.CAINFO_BLOB] = issuers
+        if meta.get("only_certificates"):
+            options |= {pycurl.CONNECT_ONLY: True, pycurl.OPT_CERTINFO: True, pycurl.SSL_VERIFYPEER: False}
+            options[pycurl.HTTPPROXYTUNNEL] = True
         if request.method == "HEAD":
             options[pycurl.NOBODY] = True
         elif request.method != "GET":
@@ -182,12 +188,12 @@ class _Transfer:
         return self._head is not None or (is_final and bool(self._lines) and self._lines[-1].isspace())
 
     def _read_head(self) -> tuple[int, Headers]:
-        headers = Headers()
+        values: dict[bytes, list[bytes]] = {}
         for line in self._lines[1:]:
             name, colon, value = line.partition(b":")
             if colon:
-                headers.appendlist(name.strip(), value.strip())
-        return int(self._lines[0].split()[1][:3]), headers
+                values.setdefault(name.strip().title(), []).append(value.strip())
+        return int(self._lines[0].split()[1][:3]), Headers(values)
 
     def _body_part(self, part: bytes) -> int | None:
         """Any number but the part's length stops the transfer."""
@@ -236,6 +242,11 @@ class _Transfer:
         if self._is_expected:
             self._is_expected = False
             self._limit.expect_nothing(self._kind)
+
+    def _certificates(self) -> Response:
+        self._request.meta.update(download_latency=0.0, answered_at=time.monotonic(), link_was_full=False)
+        chain = self._curl.getinfo_raw(pycurl.INFO_CERTINFO)
+        return Response(self._request.url, body=b"\n".join(dict(fields)[b"Cert"] for fields in chain))
 
     def _response(self, flags: list[str]) -> Response:
         url, meta = self._request.url, self._request.meta

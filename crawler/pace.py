@@ -56,7 +56,7 @@ class Pace:
         self.typical_s += (took_s - self.typical_s) / min(self.answers + 1, 4)
 
     def record_latency(self, latency_s: float, may_be_our_queue: bool) -> None:
-        self.fastest_s = min(self.fastest_s or latency_s, latency_s)
+        self.fastest_s = latency_s if self.fastest_s is None else min(self.fastest_s, latency_s)
         latency_s = 0.0 if may_be_our_queue else latency_s
         lately_s, self._last_latency_s = min(latency_s, self._last_latency_s), latency_s
         self.slow_s = lately_s if lately_s >= SLOW_ANSWER_S else 0.0

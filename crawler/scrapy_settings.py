@@ -37,13 +37,14 @@ _MIDDLEWARES = {
     f"{_OURS}.truncation.TruncationMiddleware": 585,
     f"{_OURS}.compression.CompressionMiddleware": 590,
     f"{_OURS}.media_type.MediaTypeMiddleware": 595,
-    f"{_SCRAPY}.httpproxy.HttpProxyMiddleware": 750,
+    f"{_OURS}.proxy.ProxyMiddleware": 750,
     f"{_SCRAPY}.httpcache.HttpCacheMiddleware": 900,
     # These see each request as it will be sent, whatever the user's middlewares did to it.
     f"{_OURS}.robots_txt.RobotsRulesMiddleware": _LAST_USER_PRIORITY + 1,
     f"{_OURS}.address_guard.AddressGuardMiddleware": _LAST_USER_PRIORITY + 2,
     f"{_OURS}.login.LoginMiddleware": _LAST_USER_PRIORITY + 3,
-    f"{_OURS}.throttle.ThrottleMiddleware": _LAST_USER_PRIORITY + 4,
+    f"{_OURS}.missing_issuer.MissingIssuerMiddleware": _LAST_USER_PRIORITY + 4,
+    f"{_OURS}.throttle.ThrottleMiddleware": _LAST_USER_PRIORITY + 5,
 }
 
 

@@ -2,13 +2,14 @@
 
 import base64
 import shutil
+import ssl
 from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 import trustme
 from kit import Reply, Web, page, raw, redirect
-from kit.names import resolve_names, server_tls, trusted_authority
+from kit.names import resolve_names, server_tls, tls_without_issuer, trusted_authority
 from kit.odd_answers import ODD_ANSWERS, REFUSED_BY_LIBCURL, TEXT
 from playwright.sync_api import sync_playwright
 
@@ -99,6 +100,21 @@ def test_a_bare_seed_tries_https_first_and_certificates_are_verified(web, projec
     failed = project.mapping("SELECT url, detail FROM fetches WHERE outcome = 'tls_error'")
     assert failed.keys() == set(bad)
     assert "expired" in failed["https://expired.example/"]
+
+
+def test_a_missing_intermediate_is_fetched_and_trusted_only_under_a_trusted_root(web, project, monkeypatch, tmp_path):
+    good, forged = trusted_authority(monkeypatch, tmp_path).create_child_ca(), trustme.CA()
+    web["http://ca.example/robots.txt"] = "User-agent: *\nDisallow: /"
+    for name, issuer in (("a", good), ("b", good), ("forged", forged)):
+        issuer_url = f"http://ca.example/{issuer is good}.der"
+        web[issuer_url] = Reply(ssl.PEM_cert_to_DER_cert(issuer.cert_pem.bytes().decode()))
+        web.tls[f"{name}.example"] = tls_without_issuer(issuer, f"{name}.example", issuer_url, tmp_path)
+        web[f"https://{name}.example/"] = page(name)
+    project.set(compute={"processes": 1})
+    project.run(*(f"https://{name}/" for name in web.tls))
+    assert project.column("SELECT outcome FROM fetches ORDER BY url") == ["ok", "ok", "tls_error"]
+    assert web.asked.count("http://ca.example/True.der") == 1
+    assert not any("forged" in entry.url for entry in web.log)
 
 
 def test_tls_without_a_proxy(project, monkeypatch, tmp_path):
