@@ -76,7 +76,7 @@ class Project:
     def run(
         self,
         *,
-        seeds: AnyPath | None = None,
+        seeds: AnyPath | Iterable[AnyPath] | None = None,
         warc: AnyPath | Iterable[AnyPath] | None = None,
         labels: AnyPath | None = None,
         spam_labels: AnyPath | None = None,
@@ -92,7 +92,7 @@ class Project:
         Parameters
         ----------
         seeds
-            A file or URL: a table, a list, a bookmark export, a directory page or a sitemap.
+            One or several files or URLs: a table, a list, a bookmark export, a directory page, a sitemap or a feed.
         warc
             One or several WARC or ARC files, to read instead of crawling.
         labels, spam_labels
@@ -114,7 +114,7 @@ class Project:
         from . import running
 
         request = RunRequest(
-            seeds=fspath(seeds) if seeds else None,
+            seeds=tuple(filter(None, map(fspath, as_tuple(seeds)))),
             warc=tuple(map(fspath, as_tuple(warc))),
             labels=fspath(labels) if labels else None,
             spam_labels=fspath(spam_labels) if spam_labels else None,

@@ -20,7 +20,7 @@ _LOG_EVERY_S = 10
 def run(
     *,
     project: ProjectOption = HERE,
-    seeds: str | None = None,
+    seeds: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     warc: Annotated[list[str] | None, Parameter(consume_multiple=True)] = None,
     labels: str | None = None,
     spam_labels: str | None = None,
@@ -35,7 +35,7 @@ def run(
     Parameters
     ----------
     seeds
-        A file or URL: a table, a list, a bookmark export, a directory page or a sitemap.
+        A file or URL: a table, a list, a bookmark export, a directory page, a sitemap or a feed. Repeat it for more.
     warc
         Read the pages of these WARC or ARC files instead of crawling.
     labels

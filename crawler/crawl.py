@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from ..features.documents.quality import OK
 from ..store.urls import owner_of
 from .contract import Fetch, Task
+from .frontier.discovery import address_of, is_list
 from .frontier.graph import Frontier
 from .history.moves import MoveFinder
 from .history.outages import OutageFinder
 from .history.tracking import Tracker, UrlResult
-from .outcomes import WITHDRAWN
+from .outcomes import WITHDRAWN, Outcome
 from .redirects import Redirects
 from .staging import Staging
 from .workers.dispatcher import Dispatcher
@@ -32,11 +33,16 @@ class Crawl:
     outages: OutageFinder
     redirects: Redirects
     parser_id: int
-    max_seconds: float
+    deadline: float
+    """No request starts after this monotonic time."""
     catching_up: bool
     """The last run met its deadline. Stored links then show the whole web at once, and the oldest pages go first."""
     progress: Callable[[int, int], None]
     """Told how many addresses are done, and how many are waiting."""
+    next_round: Callable[[], bool] | None = None
+    """Of a focused crawl: chooses more addresses once all are answered, and says whether it did."""
+    _is_choosing: bool = field(default=False, init=False)
+    _asked_as_lists: set[str] = field(default_factory=set, init=False)
     _probes: set[str] = field(default_factory=set, init=False)
     _kept_redirects: set[str] = field(default_factory=set, init=False)
 
@@ -46,11 +52,13 @@ class Crawl:
             if fetch.copy is None or fetch.copy.parser_id == self.parser_id:
                 self.frontier.record(fetch)
         self.redirects.try_https_first()
-        deadline = time.monotonic() + self.max_seconds
         while True:
-            url_results = self._fetch_until(deadline)
-            if not self._compare_with_last_night(url_results):
+            url_results = self._fetch_until(self.deadline)
+            if self._compare_with_last_night(url_results):
+                continue
+            if self._is_choosing or not self.next_round:
                 return url_results
+            self._is_choosing = True  # Only now is it known how much of the budget the last night's pages need.
 
     def _compare_with_last_night(self, url_results: Mapping[str, UrlResult]) -> bool:
         """Whether that changes the plan."""
@@ -113,33 +121,54 @@ class Crawl:
             last_tried = tracked.last_tried.timestamp() if tracked else 0.0
             return (last_tried, item[0]) if self.catching_up else (item[0], int(last_tried))
 
-        urls = [url for _, url in sorted(self.frontier.untried(), key=urgency)]
+        while not (untried := self.frontier.untried()) and self._is_choosing and self.next_round and self.next_round():
+            pass
+        urls = [url for _, url in sorted(untried, key=urgency)]
         urls += sorted(self._probes - self.frontier.fetches.keys())
+        # An address may be wanted both as a list and as a page. It is requested as one of them at a time.
+        lists = {address_of(url) for url in urls if is_list(url)}
+        self._asked_as_lists |= lists
+        urls = list(dict.fromkeys(map(address_of, urls))) if lists else urls
         secret_urls, cookies = self.redirects.secret_urls, self.redirects.cookies_for(urls)
         return [
-            Task(url, self.tracker.copy_of(url), secret_urls.get(url), cookies=cookies.get(url, ())) for url in urls
+            Task(
+                url,
+                None if url in lists else self.tracker.copy_of(url),
+                secret_urls.get(url),
+                url in lists,
+                cookies=cookies.get(url, ()),
+            )
+            for url in urls
         ]
 
     def _advance(self, left_s: float) -> bool:
         results = self.dispatcher.advance(0.25, left_s)
         for result in results:
             self.staging.add(result)
+            if discovery := self.frontier.discovery:
+                for fetch in discovery.answers_in(result, self._asked_as_lists):
+                    if fetch.url not in self.frontier.fetches:
+                        self.frontier.record(fetch)
             for fetch in result.fetches:
-                self.redirects.record(fetch)
+                if fetch.document is None:
+                    self.redirects.record(fetch)
         self.staging.save_if_due()
         self.progress(len(self.frontier.fetches), self.dispatcher.pending)
         return any(result.fetches for result in results)
 
 
-def fetch_documents(dispatcher: Dispatcher, tasks: list[Task], max_redirects: int) -> dict[str, Fetch]:
-    """For each task, the fetch at the end of its redirects."""
+def fetch_documents(dispatcher: Dispatcher, tasks: list[Task], max_redirects: int, deadline: float) -> dict[str, Fetch]:
+    """For each task, the fetch at the end of its redirects. No request starts after `deadline`, a monotonic time."""
     ends = {task.url: task.url for task in tasks}
     fetches: dict[str, Fetch] = {}
     final: dict[str, Fetch] = {}
     for _ in range(max_redirects + 1):
         dispatcher.set_tasks(tasks)
+        fetches |= {task.url: Fetch(task.url, Outcome.MAX_HOURS) for task in tasks}
         while dispatcher.is_busy:
-            fetches |= {fetch.url: fetch for result in dispatcher.advance(1.0) for fetch in result.fetches}
+            if (left_s := deadline - time.monotonic()) <= 0:
+                dispatcher.set_tasks([])
+            fetches |= {fetch.url: fetch for result in dispatcher.advance(1.0, left_s) for fetch in result.fetches}
         moved = {fetch.location: fetch for end in ends.values() if (fetch := fetches[end]).location}
         tasks = [
             Task(url, secret_url=fetch.secret_location, wants_document=True, cookies=fetch.cookies)

@@ -7,6 +7,7 @@ class Outcome(StrEnum):
     OK = "ok"
     NOT_MODIFIED = "not_modified"
     REDIRECT = "redirect"
+    LINK_LIST = "link_list"
 
     HTTP_ERROR = "http_error"
     DNS_ERROR = "dns_error"
@@ -39,6 +40,7 @@ class Outcome(StrEnum):
     NOT_IN_ARCHIVE = "not_in_archive"
     FORGOTTEN = "forgotten"
     IGNORED = "ignored"
+    PASSED_OVER = "passed_over"
 
     # A cap is named after its setting, where it has one.
     MAX_PAGES = "max_pages"

@@ -20,7 +20,7 @@ from .settings import load_settings
 class RunRequest:
     """The flags of `run`, or the parameters of a flow."""
 
-    seeds: str | None = None
+    seeds: tuple[str, ...] = ()
     warc: tuple[str, ...] = ()
     labels: str | None = None
     spam_labels: str | None = None
@@ -52,7 +52,7 @@ class RunRequest:
 class Inputs:
     """Files are named as the project names its own, or by an absolute path, so that a project can move."""
 
-    seeds: str | None = None
+    seeds: tuple[str, ...] = ()
     hops: int | None = None
     """None for an archive."""
     labels: str | None = None
@@ -69,7 +69,7 @@ class InputHistory:
     def __init__(self, project: ProjectFolder) -> None:
         self._project, self._path = project, project.state / "inputs.json"
         stored = read_json(self._path, None) or _stored_with_results(project)
-        self.last, self.nightly = (Inputs(**stored[role]) if role in stored else None for role in ("last", "nightly"))
+        self.last, self.nightly = (_inputs(stored[role]) if role in stored else None for role in ("last", "nightly"))
 
     def remember(self, inputs: Inputs) -> None:
         write_private(self._path, self.as_json(inputs, with_secrets=True))
@@ -79,9 +79,8 @@ class InputHistory:
         nightly = self.nightly if inputs.trial or inputs.tries_labels else inputs
         roles = {"last": inputs if inputs.trial else nightly, "nightly": nightly}
         stored = {role: asdict(value) for role, value in roles.items() if value}
-        for value in stored.values():
-            if not with_secrets and "://" in (value["seeds"] or ""):
-                value["seeds"] = without_secrets(value["seeds"])
+        for value in stored.values() if not with_secrets else ():
+            value["seeds"] = [without_secrets(source) if "://" in source else source for source in value["seeds"]]
         return json.dumps(stored)
 
     def inputs_for(self, request: RunRequest, hops_setting: int) -> Inputs:
@@ -98,10 +97,18 @@ class InputHistory:
             has_own = _has_rows(own)
             return earlier if earlier and (request.no_crawl or not has_own) else own_name if has_own else None
 
-        if request.seeds and is_remote(request.seeds):
-            seeds = request.seeds if "://" in request.seeds else f"http://{request.seeds}"
+        def source(flag: str) -> str | None:
+            if is_remote(flag):
+                return flag if "://" in flag else f"http://{flag}"
+            return chosen(flag, project.seeds, None)
+
+        if request.seeds:
+            found = map(source, request.seeds)
+        elif len(remembered.seeds) > 1 and (request.no_crawl or not _has_rows(project.seeds)):
+            found = remembered.seeds
         else:
-            seeds = chosen(request.seeds, project.seeds, remembered.seeds)
+            found = [chosen(None, project.seeds, next(iter(remembered.seeds), None))]
+        seeds = tuple(dict.fromkeys(filter(None, found)))
         hops = hops_setting if request.hops is None else request.hops
         if not (seeds or request.warc or request.no_crawl):
             raise UserError(
@@ -135,13 +142,19 @@ class InputHistory:
         if inputs.hops is None:
             return replace(inputs, trial=self.nightly.hops is not None)
         own = self._project.seeds
-        usual_seeds = inputs.seeds in (own.name, self.nightly.seeds) or (has_grown and not _has_rows(own))
+        usual_seeds = inputs.seeds in ((own.name,), self.nightly.seeds) or (has_grown and not _has_rows(own))
         return replace(inputs, trial=not usual_seeds or inputs.hops not in (hops_setting, self.nightly.hops))
 
     def goes_on_with_trial(self, inputs: Inputs, hops_setting: int) -> bool:
         last = self.last
         repeats = last is not None and last.trial and (inputs.seeds, inputs.hops) == (last.seeds, last.hops)
         return inputs.trial or (repeats and self.marked_if_trial(inputs, hops_setting).trial)
+
+
+def _inputs(stored: dict[str, Any]) -> Inputs:
+    """The release stored one source of seeds, as a string."""
+    seeds = stored.get("seeds") or ()
+    return replace(Inputs(**stored), seeds=(seeds,) if isinstance(seeds, str) else tuple(seeds))
 
 
 def _stored_with_results(project: ProjectFolder) -> dict[str, dict[str, Any]]:

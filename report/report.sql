@@ -56,7 +56,7 @@ ORDER BY hop;
 -- name: causes
 SELECT if(outcome = 'http_error', 'HTTP ' || http_status, outcome) AS label, count(*) AS addresses
 FROM fetches
-WHERE outcome NOT IN ('ok', 'not_modified', 'redirect') AND NOT alias
+WHERE outcome NOT IN ('ok', 'not_modified', 'redirect', 'link_list') AND NOT alias
 GROUP BY label
 ORDER BY addresses DESC, label;
 
@@ -83,8 +83,11 @@ FROM fetches AS seed
 JOIN fetches AS last ON last.url = coalesce(seed.final_url, seed.url)
 LEFT JOIN pages ON pages.url = seed.final_url
 WHERE (seed.hop = 0 AND seed.linked_from IS NULL OR seed.outcome = 'invalid_url' AND seed.hop IS NULL)
-    AND NOT seed.alias AND state IS NOT NULL
+    AND NOT seed.alias AND seed.outcome <> 'link_list' AND state IS NOT NULL
 ORDER BY state, seed.url;
+
+-- name: rounds
+SELECT round, addresses, pages, on_topic, on_topic / nullif(pages, 0) AS share_on_topic FROM crawl_rounds ORDER BY round;
 
 -- name: failing
 SELECT title, url, outcome, http_status, failing_since
@@ -106,8 +109,8 @@ ORDER BY pages DESC, host;
 -- name: unfetched
 SELECT url, hop, outcome, detail, linked_from
 FROM fetches
-WHERE outcome NOT IN ('ok', 'not_modified', 'redirect') AND NOT alias
-ORDER BY outcome SIMILAR TO 'denied_.*|out_of_scope|not_html|max_pages.*', hop, outcome, url;
+WHERE outcome NOT IN ('ok', 'not_modified', 'redirect', 'link_list') AND NOT alias
+ORDER BY outcome SIMILAR TO 'denied_.*|out_of_scope|not_html|max_pages.*|passed_over', hop, outcome, url;
 
 -- name: topics
 SELECT topic, pages, labels, "precision", recall, array_to_string(terms[:8], ', ') AS terms

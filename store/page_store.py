@@ -50,6 +50,8 @@ RECORDS = pa.schema(
         ("licence", pa.string()),  # a name, or an address that may be relative too
         ("noai", pa.bool_()),
         ("tdm_reservation", pa.bool_()),  # NULL if the page does not say
+        ("feed_hrefs", _STRINGS),  # these and the next may be relative too
+        ("next_href", pa.string()),  # by rel=next
     ]
 )
 LINKS = pa.schema(

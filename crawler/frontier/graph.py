@@ -1,8 +1,9 @@
 """The graph that a crawl has seen so far, in the form that planning needs."""
 
 from array import array
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import fields, replace
+from functools import partial
 
 import numpy as np
 import pyarrow.compute as pc
@@ -14,6 +15,7 @@ from ..contract import Fetch, PageSnapshot
 from ..history.tracking import Tracker, UrlResult
 from ..outcomes import Outcome
 from . import plan as planning
+from .discovery import Discovery, address_of, is_list, is_robots_txt, under_addresses
 from .plan import ADMITTED, UNSEEN, Limits, Nodes, Plan
 from .scope import Scope
 
@@ -21,64 +23,101 @@ _VERDICTS = {
     planning.OUTSIDE_SEED_SITES: Outcome.OUT_OF_SCOPE,
     planning.OVER_HOST_CAP: Outcome.MAX_PAGES_PER_HOST,
     planning.OVER_PAGE_CAP: Outcome.MAX_PAGES,
+    planning.NOT_CHOSEN: Outcome.PASSED_OVER,
     **dict(enumerate(Outcome, planning.FIRST_REFUSAL)),
 }
 _REFUSALS = {None: 0} | {outcome: verdict for verdict, outcome in enumerate(Outcome, planning.FIRST_REFUSAL)}
 _NO_LINKS = np.zeros(0, np.int64)
+_FLAGS = ("may_be_page", "costs_request", "is_list", "is_chosen")
 
 
 class Frontier:
-    def __init__(self, seeds: Sequence[str], scope: Scope, limits: Limits, tracker: Tracker, links: KeyedTable) -> None:
+    def __init__(
+        self,
+        seeds: Sequence[str],
+        scope: Scope,
+        limits: Limits,
+        tracker: Tracker,
+        links: KeyedTable,
+        discovery: Discovery | None = None,
+    ) -> None:
+        self.discovery = discovery
         self.fetches: dict[str, Fetch] = {}
         self.trusts_old_links = False
         """Whether the stored links of a page that has not been tried tonight are followed."""
-        self._scope, self._limits, self._tracker, self._stored_links = scope, limits, tracker, links
-        self._urls: list[str] = []
+        self._scope, self.limits, self._tracker, self._stored_links = scope, limits, tracker, links
+        self.urls: list[str] = []
+        """Of each node."""
         self._numbers: dict[str, int] = {}
         self._columns = {field.name: array("q") for field in fields(Nodes)}
         self._groups: dict[str, int] = {}
         self._origins: dict[str, tuple[int, int, Outcome | None]] = {}
         self._links: dict[tuple[int, int], np.ndarray] = {}
         """The targets of each node and record."""
-        self._seeds = np.array([self._number(url) for url in seeds], np.int64)
-        self._plan: Plan
+        self._arrays: Nodes | None = None
+        self._is_chosen: Callable[[str], bool] = lambda url: True
+        self.seeds = self.numbers(seeds)
+        self.plan = Plan.empty()
+
+    def numbers(self, urls: Sequence[str]) -> np.ndarray:
+        return np.array([self._number(url) for url in urls], np.int64)
+
+    def is_allowed(self, urls: Sequence[str]) -> np.ndarray:
+        """Whether the scope lets a link lead to each."""
+        numbers, nodes = self.numbers(urls), self.nodes()
+        is_inside = np.isin(nodes.site[numbers], self.plan.seed_sites) | (not self.limits.seed_sites_only)
+        return is_inside & (nodes.refusal[numbers] == 0)
+
+    def follow_only(self, is_chosen: Callable[[str], bool]) -> None:
+        """From now on, links are followed only to these addresses and to those given to `choose`."""
+        self._is_chosen, self._arrays = is_chosen, None
+        self._columns["is_chosen"] = array("q", map(is_chosen, self.urls))
+
+    def choose(self, nodes: np.ndarray) -> None:
+        self._arrays = None
+        for node in nodes.tolist():
+            self._columns["is_chosen"][node] = True
 
     def record(self, fetch: Fetch) -> None:
         node, columns = self._number(fetch.url), self._columns
-        self.fetches[fetch.url] = fetch
+        self.fetches[fetch.url], self._arrays = fetch, None
         columns["redirect"][node] = self._number(fetch.location) if fetch.location else -1
-        columns["may_be_page"][node] = not fetch.location and self._copy(fetch.url) is not None
-        columns["costs_request"][node] = fetch.outcome not in (Outcome.ROBOTS_DENIED, Outcome.FORGOTTEN)
+        columns["may_be_page"][node] = not fetch.location and self.copy_of(fetch.url) is not None
+        is_free = fetch.outcome in (Outcome.ROBOTS_DENIED, Outcome.FORGOTTEN) or is_robots_txt(fetch.url)
+        columns["costs_request"][node] = not is_free
 
     def set_redirect(self, url: str, page: str) -> None:
         """Treats an address as a redirect to a page, whatever it answered tonight."""
         self._columns["redirect"][self._number(url)] = self._number(page)
+        self._arrays = None
 
     def reset(self, url: str) -> None:
         node, columns = self._numbers[url], self._columns
         del self.fetches[url]
         columns["redirect"][node], columns["may_be_page"][node] = -1, True
+        self._arrays = None
 
     def untried(self) -> list[tuple[int, str]]:
         """Plans anew, and gives the hop and address of each admitted URL that has no outcome yet."""
-        self._plan = planning.make_plan(self._seeds, self._nodes(), self._links_of, self._limits)
-        admitted = np.flatnonzero(self._plan.verdict == ADMITTED)
-        admitted = admitted[np.argsort(np.array(self._columns["priority"])[admitted])]
-        pairs = zip(self._plan.hop[admitted].tolist(), map(self._urls.__getitem__, admitted.tolist()), strict=True)
+        listed_by = self._listed_by if self.discovery else None
+        self.plan = planning.make_plan(self.seeds, self.nodes(), self._links_of, self.limits, listed_by)
+        admitted = np.flatnonzero(self.plan.verdict == ADMITTED)
+        admitted = admitted[np.argsort(self.nodes().priority[admitted])]
+        pairs = zip(self.plan.hop[admitted].tolist(), map(self.urls.__getitem__, admitted.tolist()), strict=True)
         return [pair for pair in pairs if pair[1] not in self.fetches]
 
     def linked(self, urls: Collection[str]) -> set[str]:
         """Those that are seeds, or that a link of the last plan names."""
         nodes = np.array([self._numbers[url] for url in urls], np.int64)
-        is_linked = np.zeros(len(self._urls), bool)
-        for targets in (self._seeds, *self._links.values()):
+        is_linked = np.zeros(len(self.urls), bool)
+        for targets in (self.seeds, *self._links.values()):
             is_linked[targets] = True
-        return {self._urls[node] for node in nodes[is_linked[nodes]].tolist()}
+        return {self.urls[node] for node in nodes[is_linked[nodes]].tolist()}
 
     def chain(self, fetch: Fetch) -> list[Fetch]:
         """The fetch and the known redirects that follow from it, short of repeating one."""
         chain = [fetch]
-        while len(chain) <= self._limits.max_redirects and (target := self.fetches.get(chain[-1].location or "")):
+        while len(chain) <= self.limits.max_redirects and (target := self.fetches.get(chain[-1].location or "")):
             if any(target is earlier for earlier in chain):
                 break
             chain.append(target)
@@ -86,24 +125,24 @@ class Frontier:
 
     def url_results(self) -> dict[str, UrlResult]:
         """Every URL of the last plan. An admitted one with no outcome was cut off by the deadline."""
-        plan, found = self._plan, {}
+        plan, found = self.plan, {}
         seen = np.flatnonzero(plan.verdict != UNSEEN)
         for node, verdict, hop, source in zip(
             seen.tolist(),
             *(column[seen].tolist() for column in (plan.verdict, plan.hop, plan.linked_from)),
             strict=True,
         ):
-            url = self._urls[node]
+            url = self.urls[node]
             admitted = verdict == ADMITTED
             fetch = self._outcome(url) if admitted else Fetch(url, _VERDICTS[verdict])
-            found[url] = UrlResult(fetch, fetch, hop, self._urls[source] if source >= 0 else None, admitted)
-        resolve_redirects(found, self._limits.max_redirects)
-        return found
+            found[url] = UrlResult(fetch, fetch, hop, self.urls[source] if source >= 0 else None, admitted)
+        resolve_redirects(found, self.limits.max_redirects)
+        return under_addresses(found) if self.discovery else found
 
     def _outcome(self, url: str) -> Fetch:
         return self.fetches.get(url) or Fetch(url, Outcome.MAX_HOURS)
 
-    def _copy(self, url: str) -> PageSnapshot | None:
+    def copy_of(self, url: str) -> PageSnapshot | None:
         if url not in self.fetches and not self.trusts_old_links:
             return None
         fetch = destination = self._outcome(url)
@@ -117,8 +156,8 @@ class Frontier:
         return self._tracker.current_copy(fetch, destination)
 
     def _links_of(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray, Nodes]:
-        records = [(node, record) for node in nodes.tolist() for record in self._records_of(self._urls[node])]
-        unread = {links_id(self._urls[key[0]], key[1]): key for key in records if key not in self._links}
+        records = [(node, record) for node in nodes.tolist() for record in self._records_of(self.urls[node])]
+        unread = {links_id(self.urls[key[0]], key[1]): key for key in records if key not in self._links}
         for rows in self._stored_links.scan(unread, ["targets"]):
             lists = rows["targets"].combine_chunks()
             encoded = lists.flatten().dictionary_encode()
@@ -129,20 +168,36 @@ class Frontier:
                 self._links[unread[key]] = targets
         targets = [self._links[key] for key in records]
         sources = np.repeat(np.array([node for node, _ in records], np.int64), np.array([*map(len, targets)], np.int64))
-        return sources, np.concatenate([_NO_LINKS, *targets]), self._nodes()
+        return sources, np.concatenate([_NO_LINKS, *targets]), self.nodes()
+
+    def listed(self, nodes: np.ndarray) -> list[list[str]]:
+        """For each node, what it leads to at no cost in hops."""
+        urls = [self.urls[node] for node in nodes.tolist()]
+        if not self.discovery:
+            return [[] for _ in urls]
+        of_pages = self.discovery.of_pages({url: copy for url in urls if (copy := self.copy_of(url))})
+        entries = partial(self.discovery.entries, self.fetches, self.trusts_old_links, self.is_allowed)
+        return [entries(url) if is_list(url) else of_pages.get(url, []) for url in urls]
+
+    def _listed_by(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray, Nodes]:
+        lists = self.listed(nodes)
+        targets = self.numbers([url for urls in lists for url in urls])
+        return np.repeat(nodes, np.array([*map(len, lists)], np.int64)), targets, self.nodes()
 
     def _records_of(self, url: str) -> list[int]:
         """The page's records whose links are followed."""
-        if (copy := self._copy(url)) is None:
+        if (copy := self.copy_of(url)) is None:
             return []
         earlier = self._tracker.record_before_vandalism(url)
         return (
             [copy.record_id, earlier] if earlier and links_id(url, earlier) in self._stored_links else [copy.record_id]
         )
 
-    def _nodes(self) -> Nodes:
-        arrays = {name: np.array(column) for name, column in self._columns.items()}
-        return Nodes(**arrays | {name: arrays[name].astype(bool) for name in ("may_be_page", "costs_request")})
+    def nodes(self) -> Nodes:
+        if self._arrays is None:
+            arrays = {name: np.array(column) for name, column in self._columns.items()}
+            self._arrays = Nodes(**arrays | {name: arrays[name].astype(bool) for name in _FLAGS})
+        return self._arrays
 
     def _number(self, url: str) -> int:
         if (node := self._numbers.get(url)) is not None:
@@ -155,20 +210,25 @@ class Frontier:
             )
             self._origins[origin] = (server, site, self._scope.host_refusal(host))
         server, site, refusal = self._origins[origin]
+        address = address_of(url)
+        refusal = refusal or self._scope.url_refusal(address)
         values = {
             "server": server,
             "site": site,
             "priority": id_of(url.encode()) % 2**62 + (not self._tracker.is_live(url)) * 2**62,
-            "refusal": _REFUSALS[refusal or self._scope.url_refusal(url)],
+            "refusal": 0 if address != url and refusal == Outcome.NOT_HTML else _REFUSALS[refusal],
             "redirect": -1,
-            "may_be_page": True,
-            "costs_request": True,
+            "may_be_page": address == url,
+            "costs_request": not is_robots_txt(url),
+            "is_list": address != url,
+            "is_chosen": self._is_chosen(url),
         }
         for name, value in values.items():
             self._columns[name].append(value)
-        self._urls.append(url)
+        self.urls.append(url)
+        self._arrays = None
         node = self._numbers[url] = len(self._numbers)
-        if url in self._scope.forgotten:  # As an outcome, since refusals do not apply to seeds.
+        if address in self._scope.forgotten:  # As an outcome, since refusals do not apply to seeds.
             self.record(Fetch(url, Outcome.FORGOTTEN))
         return node
 

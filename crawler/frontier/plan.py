@@ -10,7 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 # A node's verdict. Greater numbers are the caller's own reasons to refuse.
-UNSEEN, ADMITTED, OUTSIDE_SEED_SITES, OVER_HOST_CAP, OVER_PAGE_CAP, FIRST_REFUSAL = range(6)
+UNSEEN, ADMITTED, OUTSIDE_SEED_SITES, OVER_HOST_CAP, OVER_PAGE_CAP, NOT_CHOSEN, FIRST_REFUSAL = range(7)
+MAX_FREE_STEPS = 250
+"""The longest chain of next pages, feeds and sitemaps within one hop."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,10 @@ class Nodes:
     """The target, or -1."""
     may_be_page: np.ndarray
     costs_request: np.ndarray
+    is_list: np.ndarray
+    """A sitemap, a feed or a robots.txt."""
+    is_chosen: np.ndarray
+    """A link to it may be followed. In a breadth-first crawl, all may."""
 
 
 @dataclass
@@ -43,55 +49,88 @@ class Plan:
     verdict: np.ndarray
     hop: np.ndarray
     linked_from: np.ndarray
+    requests: np.ndarray
+    """For each server."""
+    seed_sites: np.ndarray
+    pages: int = 0
+
+    @classmethod
+    def empty(cls) -> "Plan":
+        return cls(np.zeros(0, np.int8), np.zeros(0, np.int32), *np.zeros((3, 0), np.int64))
 
 
 LinksOf = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, Nodes]]
 """Sources and targets of these nodes' links, and the nodes again, since links may add to them."""
 
 
-def make_plan(seeds: np.ndarray, nodes: Nodes, links_of: LinksOf, limits: Limits) -> Plan:
+def make_plan(
+    seeds: np.ndarray, nodes: Nodes, links_of: LinksOf, limits: Limits, listed_by: LinksOf | None = None
+) -> Plan:
+    """`listed_by` gives the links that cost no hop."""
     planner = _Planner(nodes, limits)
-    admitted = planner.admit_level(0, seeds, np.full(len(seeds), -1))
-    for hop in range(1, limits.hops + 1):
-        sources, targets, nodes = links_of(admitted)
-        planner.grow(nodes)
-        new = planner.plan.verdict[targets] == UNSEEN
-        if not new.any():
+    admitted = planner.admit_seeds(seeds)
+    for hop in range(limits.hops + 1):
+        if hop and not len(admitted := planner.admit_links(hop, *links_of(admitted))):
             break
-        admitted = planner.admit_level(hop, targets[new], sources[new])
+        if listed_by:
+            admitted = planner.with_listed(hop, admitted, listed_by)
     return planner.plan
 
 
 class _Planner:
     def __init__(self, nodes: Nodes, limits: Limits) -> None:
-        self.plan = Plan(np.zeros(0, np.int8), np.zeros(0, np.int32), np.zeros(0, np.int64))
+        self.plan = Plan.empty()
         self._limits = limits
         self._seed = np.zeros(0, np.int64)
-        self._requests = np.zeros(0, np.int64)
-        self._pages = 0
-        self._seed_sites = np.zeros(0, np.int64)
-        self.grow(nodes)
+        self._home = np.zeros(0, np.int64)
+        """The site of the page at which each chain of free steps began."""
+        self._grow(nodes)
 
-    def grow(self, nodes: Nodes) -> None:
+    def admit_seeds(self, seeds: np.ndarray) -> np.ndarray:
+        admitted = self._admit_level(0, self._unrefused(self._enter(0, seeds, np.full(len(seeds), -1))))
+        self.plan.seed_sites = np.unique(self._nodes.site[admitted])
+        return admitted
+
+    def admit_links(self, hop: int, sources: np.ndarray, targets: np.ndarray, nodes: Nodes) -> np.ndarray:
+        self._grow(nodes)
+        new = self.plan.verdict[targets] == UNSEEN
+        candidates = self._unrefused(self._enter(hop, targets[new], sources[new]))
+        # What a list that was taken names as a further list is taken too.
+        is_chosen = nodes.is_chosen[candidates] | (
+            nodes.is_list[candidates] & nodes.is_list[self.plan.linked_from[candidates]]
+        )
+        self.plan.verdict[candidates[~is_chosen]] = NOT_CHOSEN
+        return self._admit_level(hop, candidates[is_chosen])
+
+    def with_listed(self, hop: int, admitted: np.ndarray, listed_by: LinksOf) -> np.ndarray:
+        """Adds what is reached in free steps. They end at a page of another site, or one hop could cross the web."""
+        self._home[admitted] = self._nodes.site[admitted]
+        steps = [admitted]
+        while len(last := steps[-1]) and len(steps) <= MAX_FREE_STEPS and self.plan.pages < self._limits.max_pages:
+            goes_on = self._nodes.is_list[last] | (self._nodes.site[last] == self._home[last])
+            steps.append(self.admit_links(hop, *listed_by(last[goes_on])))
+        return np.concatenate(steps)
+
+    def _grow(self, nodes: Nodes) -> None:
         def padded(values: np.ndarray, size: int) -> np.ndarray:
             return np.pad(values, (0, size - len(values)))
 
         self._nodes, size, plan = nodes, len(nodes.server), self.plan
-        self.plan = Plan(padded(plan.verdict, size), padded(plan.hop, size), padded(plan.linked_from, size))
-        self._seed = padded(self._seed, size)
-        self._requests = padded(self._requests, int(nodes.server.max(initial=0)) + 1)
+        if size > len(plan.verdict):
+            plan.verdict, plan.hop, plan.linked_from, self._seed, self._home = (
+                padded(values, size) for values in (plan.verdict, plan.hop, plan.linked_from, self._seed, self._home)
+            )
+            plan.requests = padded(plan.requests, int(nodes.server.max()) + 1)
 
-    def admit_level(self, hop: int, targets: np.ndarray, sources: np.ndarray) -> np.ndarray:
-        candidates = self._in_fair_order(self._unrefused(self._enter(hop, targets, sources), hop))
-        level = [self._admit(self._within_page_cap(self._within_host_cap(candidates)), count_requests=True)]
+    def _admit_level(self, hop: int, candidates: np.ndarray) -> np.ndarray:
+        candidates = self._within_host_cap(self._in_fair_order(candidates))
+        level = [self._admit(self._within_page_cap(candidates), count_requests=True)]
         for _ in range(self._limits.max_redirects):
             if not len(followed := self._follow_redirects(hop, level[-1])):
                 break
             level.append(followed)
         admitted = np.concatenate(level)
-        self._pages += int(self._nodes.may_be_page[admitted].sum())
-        if hop == 0:
-            self._seed_sites = np.unique(self._nodes.site[admitted])
+        self.plan.pages += int(self._nodes.may_be_page[admitted].sum())
         return admitted
 
     def _enter(self, hop: int, targets: np.ndarray, sources: np.ndarray) -> np.ndarray:
@@ -105,29 +144,30 @@ class _Planner:
         sources = sources[chosen][first]
         self.plan.hop[targets], self.plan.linked_from[targets] = hop, sources
         self._seed[targets] = np.where(sources < 0, targets, self._seed[sources])
+        self._home[targets] = self._home[sources]
         return targets
 
-    def _unrefused(self, candidates: np.ndarray, hop: int) -> np.ndarray:
+    def _unrefused(self, candidates: np.ndarray) -> np.ndarray:
         nodes = self._nodes
         refusal = nodes.refusal[candidates]
-        if hop == 0:  # The lists apply neither to a seed nor to its redirects within its own site.
+        if not len(self.plan.seed_sites):  # The lists apply neither to a seed nor to its redirects within its own site.
             refusal = np.where(nodes.site[candidates] == nodes.site[self._seed[candidates]], 0, refusal)
         elif self._limits.seed_sites_only:
-            refusal = np.where(np.isin(nodes.site[candidates], self._seed_sites), refusal, OUTSIDE_SEED_SITES)
+            refusal = np.where(np.isin(nodes.site[candidates], self.plan.seed_sites), refusal, OUTSIDE_SEED_SITES)
         self.plan.verdict[candidates] = refusal
         return candidates[refusal == 0]
 
     def _in_fair_order(self, candidates: np.ndarray) -> np.ndarray:
         """Every seed and every host gets its first page before any gets its second."""
         candidates = candidates[np.argsort(self._nodes.priority[candidates])]
-        pair = self._seed[candidates] * len(self._requests) + self._nodes.server[candidates]
+        pair = self._seed[candidates] * len(self.plan.requests) + self._nodes.server[candidates]
         candidates = candidates[np.argsort(_running_total(pair), kind="stable")]
         turn = np.maximum(_running_total(self._seed[candidates]), _running_total(self._nodes.server[candidates]))
         return candidates[np.argsort(turn, kind="stable")]
 
     def _within_host_cap(self, candidates: np.ndarray) -> np.ndarray:
         server, cost = self._nodes.server[candidates], self._nodes.costs_request[candidates]
-        fits = self._requests[server] + _running_total(server, cost) <= self._limits.max_pages_per_host
+        fits = self.plan.requests[server] + _running_total(server, cost) <= self._limits.max_pages_per_host
         self.plan.verdict[candidates[~fits]] = OVER_HOST_CAP
         return candidates[fits]
 
@@ -139,7 +179,7 @@ class _Planner:
         cost = np.zeros(len(candidates), bool)
         cost[np.unique(ends, return_index=True)[1]] = True
         cost &= nodes.may_be_page[ends] & (self.plan.verdict[ends] != ADMITTED)
-        fits = self._pages + np.cumsum(cost) <= self._limits.max_pages
+        fits = self.plan.pages + np.cumsum(cost) <= self._limits.max_pages
         self.plan.verdict[candidates[~fits]] = OVER_PAGE_CAP
         return candidates[fits]
 
@@ -150,7 +190,7 @@ class _Planner:
         sources = sources[self.plan.verdict[nodes.redirect[sources]] != ADMITTED]
         if not len(sources):
             return sources
-        targets = self._unrefused(self._enter(hop, nodes.redirect[sources], sources), hop)
+        targets = self._unrefused(self._enter(hop, nodes.redirect[sources], sources))
         targets = targets[np.argsort(nodes.priority[targets])]
         is_same_host = nodes.server[targets] == nodes.server[self.plan.linked_from[targets]]
         cross_host = self._within_host_cap(targets[~is_same_host])
@@ -161,7 +201,9 @@ class _Planner:
     def _admit(self, chosen: np.ndarray, count_requests: bool) -> np.ndarray:
         self.plan.verdict[chosen] = ADMITTED
         if count_requests:
-            np.add.at(self._requests, self._nodes.server[chosen], self._nodes.costs_request[chosen].astype(np.int64))
+            np.add.at(
+                self.plan.requests, self._nodes.server[chosen], self._nodes.costs_request[chosen].astype(np.int64)
+            )
         return chosen
 
 

@@ -1,6 +1,6 @@
 """Brings what is remembered of each page up to date with tonight's crawl or archive."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Container, Iterable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -81,7 +81,10 @@ class CrawlState:
         ]
 
 
-def update_state(tracker: Tracker, url_results: Mapping[str, UrlResult], trial: bool) -> CrawlState:
+def update_state(
+    tracker: Tracker, url_results: Mapping[str, UrlResult], trial: bool, released: Container[str] = ()
+) -> CrawlState:
+    """A page of `released` that is not reached makes no event: a focused crawl let it go, as off topic."""
     before = tracker.before
     state = CrawlState(tracker, dict(before))
     for url, url_result in url_results.items():
@@ -104,7 +107,8 @@ def update_state(tracker: Tracker, url_results: Mapping[str, UrlResult], trial: 
     for url, tracked in before.items():
         if not trial and tracked.state == PageState.LIVE and url not in state.hops and url not in state.events:
             state.tracked[url] = replace(tracked, state=PageState.OUT_OF_REACH)
-            state.events[url] = PageState.OUT_OF_REACH
+            if url not in released:
+                state.events[url] = PageState.OUT_OF_REACH
     return state
 
 

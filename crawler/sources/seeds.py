@@ -1,7 +1,7 @@
 """Seeds, from a table, a list, a sitemap, a bookmark export or a directory page."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -11,15 +11,20 @@ from ...store.user_files.tables import SPREADSHEET_SIGNATURES, parse_table
 from ...store.user_files.text import decode, markup, read_bytes
 from ...store.user_files.topic_labels import URLS_AND_LABELS
 from ...store.user_files.unpacking import unpacked
-from ...store.wording import listed
+from ...store.wording import counted, listed
 from ..access import Access
 from ..contract import Fetch, Task
 from . import bookmarks
 from .seed import Seed, access_for
-from .sitemap_index import MAX_SITEMAP_BYTES, IndexReader
-from .sitemaps import is_sitemap, parse_sitemap
+from .sitemap_index import IndexReader, first_list
+from .sitemaps import MAX_SITEMAP_BYTES, NO_SITEMAP, is_sitemap, parse_sitemap
 
 MAX_SEEDS = 2_000_000
+ONE_PAGE = "--seeds"
+"""The place of a seed that was given as a list, and is an ordinary page."""
+_NAMED_LIKE_A_LIST = re.compile(
+    r"(?:\.(?:xml|rss|atom|rdf)(?:\.gz)?|/(?:feed|rss|atom)/?|/sitemap[^/]*\.txt)(?:\?|$)|[?&]\w+=(?:rss|atom)", re.I
+)
 
 FetchDocuments = Callable[[list[Task], Access], dict[str, Fetch]]
 
@@ -35,19 +40,29 @@ def is_remote(source: str) -> bool:
     return not path.exists() and not file_like and not Path(path.parts[0]).is_dir() and bool(from_typed(source))
 
 
+class NeedsRequestsError(Exception):
+    """A seed list leads to the web in a run that makes no request."""
+
+
 class SeedReader:
-    def __init__(self, fetch_documents: FetchDocuments) -> None:
-        self._fetch_documents = fetch_documents
+    def __init__(self, fetch_documents: FetchDocuments | None, likely_lists: Container[str] = ()) -> None:
+        """With None, no request is made, and a row that is a feed or a sitemap gives the seeds that it gave before."""
+        self._fetch_documents, self._likely_lists = fetch_documents, likely_lists
         self.remarks: list[str] = []
-        self.is_one_page = False
+        self.list_rows: set[str] = set()
+        """The addresses in tables that are a sitemap or a feed."""
+        self.untried_rows: set[str] = set()
+        """Those that were not requested as one."""
 
     def read(self, source: str, earlier: Callable[[], Iterable[Seed]] = tuple) -> list[Seed]:
         """`earlier` gives the last night's seeds. They are used where a sitemap of an index cannot be read."""
         name, index = without_secrets(source), IndexReader(self._fetch, earlier)
         if is_remote(source):
-            found = self._remote(Seed(source, "", "--seeds", trusted=True), index)
+            found = self._remote(Seed(source, "", ONE_PAGE, trusted=True), index)
         else:
-            found = self._parse(read_bytes(Path(source)), source, None, index)
+            found = self._parse(data := read_bytes(Path(source)), source, None, index)
+            if not data.startswith(bookmarks.MOZILLA_LZ4) and _kind(data) == "table":
+                found = self._with_entries_of_lists(list(found), name, earlier)
         seeds = list(islice(found, MAX_SEEDS + 1))
         failures = listed(f"{url} ({cause})" for url, cause in index.failures.items())
         if not any(seed.url for seed in seeds):
@@ -56,12 +71,40 @@ class SeedReader:
             raise UserError(f"{name} holds no http or https address. Give one on each line, or in a column `url`.")
         if len(seeds) > MAX_SEEDS:
             raise UserError(f"{name} holds more than the limit of {MAX_SEEDS:,} seeds. Split it among projects.")
+        self._add_remarks(index)
+        return seeds
+
+    def _add_remarks(self, index: IndexReader) -> None:
         self.remarks += index.remarks
-        if failures:
+        if failures := listed(f"{url} ({cause})" for url, cause in index.failures.items()):
             self.remarks.append(
                 f"sitemaps that could not be read: {failures}; seeds kept from their last reading: {index.kept:,}"
             )
-        return seeds
+
+    def _with_entries_of_lists(self, rows: list[Seed], table: str, earlier: Callable[[], Iterable[Seed]]) -> list[Seed]:
+        """Replaces each row that is a sitemap or a feed by its entries, which take the row's label."""
+        index = IndexReader(self._fetch if self._fetch_documents else lambda _: {}, earlier)
+        lists = {
+            url: row
+            for row in rows
+            if (url := row.url)
+            and (url in self._likely_lists or _NAMED_LIKE_A_LIST.search(url) or index.earlier_seeds(url))
+        }
+        entries = list(islice(index.seeds(list(lists.values()), table), MAX_SEEDS + 1))
+        for entry in entries:
+            entry.label = lists[first_list(entry)].label if first_list(entry) in lists else entry.label
+        read = lists.keys() & map(first_list, entries)
+        self.untried_rows |= {row.url for row in rows if row.url and row.url not in lists}
+        self.list_rows |= read
+        if self._fetch_documents:
+            ordinary = {url for url in lists.keys() - read if index.failures.get(url) == NO_SITEMAP}
+            index.failures = {url: cause for url, cause in index.failures.items() if url not in ordinary}
+            self._add_remarks(index)
+            self.remarks += [f"{Path(table).name}: {counted(len(entries), 'seed')} from {listed(sorted(read))}"] * bool(
+                read
+            )
+        labelled = {row.url for row in rows if row.label}
+        return [row for row in rows if row.url not in read] + [entry for entry in entries if entry.url not in labelled]
 
     def _remote(self, source: Seed, index: IndexReader) -> Iterator[Seed]:
         if source.url is None:
@@ -76,10 +119,11 @@ class SeedReader:
             yield seed
         if is_empty and _kind(document) == "html":
             self.remarks.append(f"{source.given} is no directory of links under headings, so it is the one seed.")
-            self.is_one_page = True
             yield source
 
     def _fetch(self, lists: list[Seed]) -> dict[str, Fetch]:
+        if self._fetch_documents is None:
+            raise NeedsRequestsError
         tasks = {seed.url: Task(seed.url, None, seed.secret_url, wants_document=True) for seed in lists if seed.url}
         return self._fetch_documents(list(tasks.values()), access_for(lists))
 

@@ -4,15 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from ...store.errors import UserError
-from ...store.user_files.text import markup
-from ...store.user_files.unpacking import unpacked
 from ..contract import Fetch
 from .seed import Seed
-from .sitemaps import Sitemap, is_sitemap, parse_sitemap
+from .sitemaps import Sitemap, read_sitemap
 
 MAX_SITEMAPS = 50_000
 MAX_SITEMAP_DEPTH = 3
-MAX_SITEMAP_BYTES = 64 << 20
 # Sitemaps that are fetched together are in memory together.
 _BATCH_BYTES = 256 << 20
 _MIN_BATCH, _MAX_BATCH = 8, 128
@@ -55,7 +52,8 @@ class IndexReader:
             sitemap = self._child_sitemap(fetch, name)
         except UserError as error:
             self.failures[name] = str(error).removeprefix(name).strip(" .").removeprefix("is ")
-            return self._earlier_seeds(name)
+            self.kept += len(seeds := self.earlier_seeds(name))
+            return seeds
         place = _WITHIN.join((name, *nested_in))
         entries = [Seed(address, "", place, trusted=False) for address in sitemap.addresses]
         return self.seeds(entries, name, (name, *nested_in)) if sitemap.is_index else entries
@@ -63,24 +61,20 @@ class IndexReader:
     def _child_sitemap(self, fetch: Fetch | None, name: str) -> Sitemap:
         if fetch is None or fetch.document is None:
             raise UserError(str(fetch.detail or fetch.outcome) if fetch else "no http or https address")
-        document = unpacked(fetch.document, name, MAX_SITEMAP_BYTES)
-        if is_sitemap(text := markup(document)):
-            sitemap = parse_sitemap(text, name)
-            self.remarks += sitemap.remarks
-            return sitemap
-        # The protocol also allows a text file with one whole address on each line.
-        lines = [line.strip() for line in text.splitlines() if line.strip() and line[0] != "#"]
-        if not lines or not lines[0].lower().startswith(("http://", "https://")):
-            raise UserError("the answer is no sitemap")
-        return Sitemap(lines, False, [])
+        sitemap = read_sitemap(fetch.document, name)
+        self.remarks += sitemap.remarks
+        return sitemap
 
-    def _earlier_seeds(self, sitemap: str) -> list[Seed]:
+    def earlier_seeds(self, sitemap: str) -> list[Seed]:
         """The last night's seeds that came from this sitemap, or through this index."""
         if self._earlier_by_sitemap is None:
             self._earlier_by_sitemap = {}
             for seed in self._earlier():
                 for address in seed.place.split(_WITHIN):
                     self._earlier_by_sitemap.setdefault(address, []).append(seed)
-        seeds = self._earlier_by_sitemap.get(sitemap, [])
-        self.kept += len(seeds)
-        return seeds
+        return self._earlier_by_sitemap.get(sitemap, [])
+
+
+def first_list(seed: Seed) -> str:
+    """Of the entries that were given to `IndexReader.seeds`, the one that led to this seed."""
+    return seed.place.rpartition(_WITHIN)[2]

@@ -4,7 +4,12 @@ import re
 from typing import Any, NamedTuple
 
 from ...store.errors import UserError
+from ...store.user_files.text import markup
+from ...store.user_files.unpacking import unpacked
 from ...store.wording import listed
+
+MAX_SITEMAP_BYTES = 64 << 20
+NO_SITEMAP = "the answer is no sitemap or feed"
 
 _ROOT = re.compile(r"<((?:\w+:)?(?:urlset|sitemapindex|rss|feed)|\w+:RDF(?=[^>]*purl\.org/rss/))(?=[\s>/])[^>]*>")
 _ENTRY = re.compile(r"<((?:\w+:)?(?:url|sitemap|item|entry))[\s>]")
@@ -20,6 +25,17 @@ class Sitemap(NamedTuple):
 def is_sitemap(text: str) -> bool:
     root = _ROOT.search(text, 0, 16384)
     return root is not None and "<html" not in text[: root.start()].lower()
+
+
+def read_sitemap(document: bytes, source: str) -> Sitemap:
+    """From a response's body, which may be compressed."""
+    if is_sitemap(text := markup(unpacked(document, source, MAX_SITEMAP_BYTES))):
+        return parse_sitemap(text, source)
+    # The protocol also allows a text file with one whole address on each line.
+    lines = [line.strip() for line in text.splitlines() if line.strip() and line[0] != "#"]
+    if not lines or not lines[0].lower().startswith(("http://", "https://")):
+        raise UserError(NO_SITEMAP)
+    return Sitemap(lines, False, [])
 
 
 def parse_sitemap(text: str, source: str) -> Sitemap:

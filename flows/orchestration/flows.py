@@ -21,7 +21,7 @@ from .prefect_runner import PrefectRunner
 @flow(name="crawl-classify", persist_result=False)
 def crawl_classify(
     project: str | Path = ".",
-    seeds: str | Path | None = None,
+    seeds: str | Path | list[str | Path] | None = None,
     hops: Annotated[int, Field(ge=0)] | None = None,
     no_crawl: bool = False,
     warc: str | Path | list[str | Path] | None = None,
@@ -34,7 +34,7 @@ def crawl_classify(
 
     Args:
         project: The project's folder. Files below are looked for there first.
-        seeds: A file or URL, in place of seeds.csv.
+        seeds: A file or URL, or a list of them, in place of seeds.csv.
         hops: How many links to follow from a seed, in place of the setting.
         no_crawl: Analyse the stored pages again, with no request.
         warc: One archive or a list, in place of a crawl.
@@ -48,10 +48,12 @@ def crawl_classify(
     def located(name: str | Path | None) -> str | None:
         return str(folder / name if "://" not in str(name) and (folder / name).is_file() else name) if name else None
 
-    archives = tuple(filter(None, map(located, warc if isinstance(warc, list) else [warc])))
-    files = {"seeds": located(seeds), "labels": located(labels), "spam_labels": located(spam_labels)}
+    def all_located(names: str | Path | list[str | Path] | None) -> tuple[str, ...]:
+        return tuple(filter(None, map(located, names if isinstance(names, list) else [names])))
+
+    files = {"seeds": all_located(seeds), "labels": located(labels), "spam_labels": located(spam_labels)}
     flags = {"no_crawl": no_crawl or end_trial, "accept_loss": accept_loss, "end_trial": end_trial}
-    return _refresh(folder, warc=archives, hops=hops, **flags, **files)
+    return _refresh(folder, warc=all_located(warc), hops=hops, **flags, **files)
 
 
 @flow(name="recluster", persist_result=False)

@@ -1,16 +1,21 @@
 """[crawl]"""
 
 import re
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from ...crawler.frontier.scope import DENY_DOMAINS, DENY_URLS, domain_of
 from ...crawler.headers import user_agent
 from ...crawler.scrapy_settings import checked_settings
 from ...features.documents.formats import formats
 from ...store.urls import from_typed, origin_of
-from .section import Section, Strings
+from .section import Section, Strings, plain_name
+
+
+def _as_names(typed: Any) -> Any:
+    names = typed.split(",") if isinstance(typed, str) else typed
+    return [plain_name(str(name)) for name in names if name] if isinstance(names, list) else names
 
 
 class LoginSettings(Section):
@@ -29,6 +34,10 @@ class LoginSettings(Section):
 class CrawlSettings(Section):
     hops: int = Field(2, ge=0, le=100)
     """How many links to follow from a seed. 0: the seeds alone."""
+    strategy: Literal["breadth", "focused"] = "breadth"
+    """With "focused", max_pages is spent on the links most likely to be on topic, as far as hops allows."""
+    discover: Annotated[tuple[Literal["sitemaps", "feeds", "pagination"], ...], BeforeValidator(_as_names)] = ()
+    """More ways to pages, at no cost in hops: any of "sitemaps", "feeds" and "pagination"."""
     delay_s: float = Field(1.0, ge=0)
     """Between requests to one host. A longer Crawl-delay wins."""
     contact: str = Field("", max_length=200)

@@ -47,6 +47,7 @@ def _page(queries: Queries, page: Row, asked: str) -> Row:
         **(queries.row("metadata", url=url) or {}),
         "why": _verdict(page, topic),
         "chain": _chain(queries, url),
+        "choice": queries.row("choice", url=url),
         "fetches": queries.rows("fetches", url=url),
         "links": queries.row("link_counts", url=url),
         "topic": topic and topic | {"neighbours": queries.rows("neighbours", url=url)},
@@ -78,6 +79,8 @@ def _chain(queries: Queries, url: str) -> list[Row]:
         source = fetches.get(fetch["linked_from"])
         step = queries.row("step", url=url, source=fetch["linked_from"], target=fetch["final_url"]) or {}
         by = "seed" if source is None else "redirect" if source["outcome"] == "redirect" else "link"
+        if source and by == "link" and source["hop"] == fetch["hop"]:  # [crawl] discover
+            by = "list" if source["outcome"] == "link_list" else "page"
         chain.append({"url": url, "hop": fetch["hop"], "reached_by": by, **step})
     return chain
 
@@ -104,6 +107,7 @@ def _missing(queries: Queries, url: str, fetch: Row | None) -> Row:
         "cause": cause,
         "why": why,
         "chain": chain,
+        "choice": queries.row("choice", url=url),
         "fetches": [row for row in (fetch, end if end != fetch else None) if row],
         "linked_from": [{name: row[name] for name in ("url", "hop", "anchor")} for row in linking],
         "linking_pages": linking[0]["total"] if linking else 0,
@@ -116,6 +120,8 @@ def _cause(queries: Queries, fetch: Row | None, linking: list[Row]) -> tuple[str
     if fetch and fetch["outcome"] in _ANSWERED:
         cause = fetch["detail"] if fetch["detail"] in OUTCOMES else "unusable"
         return cause, OUTCOMES.get(cause, "it answered with a login or consent page, or a notice, in place of the page")
+    if fetch and fetch["outcome"] == "passed_over" and (choice := queries.row("choice", url=fetch["url"])):
+        return "passed_over", f"{OUTCOMES['passed_over']}: {choice['reason']}"
     if fetch:
         status = f" ({fetch['http_status']})" if fetch["outcome"] == "http_error" else ""
         return fetch["outcome"], OUTCOMES.get(fetch["outcome"], fetch["outcome"]) + status

@@ -17,6 +17,7 @@ _METADATA = {
     "licence": "Licence",
     "canonical_url": "Canonical address",
 }
+_WITHOUT_A_HOP = {"redirect": "  by a redirect", "list": "  listed there", "page": "  by [crawl] discover"}
 
 
 class Paragraph(NamedTuple):
@@ -42,6 +43,7 @@ def _page(page: Row) -> dict[str, list[str]]:
             *(list(_chain(page["chain"])) or ["Read from an archive." if page["hop"] is None else "Behind an outage."]),
             f"Linked from {counted(links['incoming'], 'page')}; links to {counted(links['outgoing'], 'address')}.",
         ],
+        "Choice": _choice(page["choice"]),
         "Fetches": [*_fetches(page["fetches"]), f"This copy is of {_when(page['fetched_at'])}.", failing],
         "Topic": list(_topic(page["topic"])) if page["topic"] else [_skipped(page, "topics")],
         "Cluster": _cluster(page["cluster"]) if "clusters" not in page["skipped"] else [_skipped(page, "clusters")],
@@ -81,6 +83,7 @@ def _missing(address: Row) -> dict[str, list[str]]:
         "Address": [address["url"]],
         "Missing": [_sentence(address["why"])],
         "Path": list(_chain(address["chain"])),
+        "Choice": _choice(address["choice"]),
         "Fetches": list(_fetches(address["fetches"])),
         "Linked by": [*(row["url"] for row in address["linked_from"]), f"and {more:,} more" if more else ""],
         "History": _history(address["changes"], []),
@@ -101,11 +104,22 @@ def _missing_host(host: Row) -> dict[str, list[str]]:
 
 def _chain(chain: list[Row]) -> Iterator[str]:
     for step in chain:
-        place = {"seed": "seed", "redirect": "  →", "link": f"hop {step['hop']}"}[step["reached_by"]]
-        how = "  by a redirect" if step["reached_by"] == "redirect" else ""
+        place = {"seed": "seed", "link": f"hop {step['hop']}"}.get(step["reached_by"], "  →")
+        how = _WITHOUT_A_HOP.get(step["reached_by"], "")
         if step["reached_by"] == "link" and step["anchor"]:
             how = f"  by the link “{_quoted(step['anchor'], 60)}”"
         yield f"{place:<6} {step['url']}{how}"
+
+
+def _choice(choice: Row | None) -> list[str]:
+    """Of a focused crawl. For a link that was passed over, the reason is already under "Missing"."""
+    if not choice:
+        return []
+    topic = f" for the topic {choice['topic']}" if choice["topic"] else ""
+    return [
+        f"Taken in round {choice['round']}: {choice['reason']}." if choice["taken"] else "",
+        f"The link's score{topic}: {choice['score']:.2f}." if choice["score"] is not None else "",
+    ]
 
 
 def _fetches(fetches: list[Row]) -> Iterator[str]:

@@ -50,7 +50,8 @@ def _refuse_project_file(project: ProjectFolder, target: Path) -> None:
     own = [project.settings, project.seeds, project.forgotten]
     own += [project.topic_labels, project.spam_labels, project.edit_labels]
     for inputs in read_json(project.state / "inputs.json", {}).values():
-        own += [project.folder / name for role in ("seeds", "labels", "spam_labels") if (name := inputs[role])]
+        seeds = inputs["seeds"] if isinstance(inputs["seeds"], list) else [inputs["seeds"]]  # The release stored one.
+        own += [project.folder / name for name in (*seeds, inputs["labels"], inputs["spam_labels"]) if name]
     is_input = target.is_file() and any(path.is_file() and path.samefile(target) for path in own)
     if is_input or target == project.report or target.is_relative_to(project.state.resolve()):
         raise UserError(f"{target} is one of the project's own files, and would be lost. Choose another name.")

@@ -36,3 +36,7 @@ CREATE TABLE internal.origins (origin VARCHAR NOT NULL, robots_txt VARCHAR, tdmr
 CREATE TABLE internal.host_limits (
     host VARCHAR NOT NULL, state VARCHAR NOT NULL, delay_s DOUBLE, detail VARCHAR, last_requested TIMESTAMPTZ NOT NULL
 );
+
+CREATE TABLE internal.link_choices (
+    url VARCHAR NOT NULL, round INTEGER, score FLOAT, topic VARCHAR, reason VARCHAR NOT NULL, on_topic BOOLEAN
+);

@@ -46,12 +46,27 @@ FROM internal.fetches WHERE NOT alias GROUP BY ALL ORDER BY n DESC, outcome, sta
 SELECT url, detail FROM internal.fetches WHERE outcome = $outcome AND NOT alias ORDER BY hop, url;
 
 -- name: seed_destinations
-SELECT DISTINCT final_url FROM internal.fetches WHERE hop = 0 ORDER BY ALL;
+SELECT DISTINCT final_url FROM internal.fetches WHERE hop = 0 AND linked_from ISNULL ORDER BY ALL;
 
 -- name: seeds_not_crawled
 SELECT url FROM internal.seeds WHERE url NOTNULL
 EXCEPT SELECT url FROM internal.fetches WHERE hop = 0 AND NOT alias ORDER BY url;
 
 -- name: seeds_removed
-SELECT url FROM internal.fetches WHERE hop = 0 AND NOT alias AND linked_from ISNULL
+SELECT url FROM internal.fetches WHERE hop = 0 AND NOT alias AND linked_from ISNULL AND outcome <> 'link_list'
 EXCEPT SELECT url FROM internal.seeds ORDER BY url;
+
+-- name: last_listed
+-- What each sitemap, feed or robots.txt led to. A list that failed has another outcome, but is still no page.
+WITH sources AS (
+    SELECT url FROM previous.internal.fetches ANTI JOIN previous.internal.pages USING (url)
+    WHERE url IN (SELECT linked_from FROM previous.internal.fetches)
+)
+SELECT
+    linked_from AS source,
+    url AS target,
+    (outcome = 'link_list' OR url IN (FROM sources))
+        AND final_url NOT IN (SELECT url FROM previous.internal.pages) AS is_list
+FROM previous.internal.fetches
+WHERE linked_from IN (FROM sources) AND NOT alias
+ORDER BY ALL;

@@ -34,6 +34,7 @@ DELETE FROM internal.history WHERE url IN (FROM erased);
 DELETE FROM internal.changes WHERE url IN (FROM erased);
 DELETE FROM internal.change_scores WHERE url IN (FROM erased);
 DELETE FROM internal.page_topics WHERE url IN (FROM erased);
+DELETE FROM internal.link_choices WHERE url IN (FROM erased);
 DELETE FROM internal.aliases WHERE url IN (FROM erased) OR page IN (FROM erased);
 DELETE FROM internal.fetches WHERE url IN (FROM erased) OR (alias AND final_url IN (FROM erased));
 DELETE FROM internal.host_spam WHERE host IN (FROM erased_hosts);

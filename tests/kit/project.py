@@ -46,9 +46,11 @@ class Folder(ProjectFolder):
         """One night, in this process. Returns the summary's lines as one text."""
         if seed_rows:
             self.write(self.seeds, "\n".join(seed_rows) + "\n")
-        warc = flags.pop("warc", ())
+        for name in {"warc", "seeds"} & flags.keys():
+            given = flags[name]
+            flags[name] = tuple(map(str, given if isinstance(given, list | tuple) else [given]))
         flags = {name: str(value) if isinstance(value, Path) else value for name, value in flags.items()}
-        request = RunRequest(warc=tuple(map(str, warc if isinstance(warc, list | tuple) else [warc])), **flags)
+        request = RunRequest(**flags)
         self.summary = refresh(self, request)
         return "\n".join(f"{stage} {kind}: {text}" for stage, kind, text in self.summary.notes)
 

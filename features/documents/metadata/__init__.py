@@ -1,4 +1,4 @@
-"""What a page says about itself: its author, date, canonical address, licence and opt-outs."""
+"""What a page says about itself: its author, date, canonical address, licence, opt-outs, feeds and next page."""
 
 import re
 from contextlib import suppress
@@ -11,10 +11,12 @@ from selectolax.lexbor import LexborHTMLParser
 from .authors import author_of
 from .headline import lines_at_headline
 from .licences import is_address, licence_of
-from .page_facts import gather
+from .page_facts import PageFacts, gather
 from .published import published_on
 
 _MAX_ADDRESS_CHARACTERS = 2048
+_MAX_FEEDS = 10
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 
 
 class Metadata(NamedTuple):
@@ -26,6 +28,8 @@ class Metadata(NamedTuple):
     licence: str | None = None
     noai: bool = False
     tdm_reservation: bool | None = None
+    feed_hrefs: tuple[str, ...] = ()
+    next_href: str | None = None
 
 
 def read_metadata(
@@ -44,7 +48,17 @@ def read_metadata(
         _address(licence, base_href) if (licence := licence_of(facts)) and is_address(licence) else licence,
         "noai" in re.split(r"[\s,;]+", rules),
         True if "1" in reservations else False if "0" in reservations else None,
+        tuple(filter(None, (_address(href, base_href) for href in _feeds(facts)))),
+        _address(next((href for relations, href, _ in facts.links if "next" in relations), None), base_href),
     )
+
+
+def _feeds(facts: PageFacts) -> list[str]:
+    return [
+        href
+        for relations, href, node in facts.links
+        if "alternate" in relations and (node.attributes.get("type") or "").strip().lower().startswith(_FEED_TYPES)
+    ][:_MAX_FEEDS]
 
 
 def _address(href: str | None, base_href: str | None) -> str | None:

@@ -10,7 +10,9 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_SELECTOR = "meta, h1, script[type*='ld+json' i], link[rel], a[rel*=license i], a[href*='creativecommons.org/']"
+_SELECTOR = (
+    "meta, h1, script[type*='ld+json' i], link[rel], a[rel*=license i], a[rel~=next i], a[href*='creativecommons.org/']"
+)
 _MAIN = re.compile("Article|Posting|Recipe|Question|Report")
 _OTHER = re.compile("ImageObject|VideoObject|Comment|Answer|Person|Organization|WebSite|Product|^Review$")
 _MAX_ELEMENTS = 120
@@ -30,7 +32,7 @@ class PageFacts:
     items: list[Item] = field(default_factory=list)
     """JSON-LD objects: those at the top level, and what they name as their main entity."""
     links: list[tuple[list[str], str, LexborNode]] = field(default_factory=list)
-    """The relations, address and element of each link that may be to a canonical address or a licence."""
+    """The relations, address and element of what may link to a canonical address, licence, feed or next page."""
     headlines: list[LexborNode] = field(default_factory=list)
 
     @cached_property

@@ -42,7 +42,7 @@ def crawl(run: RunContext) -> CrawlResult:
     elif run.request.warc:
         run, state = read_archives(run, forgotten)
     else:
-        run, state = crawl_web(run, forgotten)
+        run, state = crawl_web(run, forgotten, topic_file.rows, spam_file.rows)
     run.workers.stop_idle()
     summarise_crawl(run, state)
     topic_labels = match_labels(seed_labels(run), topic_file.rows, state.page_of)

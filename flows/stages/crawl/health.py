@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ....crawler.contract import Fetch
-from ....crawler.history.tracking import PageState, TrackedPage, Tracker, UrlResult
+from ....crawler.history.tracking import PageState, TrackedPage, UrlResult
 from ....crawler.outcomes import UNREACHABLE, Outcome
 from ....features.documents.quality import PLACEHOLDERS
 from ....store.errors import UserError
@@ -70,9 +70,9 @@ def _check_for_portal(
         )
 
 
-def loss_message(lost: Collection[str], tracker: Tracker) -> str | None:
+def loss_message(lost: Collection[str], before: Collection[str]) -> str | None:
     """Why a crawl is refused, if it loses over half of the last night's pages."""
-    pages_before = sum(map(tracker.is_live, tracker.before)) if lost else 0
+    pages_before = len(before)
     if pages_before < MIN_PAGES_FOR_LOSS or 2 * len(lost) <= pages_before:
         return None
     hosts = listed(f"{pages:,} on {host}" for host, pages in Counter(map(host_of, lost)).most_common())

@@ -40,7 +40,7 @@ def reuse_stored_pages(run: RunContext, forgotten: Forgotten) -> tuple[RunContex
         raise UserError(f"{run.project.folder} has no stored pages yet. Run without --no-crawl first.")
     reread_seeds(run)
     run = with_trial_decided(run, [])
-    run.db.carry_over("fetches")
+    run.db.carry_over("fetches", "link_choices")
     tracker, hops = last_night(run), run.db.mapping(SQL["last_hops"])
     if not run.request.erase:
         if lost := sum(is_rebuilt(tracker.copy_of(url)) for url in hops):

@@ -3,8 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from ....crawler.contract import Fetch
-from ....crawler.sources.seeds import Seed, SeedReader
+from ....crawler.sources.seeds import ONE_PAGE, NeedsRequestsError, Seed, SeedReader
 from ....store.errors import UserError
 from ....store.generations import read_last_night
 from ....store.queries import SQL
@@ -14,42 +13,38 @@ from ...context import RunContext
 from ...inputs import InputHistory
 
 
-class _NeedsRequestsError(Exception):
-    """A seed list leads to the web in a run that makes no request."""
-
-
 def read_seeds(run: RunContext, reader: SeedReader) -> list[Seed]:
-    source = run.inputs.seeds or ""
-
     def earlier() -> list[Seed]:
         rows = run.db.rows(SQL["last_seeds"])
         return [Seed(row["given"], row["label"], row["place"], trusted=False) for row in rows]
 
-    seeds = reader.read(source if "://" in source else str(run.project.folder / source), earlier)
-    nightly = InputHistory(run.project).nightly
-    was_a_list = nightly and nightly.seeds == source and len(run.db.column(SQL["last_seed_urls"])) > 1
-    if reader.is_one_page and was_a_list:
-        raise UserError(
-            f"{seeds[0].given} was a list of seeds last time, and is an ordinary page now. Nothing was changed."
-        )
+    nightly, seeds = InputHistory(run.project).nightly, []
+    for source in run.inputs.seeds:
+        seeds += (found := reader.read(source if "://" in source else str(run.project.folder / source), earlier))
+        if found[0].place == ONE_PAGE and nightly and source in nightly.seeds:
+            before = {(seed.url, seed.place) for seed in earlier()}
+            if len(before) > 1 and (found[0].url, ONE_PAGE) not in before:
+                raise UserError(
+                    f"{found[0].given} was a list of seeds last time, and is an ordinary page now. Nothing was changed."
+                )
     rows = [{"given": seed.given, "url": seed.url, "label": seed.label, "place": seed.place} for seed in seeds]
     run.db.write("seeds", rows)
-    for remark in reader.remarks:
-        run.note(remark)
+    remarks = list(reader.remarks)
     if invalid := [f"{seed.given!r} ({seed.place})" for seed in seeds if seed.url is None]:
-        run.note(f"{counted(len(invalid), 'seed')} with no http or https address: {listed(invalid)}")
+        remarks.append(f"{counted(len(invalid), 'seed')} with no http or https address: {listed(invalid)}")
+    for remark in remarks:
+        if all(note.text != remark for note in run.notes):  # The seeds may be read twice.
+            run.note(remark)
     return seeds
 
 
 def reread_seeds(run: RunContext) -> None:
-    """For their labels, which a person may have changed. The last run's are used if the list needs a request."""
-    source = run.inputs.seeds
-    try:
-        if source and (run.request.seeds or "://" in source or (run.project.folder / source).is_file()):
-            read_seeds(run, SeedReader(_refuse_requests))
+    """For their labels, which a person may have changed. The last run's are used if a list needs a request."""
+    sources = run.inputs.seeds
+    with suppress(NeedsRequestsError):
+        if sources and (run.request.seeds or all((run.project.folder / source).is_file() for source in sources)):
+            read_seeds(run, SeedReader(None))
             return
-    except _NeedsRequestsError:
-        pass
     run.db.carry_over("seeds")
 
 
@@ -73,17 +68,17 @@ def seed_labels(run: RunContext) -> list[Label]:
     query = SQL["seed_labels"]
     labels = [Label(**row) for row in run.db.rows(query)]
     nightly = InputHistory(run.project).nightly
-    source = (nightly and nightly.seeds) or run.project.seeds.name
-    if not run.inputs.trial or source == run.inputs.seeds:
+    sources = (nightly and nightly.seeds) or (run.project.seeds.name,)
+    if not run.inputs.trial or sources == run.inputs.seeds:
         return labels
     own = [Label(*row) for row in read_last_night(run.project, query)]
-    if (run.project.folder / source).is_file():  # A person may have changed its labels since.
-        with suppress(_NeedsRequestsError, UserError):
-            seeds = SeedReader(_refuse_requests).read(str(run.project.folder / source))
-            own = [Label(seed.given, seed.url, seed.label, seed.place) for seed in seeds]
+    if all((run.project.folder / source).is_file() for source in sources):  # A person may have changed them since.
+        earlier = [Seed(row.given, row.label, row.place, trusted=False) for row in own]
+        with suppress(NeedsRequestsError, UserError):
+            own = [
+                Label(seed.given, seed.url, seed.label, seed.place)
+                for source in sources
+                for seed in SeedReader(None).read(str(run.project.folder / source), earlier.copy)
+            ]
     relabelled = {label.url for label in labels}
     return [label for label in own if label.url not in relabelled] + labels
-
-
-def _refuse_requests(*_: object) -> dict[str, Fetch]:
-    raise _NeedsRequestsError

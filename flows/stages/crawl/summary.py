@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from ....crawler.history.state import CrawlState
-from ....crawler.history.tracking import Tracker
 from ....crawler.outcomes import FAILURES, UNPROCESSED, Outcome
 from ....crawler.scrapy_settings import WITHOUT_EFFECT
 from ....store.queries import SQL
@@ -23,11 +22,11 @@ _BINDING_CAPS = {
 }
 _REACH_SETTINGS = {
     *("hops", "scope", "allow_domains", "deny_domains", "deny_urls", "private_origins"),
-    *("max_pages", "max_pages_per_host", "documents"),
+    *("max_pages", "max_pages_per_host", "documents", "strategy", "discover"),
 }
 _MAX_NAMED_HOSTS = 10
 _MAX_QUEUED_A_HOST = 3
-_ANSWERED = (Outcome.OK, Outcome.NOT_MODIFIED, Outcome.REDIRECT)
+_ANSWERED = (Outcome.OK, Outcome.NOT_MODIFIED, Outcome.REDIRECT, Outcome.LINK_LIST)
 
 
 def summarise_crawl(run: RunContext, state: CrawlState) -> None:
@@ -43,7 +42,9 @@ def summarise_crawl(run: RunContext, state: CrawlState) -> None:
         origins = sorted({f"{origin_of(old)} to {origin_of(new)}" for old, new in renamed.items()})
         run.note(f"{counted(len(renamed), 'page')} moved, with labels and history: {listed(origins)}")
     outcomes = run.db.rows(SQL["outcome_counts"])
-    left_out = set(Outcome) - FAILURES - {*_ANSWERED, *_BINDING_CAPS}
+    if lists := sum(row["n"] for row in outcomes if row["outcome"] == Outcome.LINK_LIST):
+        run.note(f"{counted(lists, 'list')} of addresses read: sitemaps, feeds, or a robots.txt that names sitemaps")
+    left_out = set(Outcome) - FAILURES - {*_ANSWERED, *_BINDING_CAPS, Outcome.PASSED_OVER}
     for heading, wanted in (("failed", FAILURES), ("left out", left_out)):
         if parts := [f"{row['n']:,} {row['outcome']}{row['status']}" for row in outcomes if row["outcome"] in wanted]:
             run.note(f"{heading}: {', '.join(parts)}")
@@ -63,9 +64,9 @@ def summarise_crawl(run: RunContext, state: CrawlState) -> None:
         run.attention(f"{counted(len(gone), 'seed')} gone for good: {listed(gone)}")
 
 
-def summarise_losses(run: RunContext, tracker: Tracker, lost: Collection[str]) -> None:
+def summarise_losses(run: RunContext, before: Collection[str], lost: Collection[str]) -> None:
     """Names each large host that lost most of its pages."""
-    pages = Counter(host_of(url) for url in (tracker.before if lost else ()) if tracker.is_live(url))
+    pages = Counter(map(host_of, before))
     for host, count in Counter(map(host_of, lost)).most_common(_MAX_NAMED_HOSTS):
         if pages[host] >= MIN_PAGES_FOR_LOSS and 2 * count > pages[host]:
             run.attention(f"{host} lost {count:,} of its {pages[host]:,} pages")
@@ -86,7 +87,9 @@ def summarise_what_needs_a_crawl(run: RunContext, forgotten: Forgotten) -> None:
     ]
     for then in map(json.loads, run.db.column(SQL["remembered"], {"name": "reach"})):
         parts += [
-            f"[crawl] {name}" for name, value in json.loads(reach_settings(run)).items() if then.get(name) != value
+            f"[crawl] {name}"
+            for name, value in json.loads(reach_settings(run)).items()
+            if then.get(name, value) != value
         ]
     if parts:
         run.note(f"these need a crawl, and --no-crawl leaves them out: {', '.join(parts)}")

@@ -1,87 +1,102 @@
 """Tonight's pages from the web."""
 
-from collections.abc import Iterable, Mapping
+import time
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import TYPE_CHECKING
 
-from ....crawler.access import Access
-from ....crawler.contract import CrawlShard, Fetch, Task, parser_id
-from ....crawler.crawl import Crawl, fetch_documents
+from ....crawler.contract import CrawlShard, Fetch, parser_id
+from ....crawler.crawl import Crawl
+from ....crawler.frontier.discovery import Discovery
 from ....crawler.frontier.graph import Frontier
 from ....crawler.frontier.plan import Limits
 from ....crawler.frontier.scope import Scope
 from ....crawler.history.state import CrawlState, update_state
-from ....crawler.redirects import Redirects
-from ....crawler.sources.seeds import SeedReader, access_for
+from ....crawler.history.tracking import UrlResult
 from ....crawler.staging import Staging
 from ....crawler.workers.dispatcher import Dispatcher
 from ....store.errors import UserError
 from ....store.queries import SQL
 from ....store.user_files.forgotten import Forgotten
+from ....store.user_files.spam_labels import SpamLabel
+from ....store.user_files.topic_labels import Label
 from ...context import RunContext
 from ...settings.crawl import CrawlSettings
 from . import summary
 from .fetch_table import record_fetches
+from .focus import plan_rounds, record_rounds
 from .health import check_health, loss_message
 from .host_limits import record_host_limits, remembered_backoffs_s
 from .last_night import finders, last_night, lost_pages
 from .origins import update_origins
 from .policy import fetch_policy
-from .seeds import read_seeds, with_trial_decided
+from .seed_lists import SeedLists
+from .seeds import with_trial_decided
 from .start_up import start_up
 
+if TYPE_CHECKING:
+    from ....crawler.frontier.focus.rounds import Rounds
 
-def crawl_web(run: RunContext, forgotten: Forgotten) -> tuple[RunContext, CrawlState]:
+
+def crawl_web(
+    run: RunContext, forgotten: Forgotten, labels: Sequence[Label], spam_labels: Sequence[SpamLabel]
+) -> tuple[RunContext, CrawlState]:
     """Also gives the context, which now says whether this is a trial."""
     settings, selectors = run.settings.crawl, run.settings.crawl.ignore_selectors
     policy, backoffs_s = fetch_policy(settings, run.project.folder), remembered_backoffs_s(run)
     dispatcher = Dispatcher(run.runner.shards(run.workers.submit), run.workers.count, policy, selectors, backoffs_s)
     refused = _RefusedCrawl(run)
-    lists = refused.seed_lists()
-
-    def fetch_lists(tasks: list[Task], granted: Access) -> dict[str, Fetch]:
-        dispatcher.grant(granted)
-        missing = [task for task in tasks if task.url not in lists]
-        lists.update(fetch_documents(dispatcher, missing, settings.max_redirects))
-        return {task.url: lists[task.url] for task in tasks}
-
-    seeds = read_seeds(run, SeedReader(fetch_lists))
-    dispatcher.grant(access_for(seeds))
-    urls = list(dict.fromkeys(seed.url for seed in seeds if seed.url))
-    run = with_trial_decided(run, urls)
+    lists = SeedLists(run, dispatcher, refused.seed_lists())
+    run = with_trial_decided(run, lists.urls)
     start_up(run, CrawlShard([], 0, policy, selectors))
     tracker, staging = last_night(run), _staging(run, "trial" if run.trial else "nightly")
     scope = Scope(settings.allow_domains, settings.deny_domains, settings.deny_urls, forgotten, settings.documents)
-    frontier = Frontier(urls, scope, _limits(settings, run.inputs.hops or 0), tracker, run.page_store.links)
-    secret_urls = {seed.url: secret for seed in seeds if seed.url and (secret := seed.secret_url)}
-    url_results = Crawl(
-        frontier,
-        dispatcher,
-        staging,
-        tracker,
-        *finders(run, tracker),
-        Redirects(frontier, secret_urls, [seed.url for seed in seeds if seed.url and seed.is_bare]),
-        parser_id(selectors),
-        settings.max_hours * 3600,
-        bool(run.db.column(SQL["last_crawl_met_deadline"])),
-        run.runner.crawl_progress,
-    ).run(chain(refused.fetches(), staging.resumed()))
+    deadline = time.monotonic() + settings.max_hours * 3600 - lists.seconds
 
-    state = update_state(tracker, url_results, run.trial)
+    def crawl_from(answers: Iterable[Fetch]) -> tuple[Frontier, "Rounds | None", dict[str, UrlResult]]:
+        limits = _limits(settings, run.inputs.hops or 0)
+        frontier = Frontier(lists.urls, scope, limits, tracker, run.page_store.links, _discovery(run))
+        rounds = plan_rounds(run, frontier, tracker, labels, spam_labels) if settings.strategy == "focused" else None
+        crawl = Crawl(
+            frontier,
+            dispatcher,
+            staging,
+            tracker,
+            *finders(run, tracker),
+            lists.redirects(frontier),
+            parser_id(selectors),
+            deadline,
+            bool(run.db.column(SQL["last_crawl_met_deadline"])),
+            run.runner.crawl_progress,
+            (lambda: not lists.unread(frontier) and rounds.next_round()) if rounds else None,
+        )
+        return frontier, rounds, crawl.run(answers)
+
+    frontier, rounds, url_results = crawl_from(chain(refused.fetches(), staging.resumed()))
+    if unread := lists.unread(frontier):
+        lists.read(unread)
+        frontier, rounds, url_results = crawl_from(frontier.fetches.values())
+
+    released = rounds.retention.released if rounds else set()
+    state = update_state(tracker, url_results, run.trial, released)
     lost = [] if run.trial or run.request.accept_loss else lost_pages(run, state, forgotten)
+    before = [url for url in (tracker.before if lost else ()) if tracker.is_live(url) and url not in released]
     try:
-        wanted = [url for url in urls if url not in forgotten]
+        wanted = [url for url in lists.urls if url not in forgotten]
         check_health(wanted, url_results, tracker.before, settings.max_failed_hosts_share)
-        if message := loss_message(lost, tracker):
-            refused.keep(frontier.fetches.values(), lists)
+        if message := loss_message(lost, before):
+            refused.keep(frontier.fetches.values(), lists.answers)
             raise UserError(message)
     except UserError:
         staging.discard()
         raise
     record_host_limits(run, dispatcher.hosts, backoffs_s)
-    summary.summarise_losses(run, tracker, lost)
+    summary.summarise_losses(run, before, lost)
     run.db.execute(SQL["remember"], {"name": "reach", "value": summary.reach_settings(run)})
-    record_fetches(run, tracker, url_results, {seed.given: seed.url for seed in seeds})
+    record_fetches(run, tracker, url_results | lists.url_results(), {seed.given: seed.url for seed in lists.seeds})
+    if rounds:
+        record_rounds(run, rounds, len(released - state.hops.keys()))
     update_origins(run, state, {}, {})
     return run, state
 
@@ -108,6 +123,13 @@ class _RefusedCrawl:
 
 def _staging(run: RunContext, name: str) -> Staging:
     return Staging(run.project.staged / name, run.db.column(SQL["last_crawl_id"])[0], run.page_store)
+
+
+def _discovery(run: RunContext) -> Discovery | None:
+    if not (settings := run.settings.crawl).discover:
+        return None
+    earlier = [(row["source"], row["target"], row["is_list"]) for row in run.db.rows(SQL["last_listed"])]
+    return Discovery(settings.discover, run.page_store.records, settings.max_pages_per_host, earlier)
 
 
 def _limits(settings: CrawlSettings, hops: int) -> Limits:

@@ -1,0 +1,1 @@
+"""What a focused crawl knows of its pages and links."""
