@@ -56,7 +56,8 @@ class Plan:
 
     @classmethod
     def empty(cls) -> "Plan":
-        return cls(np.zeros(0, np.int8), np.zeros(0, np.int32), *np.zeros((3, 0), np.int64))
+        none = np.zeros(0, np.int64)
+        return cls(np.zeros(0, np.int8), np.zeros(0, np.int32), none, none, none)
 
 
 LinksOf = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, Nodes]]

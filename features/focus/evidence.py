@@ -29,7 +29,7 @@ class LinkEvidence(NamedTuple):
 def link_evidence(web: SeenWeb, relevance: np.ndarray, counts: np.ndarray, word_weights: np.ndarray) -> LinkEvidence:
     """`relevance` and the mask `counts` have an element for each page. Links count only from the pages of the mask."""
     counted = counts[web.sources]
-    links = _Links(web.sources[counted], web.targets[counted], len(relevance), len(web.urls))
+    links = _LinkVotes(web.sources[counted], web.targets[counted], len(relevance), len(web.urls))
     is_page = (web.page_of >= 0).astype(float)
     found = np.append(relevance, 0)[web.page_of]
     payoff = _payoff(web, links, found)
@@ -49,7 +49,7 @@ def link_evidence(web: SeenWeb, relevance: np.ndarray, counts: np.ndarray, word_
     return LinkEvidence(matrix, answers, links.best_source(relevance), payoff)
 
 
-def _payoff(web: SeenWeb, links: "_Links", found: np.ndarray) -> np.ndarray:
+def _payoff(web: SeenWeb, links: "_LinkVotes", found: np.ndarray) -> np.ndarray:
     """An on-topic page gives credit to the page through which it was found, so that crossing such pages is learnt."""
     finder = np.full(len(found), links.pages)
     np.minimum.at(finder, links.targets, links.sources)
@@ -58,7 +58,7 @@ def _payoff(web: SeenWeb, links: "_Links", found: np.ndarray) -> np.ndarray:
     return found + (1 - found) * _CREDIT * (1 - np.exp(-led_to / 2))
 
 
-class _Links:
+class _LinkVotes:
     def __init__(self, sources: np.ndarray, targets: np.ndarray, pages: int, addresses: int) -> None:
         self.sources, self.targets, self.pages = sources, targets, pages
         self._outgoing = np.bincount(sources, minlength=pages)

@@ -52,7 +52,7 @@ def page_relevance(terms: sparse.csr_array, labels: np.ndarray) -> Relevance:
     vectors.data *= idf[vectors.indices]
     vectors = unit_sparse_rows(vectors)
 
-    model = _Centroids(vectors[fitted], labels[fitted], len(topics))
+    model = _TopicMeans(vectors[fitted], labels[fitted], len(topics))
     for _ in range(_SELF_TRAINING_ROUNDS):
         model.refit()
     scores = model.scores(vectors)
@@ -76,7 +76,7 @@ def _verdicts(scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.nd
     return chance, np.where(labels >= 0, labels, scores.argmax(axis=1))
 
 
-class _Centroids:
+class _TopicMeans:
     """Scores are 0 for the usual page that is off topic, and 1 for the usual example."""
 
     def __init__(self, vectors: sparse.csr_array, labels: np.ndarray, topics: int) -> None:

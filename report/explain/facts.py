@@ -47,7 +47,7 @@ def _page(queries: Queries, page: Row, asked: str) -> Row:
         **(queries.row("metadata", url=url) or {}),
         "why": _verdict(page, topic),
         "chain": _chain(queries, url),
-        "choice": queries.row("choice", url=url),
+        "choice": _choice(queries, url),
         "fetches": queries.rows("fetches", url=url),
         "links": queries.row("link_counts", url=url),
         "topic": topic and topic | {"neighbours": queries.rows("neighbours", url=url)},
@@ -67,6 +67,11 @@ def _verdict(page: Row, topic: Row | None) -> str:
     if page["drop_reason"] == "off_topic" and topic and topic["label"] == OFF_TOPIC:
         return "you labelled it off-topic"
     return DROP_REASONS.get(page["drop_reason"], page["drop_reason"])
+
+
+def _choice(queries: Queries, url: str) -> Row | None:
+    """Of a focused crawl. Results that the release wrote have no such view."""
+    return queries.row("choice", url=url) if queries.row("has_choices") else None
 
 
 def _chain(queries: Queries, url: str) -> list[Row]:
@@ -107,7 +112,7 @@ def _missing(queries: Queries, url: str, fetch: Row | None) -> Row:
         "cause": cause,
         "why": why,
         "chain": chain,
-        "choice": queries.row("choice", url=url),
+        "choice": _choice(queries, url),
         "fetches": [row for row in (fetch, end if end != fetch else None) if row],
         "linked_from": [{name: row[name] for name in ("url", "hop", "anchor")} for row in linking],
         "linking_pages": linking[0]["total"] if linking else 0,
@@ -120,7 +125,7 @@ def _cause(queries: Queries, fetch: Row | None, linking: list[Row]) -> tuple[str
     if fetch and fetch["outcome"] in _ANSWERED:
         cause = fetch["detail"] if fetch["detail"] in OUTCOMES else "unusable"
         return cause, OUTCOMES.get(cause, "it answered with a login or consent page, or a notice, in place of the page")
-    if fetch and fetch["outcome"] == "passed_over" and (choice := queries.row("choice", url=fetch["url"])):
+    if fetch and fetch["outcome"] == "passed_over" and (choice := _choice(queries, fetch["url"])):
         return "passed_over", f"{OUTCOMES['passed_over']}: {choice['reason']}"
     if fetch:
         status = f" ({fetch['http_status']})" if fetch["outcome"] == "http_error" else ""

@@ -31,7 +31,7 @@ _WORTH_OF_ANY_PAGE = 0.02
 _CROSSING_DISCOUNT = 0.5
 
 
-class Choice(NamedTuple):
+class LinkChoice(NamedTuple):
     round: int
     reason: str
     score: float | None = None
@@ -62,8 +62,8 @@ class Rounds:
         frontier.follow_only(lambda url: bool(wanted) and loose(url) in wanted and not self.spam.is_spam(url))
         self._scorer = LinkScorer()
         self._round = 0
-        self._choices: dict[int, Choice] = {}
-        self._waiting: list[tuple[int, Choice]] = []
+        self._choices: dict[int, LinkChoice] = {}
+        self._waiting: list[tuple[int, LinkChoice]] = []
         """Links of this round for which the budget had no room. They replace those that give no page."""
         self._taken: list[tuple[np.ndarray, np.ndarray]] = []
         """For each round, the addresses, and the evidence that they had then."""
@@ -111,29 +111,29 @@ class Rounds:
                 "score": pa.array([choice.score for choice in choices] + offer.links.score.tolist(), pa.float32()),
                 "topic": pa.array([names.get(topic) for topic in topics], pa.string()),
                 "reason": pa.array([str(choice.reason) for choice in choices] + reasons.tolist(), pa.string()),
-                "on_topic": pa.array(np.where(is_page, is_on_topic, None).tolist() + passed, pa.bool_()),
+                "on_topic": pa.array(np.pad(is_on_topic, (0, len(passed))), mask=~np.pad(is_page, (0, len(passed)))),
             }
         )
         return table.filter(pa.array([not is_robots_txt(key) for key in keys], pa.bool_()))
 
-    def _choice_of(self, node: int) -> Choice:
+    def _choice_of(self, node: int) -> LinkChoice:
         """A redirect's target, and a sitemap of an index, share the choice of what led to them."""
         frontier = self._frontier
         if node in self._choices:
             return self._choices[node]
         if (source := int(frontier.plan.linked_from[node])) < 0:
-            return Choice(0, Reason.SEED)
+            return LinkChoice(0, Reason.SEED)
         reason = self.retention.wanted.get(loose(frontier.urls[node]))
         is_redirected = frontier.nodes().redirect[source] == node
-        return Choice(0, reason) if reason and not is_redirected else self._choice_of(source)
+        return LinkChoice(0, reason) if reason and not is_redirected else self._choice_of(source)
 
-    def _choose(self, offer: _Offer) -> list[tuple[int, Choice]]:
+    def _choose(self, offer: _Offer) -> list[tuple[int, LinkChoice]]:
         bars, plan = offer.bars, self._frontier.plan
         is_allowed = ~(bars[Reason.SPAM] | bars[Reason.HOST_CAP] | bars[Reason.BAD_LINKS] | bars[Reason.OFF_TOPIC_LIST])
         lists = is_allowed & self._frontier.nodes().is_list[offer.nodes]
         if lists.any():  # They cost no budget, and their entries should compete from the next round on.
             nodes = sorted(offer.nodes[lists].tolist(), key=self._frontier.urls.__getitem__)
-            return [(node, Choice(self._round, Reason.LIST)) for node in nodes]
+            return [(node, LinkChoice(self._round, Reason.LIST)) for node in nodes]
         is_scored = is_allowed & (offer.links.score > 0)
         rows = np.flatnonzero(is_scored if is_scored.any() else is_allowed)
         if not len(rows):
@@ -148,7 +148,7 @@ class Rounds:
             ]
             rows = rows[np.array(is_live)] if any(is_live) else rows
             rows = rows[np.argsort(offer.links.lot[rows])][: max(size, plan.pages // 2)]
-            return [(node, Choice(self._round, Reason.SPARE)) for node in offer.nodes[rows].tolist()]
+            return [(node, LinkChoice(self._round, Reason.SPARE)) for node in offer.nodes[rows].tolist()]
         cap = self._frontier.limits.max_pages_per_host
         chosen, by_lot = select(links, size, len(self._choices), self._topic_links, plan.requests, cap)
         contributions = self._scorer.contributions(offer.evidence.columns[offer.addresses[rows]])[chosen]
@@ -160,7 +160,7 @@ class Rounds:
         self._topic_links += np.bincount(offer.links.topic[rows], minlength=MAX_TOPICS)
         columns = (offer.nodes[rows], reasons, offer.links.score[rows], offer.links.topic[rows])
         return [
-            (node, Choice(self._round, reason, score, topic))
+            (node, LinkChoice(self._round, reason, score, topic))
             for node, reason, score, topic in zip(*(column.tolist() for column in columns), strict=True)
         ]
 
