@@ -11,8 +11,10 @@ _MODELS = ("auto", "linear", "sae-lbp", "propagation")
 class TopicSettings(Section):
     model: str = "auto"
     """One of "auto", "linear", "sae-lbp", "propagation"; or any scikit-learn classifier, as "package.module:Class"."""
-    refused_share: float = Field(0.05, ge=0, le=0.5)
-    """The share of a known topic's pages that may be refused as off-topic. With 0, only `none` labels cause that."""
+    recall_weight: float = Field(1.0, ge=0.1, le=10)
+    """How much more recall counts than precision when pages are refused as off-topic. 2 keeps more, and 0.5 fewer."""
+    refused_share: float | None = Field(None, ge=0, le=0.5)
+    """Replaces recall_weight: at most this share of a topic's pages is refused. With 0, only `none` labels refuse."""
     retrain_share: float = Field(0.1, ge=0, le=1)
     """Train again once this share of the pages is new, changed or gone. New labels or settings always retrain."""
     tag_weights: bool = True

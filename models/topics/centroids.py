@@ -1,7 +1,7 @@
 """The topic model for very many topics: nearest centroids, whose memory is linear in the labels and the pages."""
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,13 +17,14 @@ from ..common.neighbours import unit_rows
 from .classifier_scorer import ClassifierScorer
 from .evidence import deciding_terms
 from .model import Labels, Scores, Validation, Verdicts, centred
-from .novelty import novelty, refusal_threshold
 from .pages import Content, Surroundings
+from .threshold import CutRule, Sample, conformal_cut, fit_threshold
 
 _CANDIDATES = 10
 _LATENT_WEIGHT = 0.5
 _USUAL_SPREAD = 0.03  # of a page's similarities to the centroids
 _BLOCK_ROWS = 256
+_CURVE_WIDTH = 0.04
 _USUAL_CALIBRATION = np.array([3.0, -2.0])
 
 
@@ -75,7 +76,7 @@ class CentroidModel:
     """Used as `TopicModel` is. It keeps only each page's few nearest classes, and reads no links."""
 
     centre: np.ndarray
-    refused_share: float
+    rule: CutRule
     name: str = "centroids"
     classifier: ClassifierScorer | None = None
 
@@ -84,7 +85,9 @@ class CentroidModel:
         self._centroids = _Centroids.fit(
             content.terms, centred(content.vectors, self.centre), labels.y, self.classifier
         )
-        return self.score(content)
+        scores = self.score(content)
+        self._unlabelled = scores["similarity"][around.is_trainable & (labels.y < 0)]
+        return scores
 
     def validate(self, content: Content, around: Surroundings, labels: Labels) -> Validation:
         """Calibrates the probabilities and the refusal on held-out pages."""
@@ -103,10 +106,11 @@ class CentroidModel:
         )
         classes, scores = held_out["classes"], held_out["scores"]
         self._calibration = _calibrate(scores, classes == y[:, None])
-        nearest = held_out["similarity"][y < self.topics]
-        self._threshold = refusal_threshold(
-            nearest, self.refused_share, float(np.median(nearest)) if len(nearest) else 0
-        )
+        known, off_topic = held_out["similarity"][y < self.topics], held_out["similarity"][y == self.topics]
+        crawl, labelled = (Sample(own, np.ones((len(own), 1))) for own in (self._unlabelled, known))
+        self.threshold = fit_threshold(crawl, labelled, off_topic, self.rule.recall_weight, _CURVE_WIDTH)
+        if self.rule.refused_share is not None:
+            self.threshold = replace(self.threshold, cut=conformal_cut(known, self.rule.refused_share, known))
 
         chances = _probabilities(self._calibration, scores)[:, :-1]
         starts = np.arange(len(rows) + 1) * classes.shape[1]
@@ -122,8 +126,8 @@ class CentroidModel:
         chances = _probabilities(self._calibration, scores["scores"])[:, :-1] + 1e-12
         is_topic = scores["classes"] < self.topics
         off_topic = (chances * ~is_topic).sum(axis=1)
-        novelties = np.maximum(novelty(scores["similarity"], self._threshold), off_topic)
-        return Verdicts(scores["classes"], chances * is_topic, novelties)
+        novelties = np.maximum(self.threshold.novelty(scores["similarity"]), off_topic)
+        return Verdicts(scores["classes"], chances * is_topic, novelties, self.threshold.on_topic(scores["similarity"]))
 
     def deciding_terms(self, terms: Any, best: np.ndarray, shown_as: np.ndarray) -> np.ndarray:
         """As `evidence.deciding_terms`, for the first `len(best)` rows of `terms`."""

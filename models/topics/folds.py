@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from ..common.folds import grouped_folds
+from ..common.folds import N_FOLDS, grouped_folds
 
 _MIN_SITES = 3
+_LONE_TOPIC_FOLDS = 10  # they train no classifier, so they are cheap
 
 
 def assign_folds(y: np.ndarray, sites: np.ndarray, originals: np.ndarray) -> np.ndarray:
@@ -18,5 +19,5 @@ def assign_folds(y: np.ndarray, sites: np.ndarray, originals: np.ndarray) -> np.
     by_site = np.array([len(np.unique(sites[rows[labels == k]])) >= _MIN_SITES for k in range(classes)])
     keys = np.where(by_site[labels], sites[originals[rows]], -1 - originals[rows])
     folds = np.full(len(y), -1)
-    folds[rows] = grouped_folds(labels, keys)
+    folds[rows] = grouped_folds(labels, keys, _LONE_TOPIC_FOLDS if classes == 1 else N_FOLDS)
     return folds

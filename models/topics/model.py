@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,14 +14,17 @@ from ..common.metrics import class_metrics
 from ..common.neighbours import unit_rows
 from . import blend as blending
 from .blend import Blend
-from .novelty import TopicSimilarity, novelty, refusal_threshold, shortfall
+from .novelty import TopicSimilarity, shortfall
 from .pages import Content, Surroundings
 from .scorers import LatentScorer, LinearScorer, Scorer
+from .threshold import CutRule, Sample, cohesion_test, conformal_cut, fit_threshold
 
 Scores = dict[str, np.ndarray]
 """(pages, classes) by the name of their source."""
 
-SIMILARITY = "similarity"
+SIMILARITY, _UNKNOWN = "similarity", "unknown"
+_LINK_WEIGHT, _UNKNOWN_WEIGHT = 0.5, 0.6
+_CURVE_WIDTH = 0.1
 _MARGINS, _MARGIN_WEIGHT = "margins", 0.25
 MIN_AGREEMENT = 0.1
 _MAX_SHARED = 0.5
@@ -44,6 +47,8 @@ class Verdicts(NamedTuple):
     """Of each candidate, given that the page has a topic."""
     novelty: np.ndarray
     """Above one half: it has none."""
+    on_topic: np.ndarray
+    """The probability that it has one."""
 
     def likeliest(self) -> tuple[np.ndarray, np.ndarray]:
         """Each page's two likeliest topics, and their probabilities. One column if there is only one topic."""
@@ -79,7 +84,7 @@ class TopicModel:
     blended: list[str]
     """The scorers that decide. With more than one, links join them where linked pages agree."""
     centre: np.ndarray
-    refused_share: float
+    rule: CutRule
     link_sources: list[str] = field(default_factory=list)
     agreeing: list[str] = field(default_factory=list)
     """The link sources whose pages mostly have the same topic. Only a blend by class can use the others."""
@@ -89,32 +94,45 @@ class TopicModel:
         """Returns the pages' own scores."""
         self.topics, self.classes = labels.topics, labels.y.max() + 1
         vectors = centred(content.vectors, self.centre)
-        self.similarity, (similarity, *by_fold) = TopicSimilarity.fit(vectors, labels.y, labels.topics, labels.folds)
-        held_out = [
-            around.smooth_over_text(scores)[labels.folds == fold]
-            for fold, scores in zip(fold_numbers(labels.folds), by_fold, strict=True)
-        ]
-        self._held_out_similarity = in_row_order(held_out, labels.folds) if held_out else similarity[:0].copy()
-        self._untrained = deepcopy(self.scorers)
+        self._untrained, scores = deepcopy(self.scorers), {}
         if self.classes == 1:
             self._lone_topic = vectors[labels.y == 0].mean(axis=0)[:, None]
-            return {SIMILARITY: similarity}
-        scores = _fit_score(self.scorers, content, around, labels.y, labels.sites)
-        self._spreads = {name: _spread(own) for name, own in scores.items()}
-        if len(self.blended) > 1:
+        else:
+            scores = _fit_score(self.scorers, content, around, labels.y, labels.sites)
+            self._spreads = {name: _spread(own) for name, own in scores.items()}
+        if scores and len(self.blended) > 1:
             best = np.argmax(sum(_standardised(scores[name]) for name in self.blended), axis=1)
             kappas = around.agreement(best, self.classes)
             self.agreeing = [name for name, kappa in kappas.items() if kappa >= MIN_AGREEMENT]
             may_pair = blending.may_pair(labels.y[labels.folds >= 0]) and around.links.nnz
             self.link_sources = list(kappas) if may_pair else self.agreeing
-        return scores | {SIMILARITY: similarity}
+        self._scores = scores | self._train_similarities(vectors, around, labels)
+        return self._scores
+
+    def _train_similarities(self, vectors: np.ndarray, around: Surroundings, labels: Labels) -> Scores:
+        """Returns the pages' own scores, and keeps the labelled pages' held-out similarities for `validate`."""
+        model, similarities = TopicSimilarity.fit(vectors, labels.y, labels.topics, labels.folds)
+        self._similarities, scores = {SIMILARITY: model}, {SIMILARITY: similarities}
+        if self.topics > 1 and self.rule.refused_share is None:
+            self._similarities[_UNKNOWN], scores[_UNKNOWN] = TopicSimilarity.fit_unknown(
+                vectors,
+                labels.y,
+                labels.folds,
+                [around.smooth_over_text(own) for own in similarities],
+                around.is_trainable,
+            )
+        held_out = [
+            self._similarity({name: own[place] for name, own in scores.items()}, around)[labels.folds == fold]
+            for place, fold in enumerate(fold_numbers(labels.folds), 1)
+        ]
+        self._held_out_similarity = in_row_order(held_out, labels.folds) if held_out else np.zeros((0, self.topics))
+        return {name: own[0] for name, own in scores.items()}
 
     def validate(self, content: Content, around: Surroundings, labels: Labels) -> Validation:
         """Cross-validates the candidates, chooses one and calibrates it."""
         rows = np.flatnonzero(labels.folds >= 0)
-        similarity, self._held_out_similarity = self._held_out_similarity, np.zeros(0)
         if self.classes == 1:
-            self._set_threshold(similarity[:, 0], similarity, labels)
+            self._set_threshold(np.ones((len(rows), 1)), None, content, around, labels)
             return Validation(np.zeros(0, int), np.zeros((0, 1)), {}, SIMILARITY)
         names = [*self.blended, *self.link_sources]
         if len(rows):
@@ -131,43 +149,85 @@ class TopicModel:
         chosen = blending.choose(validated, y)
         self.blend = Blend.fit(candidates[chosen], sources, y, base_rates)
         self.link_sources = [name for name in self.link_sources if name in self.blend.names]
-        familiarity = self._familiarity(similarity, validated[chosen][:, : self.topics], sources[_MARGINS])
-        self._set_threshold(familiarity[y < self.topics], similarity[y < self.topics], labels)
+        self._set_threshold(validated[chosen][:, : self.topics], sources[_MARGINS], content, around, labels)
         metrics = {name: class_metrics(probabilities, y) for name, probabilities in validated.items() if len(y)}
         return Validation(rows, validated[chosen], metrics, chosen)
 
     def score(self, content: Content) -> Scores:
         scores = {name: scorer.score(content) for name, scorer in self.scorers.items() if self.classes > 1}
-        return scores | {SIMILARITY: self.similarity.score(centred(content.vectors, self.centre))}
+        vectors = centred(content.vectors, self.centre)
+        return scores | {name: model.score(vectors) for name, model in self._similarities.items()}
 
     def predict(self, scores: Scores, around: Surroundings) -> Verdicts:
         """`scores` are those of all the pages in `around`."""
-        similarity = around.smooth_over_text(scores[SIMILARITY]) + self._allowances
-        topics = np.broadcast_to(np.arange(self.topics), similarity.shape)
+        logits, (familiarity, probabilities) = self._assess(scores, around)
+        familiarity += probabilities @ self._allowances
+        novelties, on_topic = self.threshold.novelty(familiarity), self.threshold.on_topic(familiarity)
+        topics = np.broadcast_to(np.arange(self.topics), probabilities.shape)
         if self.blend is None:
-            return Verdicts(topics, np.ones_like(similarity, float), novelty(similarity[:, 0], self.threshold))
-        logits = self.blend.logits(_sources({name: scores[name] for name in self.blended}, self.link_sources, around))
-        familiarity = self._familiarity(similarity, softmax(logits[:, : self.topics], axis=1), scores["linear"])
-        novelties = novelty(familiarity, self.threshold)
+            return Verdicts(topics, probabilities, novelties, on_topic)
         logits += np.log(_crawl_base_rates(logits[around.is_trainable & (novelties <= 0.5)]))
-        if self.classes > self.topics:
-            novelties = np.maximum(novelties, softmax(logits, axis=1)[:, -1])
+        off_topic = softmax(logits, axis=1)[:, self.topics :].sum(axis=1)
         if "propagation" in self.blended:
             is_noise = np.ptp(scores["propagation"], axis=1) == 0
-            novelties[is_noise] = np.maximum(novelties[is_noise], 0.51)
-        return Verdicts(topics, softmax(logits[:, : self.topics], axis=1), novelties)
+            off_topic[is_noise] = np.maximum(off_topic[is_noise], 0.51)
+        probabilities = softmax(logits[:, : self.topics], axis=1)
+        return Verdicts(topics, probabilities, np.maximum(novelties, off_topic), np.minimum(on_topic, 1 - off_topic))
 
-    def _familiarity(self, similarity: np.ndarray, probabilities: np.ndarray, margins: np.ndarray) -> np.ndarray:
+    def _assess(self, scores: Scores, around: Surroundings) -> tuple[np.ndarray, Sample]:
+        """The classes' logits and the pages' familiarity, as if all classes were equally common."""
+        similarity = self._similarity(scores, around)
+        logits = np.zeros(similarity.shape)
+        if self.blend:
+            own = {name: scores[name] for name in self.blended}
+            logits = self.blend.logits(_sources(own, self.link_sources, around))
+        return logits, self._familiarity(similarity, softmax(logits[:, : self.topics], axis=1), scores.get("linear"))
+
+    def _similarity(self, scores: Scores, around: Surroundings) -> np.ndarray:
+        """(pages, topics): to each topic, with that of similar and linked pages, less that to unknown subjects."""
+        similarity = around.smooth_over_text(scores[SIMILARITY])
+        if self.rule.refused_share is None and (self.topics == 1 or "links" in self.agreeing):
+            similarity = similarity + _LINK_WEIGHT * around.of_linked_pages(similarity)
+        if _UNKNOWN in scores:
+            similarity = similarity - _UNKNOWN_WEIGHT * around.smooth_over_text(scores[_UNKNOWN])
+        return similarity
+
+    def _familiarity(self, similarity: np.ndarray, probabilities: np.ndarray, margins: np.ndarray | None) -> Sample:
         """Similarity to the likely topics, plus the SVM's margin, since a kind of page shows mostly in markup."""
-        expected = (similarity * probabilities).sum(axis=1) / np.maximum(probabilities.sum(axis=1), 1e-12)
-        undecided = 2 / self.classes - 1
-        return expected + _MARGIN_WEIGHT * np.maximum(margins[:, : self.topics].max(axis=1) - undecided, 0)
+        probabilities = (probabilities + 1e-12) / (probabilities + 1e-12).sum(axis=1, keepdims=True)
+        familiarity = (similarity * probabilities).sum(axis=1)
+        if margins is not None:
+            undecided = 2 / self.classes - 1
+            familiarity += _MARGIN_WEIGHT * np.maximum(margins[:, : self.topics].max(axis=1) - undecided, 0)
+        return Sample(familiarity, probabilities)
 
-    def _set_threshold(self, familiarity: np.ndarray, similarity: np.ndarray, labels: Labels) -> None:
-        # The cap leaves the margin out: a page between two topics has none, and is not off-topic.
-        usual = float(np.median(similarity.max(axis=1))) if len(similarity) else 0.0
-        self.threshold = refusal_threshold(familiarity, self.refused_share, usual)
-        self._allowances = max(self.threshold, 0) * shortfall(np.bincount(labels.y[labels.y >= 0])[: labels.topics])
+    def _set_threshold(
+        self,
+        probabilities: np.ndarray,
+        margins: np.ndarray | None,
+        content: Content,
+        around: Surroundings,
+        labels: Labels,
+    ) -> None:
+        """`probabilities` and `margins` are those of the held-out pages."""
+        similarity, scores = self._held_out_similarity, self._scores
+        del self._held_out_similarity, self._scores
+        held_out, has_topic = (
+            self._familiarity(similarity, probabilities, margins),
+            labels.y[labels.folds >= 0] < self.topics,
+        )
+        known = held_out.take(has_topic)
+        crawl = self._assess(scores, around)[1].take(around.is_trainable & (labels.y < 0))
+        p_value = cohesion_test(content.vectors, around, labels.y == 0) if self.topics == 1 else None
+        self.threshold = fit_threshold(
+            crawl, known, held_out.familiarity[~has_topic], self.rule.recall_weight, _CURVE_WIDTH, p_value
+        )
+        if self.rule.refused_share is not None:
+            # The cap leaves the margin out: a page between two topics has none, and is not off-topic.
+            cut = conformal_cut(known.familiarity, self.rule.refused_share, similarity[has_topic].max(axis=1))
+            self.threshold = replace(self.threshold, cut=cut)
+        counts = np.bincount(labels.y[labels.y >= 0])[: self.topics]
+        self._allowances = max(self.threshold.cut, 0) * shortfall(counts)
 
     def term_weights(self, latent_columns: np.ndarray, projection: np.ndarray, terms: int) -> np.ndarray:
         """(terms, classes): what a term adds to a page's own score. The SVM's weights stand in for other scorers."""

@@ -1,17 +1,16 @@
-"""Finds pages of no known topic, by their similarity to the labelled pages. It needs no negative example."""
+"""How similar a page is to the labelled pages, and to the pages that are least like them."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
 from ..common.folds import fold_numbers
 
 MAX_EXAMPLES = 1_000
 _SHARPNESS, _RIDGE = 2.0, 0.3
 _BLOCK_ROWS = 512
-_UNVALIDATED_THRESHOLD = 0.05
+_UNKNOWN_SHARE, _UNKNOWN_RIDGE, _MAX_POOL = 0.1, 3.0, 5_000
 
 
 @dataclass(frozen=True)
@@ -25,15 +24,42 @@ class TopicSimilarity:
     @classmethod
     def fit(cls, vectors: np.ndarray, y: np.ndarray, topics: int, folds: np.ndarray) -> tuple[Self, list[np.ndarray]]:
         """The model, and all pages' scores by it and then by each fold's. A class past `topics` is off-topic."""
-        rows = _even_sample(y)
-        examples, targets = vectors[rows], np.eye(topics + 1, dtype=np.float32)[y[rows], :topics]
-        gram = _kernel(examples, examples) + np.float32(_RIDGE) * np.eye(len(rows), dtype=np.float32)
-        trained = [np.ones(len(rows), bool), *(folds[rows] != fold for fold in fold_numbers(folds))]
-        weights = np.zeros((len(rows), len(trained), topics), np.float32)
-        for place, kept in enumerate(trained):
-            weights[kept, place] = np.linalg.solve(gram[np.ix_(kept, kept)], targets[kept])
+        rows, targets = _even_sample(y), np.eye(topics + 1, dtype=np.float32)[:, :topics]
+        trained = [rows, *(rows[folds[rows] != fold] for fold in fold_numbers(folds))]
+        return cls._solve(vectors, [(own, targets[y[own]]) for own in trained], _RIDGE)
+
+    @classmethod
+    def fit_unknown(
+        cls, vectors: np.ndarray, y: np.ndarray, folds: np.ndarray, similarities: list[np.ndarray], usable: np.ndarray
+    ) -> tuple[Self, list[np.ndarray]]:
+        """As `fit`, for one class: the unlabelled pages that are least similar to any topic, and the off-topic ones.
+
+        Such pages support each other where they form a subject of their own. A held-out page may be one of them.
+        """
+        labelled, pool = _even_sample(y), np.random.default_rng(0).permutation(np.flatnonzero(usable))[:_MAX_POOL]
+        problems = []
+        for fold, similarity in zip([None, *fold_numbers(folds)], similarities, strict=True):
+            known, unlabelled = labelled[folds[labelled] != fold], pool[(y[pool] < 0) | (folds[pool] == fold)]
+            order = np.argsort(similarity[unlabelled].max(axis=1), kind="stable")
+            least = unlabelled[order[: int(_UNKNOWN_SHARE * len(order))]]
+            targets = np.append(y[known] == similarity.shape[1], np.ones(len(least)))
+            problems.append((np.append(known, least), targets[:, None]))
+        return cls._solve(vectors, problems, _UNKNOWN_RIDGE)
+
+    @classmethod
+    def _solve(
+        cls, vectors: np.ndarray, problems: list[tuple[np.ndarray, np.ndarray]], ridge: float
+    ) -> tuple[Self, list[np.ndarray]]:
+        """A problem is some rows and their targets. Returns the first one's model, and all pages' scores by each."""
+        rows = np.unique(np.concatenate([own for own, _ in problems]))
+        examples = vectors[rows]
+        gram = _kernel(examples, examples) + np.float32(ridge) * np.eye(len(rows), dtype=np.float32)
+        weights = np.zeros((len(rows), len(problems), problems[0][1].shape[1]), np.float32)
+        for number, (own, targets) in enumerate(problems):
+            places = np.searchsorted(rows, own)
+            weights[places, number] = np.linalg.solve(gram[np.ix_(places, places)], targets.astype(np.float32))
         scores = cls(examples, weights.reshape(len(rows), -1)).score(vectors)
-        return cls(examples, weights[:, 0].copy()), np.split(scores, len(trained), axis=1)
+        return cls(examples, weights[:, 0].copy()), np.split(scores, len(problems), axis=1)
 
     def score(self, vectors: np.ndarray) -> np.ndarray:
         return np.vstack([_kernel(block, self.examples) @ self.weights for block in _blocks(vectors)])
@@ -44,29 +70,9 @@ def nearest_cosine(vectors: np.ndarray, references: np.ndarray) -> np.ndarray:
     return np.concatenate([(block @ references.T).max(axis=1) for block in _blocks(vectors)]).clip(0, 1)
 
 
-def refusal_threshold(held_out: np.ndarray, refused_share: float, usual: float) -> float:
-    """From the similarity of held-out labelled pages: at most this share of pages like them falls below it.
-
-    It is never above half of the `usual` similarity, so where topics stand well apart none of their pages is refused.
-    """
-    if not refused_share:
-        return -1.0
-    if not len(held_out):
-        return _UNVALIDATED_THRESHOLD
-    # The conformal rank. With too few labels for it, even the lowest of them is too high.
-    rank, ordered = refused_share * (len(held_out) + 1), np.sort(held_out)
-    quantile = ordered[int(rank) - 1] if rank >= 1 else ordered[0] * max(rank, 0.5)
-    return max(float(min(quantile, usual / 2)), 0.01)
-
-
 def shortfall(labels: np.ndarray) -> np.ndarray:
     """By what share to lower the threshold for each topic: one label reaches less far than the others' five."""
     return np.maximum(1 - labels / min(labels.max(), 5), 0)
-
-
-def novelty(similarity: np.ndarray, threshold: float) -> np.ndarray:
-    """From 0 to 1, and above one half for a page below the threshold."""
-    return expit((threshold - similarity.astype(float)) / max(abs(threshold) / 2, 0.02))
 
 
 def _blocks(vectors: np.ndarray) -> list[np.ndarray]:

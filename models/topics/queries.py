@@ -6,13 +6,15 @@ from ..common.neighbours import nearest_among, unit_rows
 from .model import Verdicts
 
 _MAX_CANDIDATES = 2_500
+_FAR_FROM_CUT_WEIGHT = 0.2  # the cut itself may be in the wrong place
 
 
 def uncertainty(verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray]:
     """From 0 to 1: uncertainty about which topic a page has, and about whether it has any."""
     ranked = np.sort(np.column_stack([np.zeros(len(verdicts.novelty)), verdicts.probabilities]), axis=1)
     on_topic = np.minimum(2 * (1 - verdicts.novelty), 1) ** 2
-    return (1 - ranked[:, -1] + ranked[:, -2]) * on_topic, (1 - 2 * np.abs(verdicts.novelty - 0.5)) ** 3
+    near_cut, in_doubt = (1 - 2 * np.abs(chance - 0.5) for chance in (verdicts.novelty, verdicts.on_topic))
+    return (1 - ranked[:, -1] + ranked[:, -2]) * on_topic, np.maximum(near_cut**4, _FAR_FROM_CUT_WEIGHT * in_doubt)
 
 
 def most_informative(

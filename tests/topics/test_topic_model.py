@@ -1,6 +1,7 @@
 """The parts of the default model, on arrays."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -11,12 +12,12 @@ from crawl_classify.models.common.metrics import class_metrics
 from crawl_classify.models.common.neighbours import nearest_neighbours, unit_rows
 from crawl_classify.models.topics import blend
 from crawl_classify.models.topics.folds import assign_folds
-from crawl_classify.models.topics.model import Labels, TopicModel
-from crawl_classify.models.topics.novelty import refusal_threshold
+from crawl_classify.models.topics.model import Labels, TopicModel, centre_of, centred
 from crawl_classify.models.topics.pages import Content, Surroundings
 from crawl_classify.models.topics.queries import most_informative
 from crawl_classify.models.topics.scorers import LatentScorer, LinearScorer
 from crawl_classify.models.topics.svm import fit_svm
+from crawl_classify.models.topics.threshold import CutRule, Sample, conformal_cut, fit_threshold
 
 
 def test_the_svm_agrees_with_liblinear():
@@ -42,14 +43,45 @@ def test_every_fold_leaves_every_class_something_to_learn_from(pages):
 
 def test_copies_share_a_fold():
     folds = assign_folds(np.zeros(20, int), np.zeros(20, int), np.arange(20) // 2 * 2)
-    assert (folds[::2] == folds[1::2]).all() and len(set(folds)) == 5
+    assert (folds[::2] == folds[1::2]).all() and len(set(folds)) == 10
 
 
 def test_the_threshold_refuses_no_more_than_its_share():
     rng = np.random.default_rng(0)
     for labels in (5, 30, 300):
         # For uniform scores, a threshold is also the share below it.
-        assert 0.02 < np.mean([refusal_threshold(rng.random(labels), 0.05, usual=0.5) for _ in range(200)]) < 0.09
+        assert 0.02 < np.mean([conformal_cut(rng.random(labels), 0.05, np.array([0.5])) for _ in range(200)]) < 0.09
+
+
+def one_subject(share, seed):
+    """Eight labels in a crawl of 20 subjects. Returns which other pages are on the subject, and their verdicts."""
+    rng, pages = np.random.default_rng(seed), 1000
+    subject = np.where(np.arange(pages) < 8 + share * (pages - 8), 0, rng.integers(1, 20, pages))
+    vectors = unit_rows(rng.normal(size=(pages, 40)) + 5 * np.eye(40)[subject])
+    centre, y, sites = centre_of(vectors), np.where(np.arange(pages) < 8, 0, -1), np.arange(pages)
+    neighbours, links = nearest_neighbours(centred(vectors, centre), 15), sparse.csr_array((pages, pages), dtype="f")
+    around = Surroundings(neighbours, links, np.ones(pages, bool))
+    given = Content(None, vectors, []), around, Labels(y, 1, sites, assign_folds(y, sites, sites))
+    model = TopicModel({}, [], centre, CutRule())
+    scores = model.train(*given)
+    model.validate(*given)
+    verdicts = model.predict(scores, around)
+    return subject[8:] == 0, verdicts.novelty[8:] <= 0.5, verdicts.on_topic[8:]
+
+
+@pytest.mark.parametrize("share", [0.01, 0.1, 0.4, 0.9, 1])
+def test_one_subject_is_kept_at_any_share_of_the_crawl(share):
+    on_subject, kept, chance = map(np.concatenate, zip(*(one_subject(share, seed) for seed in range(3)), strict=True))
+    assert 2 * (kept & on_subject).sum() / (kept.sum() + on_subject.sum()) > (0.97 if share == 1 else 0.8)
+    assert abs(chance.mean() - share) < 0.12
+
+
+@given(st.lists(st.floats(-1, 2), max_size=30), st.lists(st.floats(-1, 2), max_size=9), st.none() | st.floats(0, 1))
+def test_any_scores_give_a_cut_and_probabilities(crawl, labelled, p_value):
+    samples = [Sample(np.array(scores), np.ones((len(scores), 1))) for scores in (crawl, labelled)]
+    threshold, scale = fit_threshold(*samples, np.zeros(0), 1, 0.1, p_value), np.linspace(-2, 3, 20)
+    chances = threshold.on_topic(scale)
+    assert np.isfinite(threshold.cut) and (np.diff(chances) >= -1e-12).all() and 0 <= chances[0] <= chances[-1] < 1.001
 
 
 def test_five_labels_a_class_never_replace_the_default():
@@ -72,7 +104,8 @@ def trained(linked_class, each=60):
         Surroundings(nearest_neighbours(vectors, 15), links, np.ones(1500, bool)),
         Labels(y, 3, sites, assign_folds(y, sites, sites)),
     )
-    model = TopicModel({"linear": LinearScorer(), "latent": LatentScorer()}, ["linear", "latent"], np.zeros(20, "f"), 0)
+    scorers = {"linear": LinearScorer(), "latent": LatentScorer()}
+    model = TopicModel(scorers, list(scorers), np.zeros(20, "f"), CutRule(refused_share=0))
     scores, validation = model.train(*given), model.validate(*given)
     chances = model.predict(scores, given[1]).probabilities[y < 0]
     return validation, class_metrics(chances, truth[y < 0])

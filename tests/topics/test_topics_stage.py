@@ -121,7 +121,8 @@ def test_pages_with_no_word_in_common_are_all_refused(project, model):
 def test_with_no_labels_relevance_says_how_like_the_seeds_a_page_is(project, web):
     web.update(archive())
     web["http://seed.example/"] = page("Seed", *archive(), text=prose("seed", 80, "lava"))
-    assert "topics skipped: no page has a topic label" in project.run("http://seed.example/")
+    summary = project.run("http://seed.example/")
+    assert "topics skipped: no page has a topic label" in summary and "give all seeds the same label" in summary
     relevance = project.mapping("SELECT url, relevance FROM results WHERE keep")
     assert min(map(relevance.get, labels_of(lava=12))) > max(map(relevance.get, labels_of(bread=12, chess=8)))
     assert project.sql("FROM page_topics") == []
@@ -133,12 +134,33 @@ def test_none_labels_cut_away_a_near_topic(project):
     def near(n):
         return page("Page", text=f"{prose(n, 55, 'lava')} {prose(n, 15, 'lamps')}")
 
+    project.set(topics={"refused_share": 0.05})
     pages = archive() | {url("lamps", n): near(n) for n in range(10)}
     run(project, pages, labels_of(lava=5, bread=5))
     assert topics(project, "lamps", 10).count("lava") > 5
     run(project, pages, labels_of(lava=5, bread=5) | dict.fromkeys(labels_of(lamps=3), "none"))
     assert set(topics(project, "lamps", 10)) == {None} and set(topics(project, "lava")) == {"lava"}
     assert "none" not in project.column("SELECT best_topic FROM page_topics")
+
+
+def test_the_crawl_shows_what_one_subject_is_not_and_settings_move_the_cut(project):
+    def related(n):
+        return page("Page", text=f"{prose(n, 10 + n, 'lava')} {prose(n, 60 - n, 'lamps')} {prose(n, 40, 'all')}")
+
+    pages, kept = archive(lava=25, bread=30, chess=30) | {url("lamps", n): related(n) for n in range(30)}, []
+    for settings in ({"recall_weight": 1}, {"recall_weight": 0.2}, {"recall_weight": 10}, {"refused_share": 0}):
+        project.set(topics=settings)
+        run(project, pages, labels_of(lava=8))
+        kept.append(set(project.column("SELECT url FROM results WHERE keep")))
+        if len(kept) == 1:
+            [(asked, others)] = project.sql(
+                "SELECT arg_max(abs(novelty - 0.5), priority), median(abs(novelty - 0.5)) "
+                "FROM page_topics LEFT JOIN review_queue ON item = url AND kind = 'topic'"
+            )
+            assert asked < 0.25 < others
+    usual, precise, generous, everything = kept
+    assert len(usual ^ set(labels_of(lava=25))) <= 6
+    assert precise < usual < generous < everything == set(pages)
 
 
 def test_a_persons_label_wins_and_is_queried_if_it_looks_wrong(project):

@@ -46,8 +46,9 @@ def topics(run: RunContext, crawled: CrawlResult, pages: FeaturesResult, spam: S
         _summarise(run, sizes)
     else:
         run.skip(
-            "no page has a topic label. Add a `label` column to the seeds or rows to labels/topics.csv, "
-            "or make a cluster a topic in `crawl-classify review`"
+            "no page has a topic label, so none is dropped as off-topic. To narrow the crawl to one subject, give all "
+            "seeds the same label, in a `label` column. For several topics, give several labels, there or in "
+            "labels/topics.csv, or make a cluster a topic in `crawl-classify review`"
         )
     return TopicsResult(sizes)
 

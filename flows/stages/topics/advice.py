@@ -15,14 +15,16 @@ from .training_set import TrainingSet
 QUEUE_LENGTH = 200
 _QUEUE_DIMENSIONS = 48
 _MIN_DOUBT = 0.02
-_OFF_TOPIC_DOUBT_WEIGHT = 0.3
+_LEAST_CUT_WEIGHT = 0.3
 _SUSPECT_CHANCE, _MAX_SUSPECTS = 0.85, 50
 _NAMING_PAGES = 6_000
 
 
 def queue_pages(run: RunContext, training_set: TrainingSet, pages: PageScores, verdicts: Verdicts) -> None:
     which, whether = uncertainty(verdicts)
-    weights, y = np.maximum(which, _OFF_TOPIC_DOUBT_WEIGHT * whether), training_set.y[: len(which)]
+    # The more of a crawl is refused, the more the cut matters beside the choice among topics.
+    cut_weight = np.clip(2 * np.mean(verdicts.novelty > 0.5), _LEAST_CUT_WEIGHT, 1) if which.any() else 1
+    weights, y = np.maximum(which, cut_weight * whether), training_set.y[: len(which)]
     candidates = np.flatnonzero(training_set.is_trainable[: len(y)] & (y < 0) & (weights >= _MIN_DOUBT))
     vectors = pages.vectors[:, :_QUEUE_DIMENSIONS]
     picked = most_informative(vectors, weights, candidates, np.flatnonzero(y >= 0), QUEUE_LENGTH)

@@ -16,6 +16,7 @@ from ....models.topics.folds import assign_folds
 from ....models.topics.model import Labels, Scores, TopicModel, Validation, centre_of, centred
 from ....models.topics.pages import NEIGHBOURS, Content, Surroundings
 from ....models.topics.scorers import LatentScorer, LinearScorer, NetworkScorer, PropagationScorer, Scorer
+from ....models.topics.threshold import CutRule
 from ....store.errors import user_errors
 from ...context import RunContext
 from ...settings.topics import TopicSettings
@@ -123,15 +124,16 @@ def fit_topic_terms(training_set: TrainingSet, settings: TopicSettings) -> tuple
 
 def _new_model(run: RunContext, topics: int, centre: np.ndarray) -> TopicModel | CentroidModel:
     settings, classifier = run.settings.topics, None
+    rule = CutRule(settings.recall_weight, settings.refused_share)
     if settings.classifier:
         guard = partial(user_errors, f'The topic model "{settings.model}" failed')
         classifier = ClassifierScorer(load_object(run.project.folder, settings.model), guard)
     if topics <= MAX_DENSE_TOPICS:
-        return TopicModel(*_scorers(settings, classifier), centre, settings.refused_share)
+        return TopicModel(*_scorers(settings, classifier), centre, rule)
     if classifier:
-        return CentroidModel(centre, settings.refused_share, settings.model, classifier)
+        return CentroidModel(centre, rule, settings.model, classifier)
     run.note(f"with more than {MAX_DENSE_TOPICS} topics, a page gets the topic of the nearest centroid")
-    return CentroidModel(centre, settings.refused_share)
+    return CentroidModel(centre, rule)
 
 
 def _scorers(settings: TopicSettings, classifier: Scorer | None) -> tuple[dict[str, Scorer], list[str]]:
