@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from enum import Enum, auto
 
 import pyarrow as pa
 
@@ -40,6 +41,34 @@ class PageSnapshot:
     """Like `noindex` and the next two, this comes from the headers. What the body says is in its record."""
     tdm_reservation: bool | None = None
     canonical_url: str | None = None
+    source_body_id: int | None = None
+    """Set if the body is what a browser made of the response. The response's own body is stored too, under this id."""
+    render_gain: int | None = None
+    """How much the scripts added, as crawler/rendering/gain.py measures it."""
+    render_faults: int | None = None
+    """How many of the scripts' requests failed, plus one if a script threw an error."""
+
+    @property
+    def is_rendered(self) -> bool:
+        return self.source_body_id is not None
+
+
+class RenderWhen(Enum):
+    IF_SHELL = auto()
+    IF_IT_ADDS = auto()
+    """The page is rendered if it has scripts, and the result is kept if it has more text or links."""
+    ALWAYS = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class RenderReport:
+    hint: int
+    """The source's `ScriptHint`."""
+    adds: bool = False
+    failure: str | None = None
+    had_outage: bool = False
+    has_sandbox: bool = True
+    no_browser: str | None = None
 
 
 @dataclass(slots=True)
@@ -59,6 +88,7 @@ class Fetch:
     document: bytes | None = field(default=None, repr=False)
     cookies: Cookies = field(default=(), repr=False)
     """Those that this chain of redirects has set so far. Never stored."""
+    render_report: RenderReport | None = None
 
 
 @dataclass(slots=True)
@@ -72,6 +102,7 @@ class Task:
     attempts: int = 0
     cookies: Cookies = field(default=(), repr=False)
     """From the redirects that led here."""
+    render: RenderWhen | None = None
 
 
 @dataclass(slots=True)

@@ -14,6 +14,7 @@ from .history.outages import OutageFinder
 from .history.tracking import Tracker, UrlResult
 from .outcomes import WITHDRAWN, Outcome
 from .redirects import Redirects
+from .rendering.planner import RenderPlanner
 from .staging import Staging
 from .workers.dispatcher import Dispatcher
 
@@ -32,6 +33,7 @@ class Crawl:
     moves: MoveFinder
     outages: OutageFinder
     redirects: Redirects
+    rendering: RenderPlanner
     parser_id: int
     deadline: float
     """No request starts after this monotonic time."""
@@ -54,6 +56,8 @@ class Crawl:
         self.redirects.try_https_first()
         while True:
             url_results = self._fetch_until(self.deadline)
+            if time.monotonic() < self.deadline and self.rendering.plan(url_results):
+                continue
             if self._compare_with_last_night(url_results):
                 continue
             if self._is_choosing or not self.next_round:
@@ -121,16 +125,18 @@ class Crawl:
             last_tried = tracked.last_tried.timestamp() if tracked else 0.0
             return (last_tried, item[0]) if self.catching_up else (item[0], int(last_tried))
 
-        while not (untried := self.frontier.untried()) and self._is_choosing and self.next_round and self.next_round():
+        to_render = self.rendering.urls_to_fetch_again()
+        may_choose = self._is_choosing and not to_render
+        while not (untried := self.frontier.untried()) and may_choose and self.next_round and self.next_round():
             pass
         urls = [url for _, url in sorted(untried, key=urgency)]
-        urls += sorted(self._probes - self.frontier.fetches.keys())
+        urls += sorted(self._probes - self.frontier.fetches.keys()) + to_render
         # An address may be wanted both as a list and as a page. It is requested as one of them at a time.
         lists = {address_of(url) for url in urls if is_list(url)}
         self._asked_as_lists |= lists
         urls = list(dict.fromkeys(map(address_of, urls))) if lists else urls
         secret_urls, cookies = self.redirects.secret_urls, self.redirects.cookies_for(urls)
-        return [
+        tasks = [
             Task(
                 url,
                 None if url in lists else self.tracker.copy_of(url),
@@ -140,10 +146,12 @@ class Crawl:
             )
             for url in urls
         ]
+        return list(map(self.rendering.prepare, tasks))
 
     def _advance(self, left_s: float) -> bool:
         results = self.dispatcher.advance(0.25, left_s)
         for result in results:
+            result.fetches = list(filter(self.rendering.accept, result.fetches))
             self.staging.add(result)
             if discovery := self.frontier.discovery:
                 for fetch in discovery.answers_in(result, self._asked_as_lists):

@@ -72,7 +72,12 @@ class HostFetcher:
             if not refusal and not (self._may_request() and origin_of(task.url) in self._host.state.robots):
                 return
             self._tasks.popleft()
-            if fetch := refusal or await self._fetch(task):
+            async with self._spider.renderer.room_for(task.render, self._ends_at) as has_room:
+                if not has_room:
+                    self._tasks.appendleft(task)
+                    return
+                fetch = refusal or await self._fetch(task)
+            if fetch:
                 self.fetches.append(fetch)
             else:
                 self._retries.append(replace(task, attempts=task.attempts + 1))
@@ -145,7 +150,8 @@ class HostFetcher:
         etag, last_modified = validator(headers, "ETag"), validator(headers, "Last-Modified")
         content_type = header(headers, "Content-Type")
         page = Response(task.url, response.body, now, content_type, status, etag, last_modified, headers=about_page)
-        return await self._results.add(page, task.known)
+        fetch = await self._results.add(page, task.known)
+        return await self._spider.renderer.finish(fetch, task.render, page, response, self._results)
 
 
 def _without_userinfo(url: str, normalised: str) -> str:

@@ -17,6 +17,7 @@ from .host_fetcher import HostFetcher
 from .hosts import Hosts
 from .middlewares.address_guard import AddressLearnedError
 from .outcomes import DownloadError, Outcome
+from .rendering.renderer import Renderer
 from .robots import RobotsReader
 from .scrapy_settings import scrapy_settings
 from .workers.result_builder import ResultBuilder
@@ -33,6 +34,7 @@ class ShardSpider(Spider):
         self.policy, self._parser, self._started = policy, parser, started
         self.hosts = Hosts(policy)
         self.robots = RobotsReader(self.download, self.hosts, policy)
+        self.renderer = Renderer(self.download, policy, self.hosts.access)
         self._shards: asyncio.Queue[tuple[CrawlShard, asyncio.Future[ShardResult]] | None] = asyncio.Queue()
 
     async def start(self) -> AsyncIterator[Any]:

@@ -41,6 +41,7 @@ RECORDS = pa.schema(
         ("redirects_to", pa.string()),  # by a meta refresh or a script, as written
         ("language", pa.string()),
         ("quality", pa.string()),
+        ("script_hint", pa.int8()),  # the bits of `ScriptHint` in features/documents/scripting.py
         ("noindex", pa.bool_()),
         ("html_characters", pa.int32()),
         ("compressed_text_bytes", pa.int32()),  # of `text`, by zlib

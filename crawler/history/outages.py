@@ -16,6 +16,7 @@ from ...store.urls import host_of, origin_of, owner_of, server_of
 from ..contract import Fetch, PageSnapshot
 from ..outcomes import Outcome
 from .moves import old_and_new
+from .rendered import SourceFinder
 from .tracking import Finding, Tracker, UrlResult
 
 _MANY_PAGES = 3
@@ -49,12 +50,14 @@ class OutageFinder:
     tracker: Tracker
     page_store: PageStore
     word_lists: Callable[[], WordLists]
+    sources: SourceFinder
     _texts: dict[int, _TextSummary] = field(default_factory=dict)
     _replaced: dict[str, _Replaced | None] = field(default_factory=dict)
 
     def examine(self, url_results: Mapping[str, UrlResult], answer_to: Callable[[str], Fetch | None]) -> set[str]:
         """Returns the made-up addresses whose answers would tell more."""
         tracker, differing, diverted = self.tracker, {}, []
+        self.sources.examine(url_results)
         for url, url_result in url_results.items():
             end, held = url_result.destination, tracker.copy_of(url)
             if not (url_result.in_reach and held) or held.quality in PLACEHOLDERS:
@@ -63,8 +66,9 @@ class OutageFinder:
                 diverted.append(url_result)
                 if host_of(url) not in unquote(end.url.partition("?")[2]):  # A queue page gets the return address.
                     continue
-            if end.copy and end.copy.body_id != held.body_id and (end.url == url or end.url not in tracker.before):
-                differing[url] = (url, held, end.url, end.copy)
+            held, copy = tracker.sources.get(url, (held, end.copy))
+            if copy and copy.body_id != held.body_id and (end.url == url or end.url not in tracker.before):
+                differing[url] = (url, held, end.url, copy)
         self._read_texts([copy for _, _, _, copy in differing.values()])
         self._find_replaced(differing)
         for url_result in diverted:

@@ -29,6 +29,7 @@ class Finding(StrEnum):
     ACCEPTED = "a short text that has stayed for a week"
     HIJACKED = "a redirect to an unrelated page"
     VANDALISED = "a blanked or defaced page"
+    NOT_RENDERED = "its scripts did not give all of its text"
 
 
 # These replace the copy. Its old links are still followed, to see whether the host's other pages work.
@@ -69,6 +70,8 @@ class Tracker:
     """From old to new, the pages whose history moves with them tonight."""
     diverted: dict[str, str] = field(default_factory=dict)
     """The pages that have begun to redirect to another site, and where to."""
+    sources: dict[str, tuple[PageSnapshot, PageSnapshot]] = field(default_factory=dict)
+    """The old and new response of a page whose two copies differ by how they were rendered. These are compared."""
 
     def resolve_alias(self, url: str) -> str:
         passed = {url}

@@ -67,6 +67,14 @@ class ResultBuilder:
         fetch.copy = with_headers(copy, url, response.headers)
         return fetch
 
+    def record_of(self, copy: PageSnapshot) -> dict[str, Any]:
+        """Like `links_of`, for a copy that `add` has parsed."""
+        return self._records[copy.record_id]
+
+    def links_of(self, url: str, copy: PageSnapshot) -> list[str]:
+        key = links_id(url, copy.record_id)
+        return next(row[1] for row in reversed(self._links) if row[0] == key)
+
     def result(self, fetches: list[Fetch], batches: list[HostBatch] | None = None) -> ShardResult:
         columns = [[record[name] for record in self._records.values()] for name in page_store.RECORDS.names]
         return ShardResult(

@@ -6,6 +6,8 @@ from enum import Enum, auto
 import pyarrow as pa
 
 from ..documents.block_kinds import FRAME, HEADING, LINKS_ONLY, SIDEBAR
+from ..documents.quality import SCRIPT_SHELL
+from ..documents.scripting import MOUNT_IDS
 from ..edits.word_lists import CRUDE, WordLists
 from .defacement import CLAIM, SIGNATURE, is_nonsense, new_vice_words
 from .exits import on_other_sites
@@ -44,7 +46,7 @@ def replacement_of(old: Version, new: Version, lists: WordLists) -> Replacement 
     is_in_template = _is_notice_in_template(old, new, written)
     if not is_in_template and (_kept_content(old, new) or old.is_same_page(new, trust_title=False)):
         return None
-    if _is_vandalism(old, new, f"{new.title}\n{written}", lists) or (not written and new.quality in ("ok", "empty")):
+    if _is_vandalism(old, new, f"{new.title}\n{written}", lists) or (not written and _may_be_blanked(old, new)):
         # With no text left, a new script or frame is more likely to show a notice than to blank the page.
         is_scripted = not written and new.title not in ("", old.title)
         return Replacement.BARE_TEXT if is_scripted and not SIGNATURE.search(new.title) else Replacement.VANDALISM
@@ -68,6 +70,15 @@ def notice_key(title: str, content: str) -> str:
     """The same for two copies of one notice, though each may show its own address, time, id or place in a queue."""
     text = f"{content[:_MAX_NOTICE_CHARACTERS]}\n{content[_MAX_NOTICE_CHARACTERS:][-200:]}"
     return _VARYING.sub("", title) + _DIGITS.sub("", _VARYING.sub("", text))
+
+
+def _may_be_blanked(old: Version, new: Version) -> bool:
+    """A page that was emptied keeps its scripts, and so looks like a shell. An app's own mount shows a real one."""
+    if new.quality != SCRIPT_SHELL:
+        return new.quality in ("ok", "empty")
+    has_mount = not {f"id_{name}" for name in MOUNT_IDS}.isdisjoint(new.class_names.split())
+    has_new_script = not {*new.scripts, *new.inline_scripts} <= {*old.scripts, *old.inline_scripts}
+    return not (new.text or has_mount or has_new_script or old.quality == SCRIPT_SHELL)
 
 
 def _kept_content(old: Version, new: Version) -> bool:

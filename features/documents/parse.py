@@ -29,13 +29,13 @@ from .record_limits import (
     limited_blocks,
     limited_items,
 )
+from .scripting import is_unstarted_app, script_hint
 
 MAX_NESTING = 20_000
 
 _SCHEMA_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)"')
 _TRACKING_ID = re.compile(r"""["'=](UA-\d{4,10}|G-[A-Z0-9]{8,12}|GTM-[A-Z0-9]{5,9}|(?:ca-)?pub-\d{10,20})\b""")
 _SCRIPT_REDIRECT = re.compile(r"""location(?:(?:\.href)?\s*=|\.replace\(|\.assign\()\s*["'](https?://[^"']+)""")
-_MOUNTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, [ng-app], [data-reactroot]"
 
 _BYTES = range(256)
 _IS_SEEN = bytes(not mark & MARK_HIDDEN for mark in _BYTES)
@@ -75,6 +75,7 @@ class Record:
     redirects_to: str | None = None
     language: str | None = None
     quality: str = "ok"
+    script_hint: int = 0
     noindex: bool = False
     html_characters: int = 0
     compressed_text_bytes: int = 0
@@ -125,6 +126,7 @@ def parse(html: str, ignored_selectors: Sequence[str] = ()) -> Record:
     record.metadata = read_metadata(
         tree, record.title, record.text, record.class_names, record.base_href, record.language
     )
+    record.script_hint = script_hint(tree, record.scripts, record.inline_scripts, content)
     record.quality = quality_of(
         QualitySignals(
             headlines=[record.title, *headings[:1]],
@@ -133,7 +135,7 @@ def parse(html: str, ignored_selectors: Sequence[str] = ()) -> Record:
             scripts=record.scripts,
             has_scripts=bool(record.scripts or record.inline_scripts),
             has_password_field=leaves.has_password_field,
-            has_empty_mount=not content and any(not mount.text(strip=True) for mount in tree.css(_MOUNTS)),
+            is_unstarted_app=is_unstarted_app(tree, record.script_hint, content, text),
             leaves_by_script=not blocks and any("location" in code for code in record.inline_scripts),
             refreshes_at_once=any(refresh.delay_s <= 1 for _, refresh in leaves.refreshes),
         )

@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass
 
-OK = "ok"
+OK, SCRIPT_SHELL = "ok", "script_shell"
 PLACEHOLDERS = frozenset({"challenge", "cookie_wall", "login", "script_shell", "parked", "not_found", "unavailable"})
 """The qualities of placeholders, which hide the real page. One that replaces a good page is an outage."""
+RENDERABLE = frozenset({OK, "empty", SCRIPT_SHELL})
+"""No other page is rendered: the scripts of a challenge or a consent page might get round it."""
 
 # A page that says more than this has content of its own, whatever else it mentions.
 _MAX_PLACEHOLDER_CHARACTERS = 1200
@@ -104,7 +106,7 @@ class QualitySignals:
     scripts: list[str]
     has_scripts: bool
     has_password_field: bool
-    has_empty_mount: bool
+    is_unstarted_app: bool
     leaves_by_script: bool
     refreshes_at_once: bool
 
@@ -156,8 +158,10 @@ def quality_of(page: QualitySignals) -> str:
             return "cookie_wall"
     if page.refreshes_at_once and brief:
         return "redirect"
+    if page.is_unstarted_app:
+        return SCRIPT_SHELL
     if page.has_scripts and has_little_else:
         asks_for_scripts = _NEEDS_SCRIPT.search(text or page.all_text.lower()) and size <= _MAX_NOTICE_CHARACTERS / 2
-        if asks_for_scripts or (not size and (page.has_empty_mount or page.leaves_by_script)):
-            return "script_shell"
+        if asks_for_scripts or page.leaves_by_script:
+            return SCRIPT_SHELL
     return OK if page.all_text else "empty"

@@ -56,6 +56,8 @@ class CrawlSettings(Section):
     """The kinds of document to read. "html" must be one of them."""
     ignore_selectors: Strings = ()
     """CSS selectors for parts of pages that count as neither text nor change. Their links are still followed."""
+    render: Literal["auto", "never", "always"] = "auto"
+    """Which pages a browser runs the scripts of: "auto", "never" or "always". It needs the extra [browser]."""
     max_pages: int = Field(100_000, ge=1)
     """The most pages that a run keeps."""
     max_pages_per_host: int = Field(2_000, ge=1)

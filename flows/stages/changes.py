@@ -37,6 +37,9 @@ def changes(run: RunContext, crawled: CrawlResult) -> ChangesResult:
     state = crawled.state
     old = {url: page.copy for url, page in state.before.items() if page.copy}
     new = {url: copy for url in state.hops if url in state.before and (copy := state.tracked[url].copy)}
+    for url, sources in state.tracker.sources.items():
+        if url in new and new[url] is not old[url]:
+            old[url], new[url] = sources
     found = []
     if differing := sorted(url for url in new if url in old and _differ(old[url], new[url])):
         found = list(_compare(differing, old, new, run.page_store, known_spam_hosts(run.db, crawled.spam_labels)))

@@ -53,6 +53,6 @@ def _prune(run: RunContext, copies: dict[str, list], models: set[str], has_erase
             path.unlink()
     if not run.project.staged.exists():  # Or a crawl that was cut short still needs what it stored.
         records = [*zip(copies["url"] * 2, copies["record_id"] + copies["record_before_vandalism"], strict=True)]
-        run.page_store.bodies.prune(set(copies["body_id"]), has_erased)
+        run.page_store.bodies.prune({*copies["body_id"], *copies["source_body_id"]}, has_erased)
         run.page_store.records.prune(set(copies["record_id"]), has_erased)
         run.page_store.links.prune({links_id(url, record) for url, record in records if record}, has_erased)

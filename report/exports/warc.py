@@ -22,16 +22,16 @@ from ...store.project import ProjectFolder
 from ...store.wording import counted
 from .files import exporting
 
-# Results of format 1 lack the three columns of the empty table.
+# Results of format 1 lack the columns of the empty table.
 _COPIES = """
     SELECT
-        body_id, url, timezone('UTC', fetched_at), content_type, etag, last_modified,
+        coalesce(source_body_id, body_id), url, timezone('UTC', fetched_at), content_type, etag, last_modified,
         concat_ws(', ', if(noindex, 'noindex', NULL), if(noai, 'noai', NULL)),
         tdm_reservation::INTEGER::VARCHAR,
         '<' || canonical_url || '>; rel="canonical"'
     FROM (
         FROM internal.tracked UNION ALL BY NAME
-        SELECT false AS noai, false AS tdm_reservation, '' AS canonical_url WHERE false
+        SELECT false AS noai, false AS tdm_reservation, '' AS canonical_url, 0 AS source_body_id WHERE false
     ) SEMI JOIN chosen USING (url) ORDER BY url
 """
 _HEADERS = ("Content-Type", "ETag", "Last-Modified", "X-Robots-Tag", "TDM-Reservation", "Link")

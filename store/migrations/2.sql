@@ -40,3 +40,7 @@ CREATE TABLE internal.host_limits (
 CREATE TABLE internal.link_choices (
     url VARCHAR NOT NULL, round INTEGER, score FLOAT, topic VARCHAR, reason VARCHAR NOT NULL, on_topic BOOLEAN
 );
+ALTER TABLE internal.tracked ADD COLUMN source_body_id BIGINT;
+ALTER TABLE internal.tracked ADD COLUMN render_gain INTEGER;
+ALTER TABLE internal.tracked ADD COLUMN render_faults INTEGER;
+CREATE TABLE internal.render_checks (url VARCHAR NOT NULL, hint INTEGER NOT NULL, adds BOOLEAN NOT NULL, due_at TIMESTAMPTZ NOT NULL);

@@ -7,6 +7,9 @@ SELECT url, page FROM previous.internal.aliases;
 -- name: last_origins
 FROM previous.internal.origins;
 
+-- name: last_render_checks
+FROM previous.internal.render_checks;
+
 -- name: last_hops
 SELECT url, hop FROM previous.internal.pages;
 

@@ -27,6 +27,7 @@ DELETE FROM internal.page_clusters WHERE cluster_id IN (FROM erased_clusters) OR
 DROP TABLE erased_clusters;
 
 DELETE FROM internal.tracked WHERE url IN (FROM erased);
+DELETE FROM internal.render_checks WHERE url IN (FROM erased);
 DELETE FROM internal.pages WHERE url IN (FROM erased);
 DELETE FROM internal.texts WHERE url IN (FROM erased);
 DELETE FROM internal.past_texts WHERE url IN (FROM erased);

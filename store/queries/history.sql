@@ -48,7 +48,7 @@ UPDATE internal.changes SET inserted_text = NULL, removed_text = NULL
 WHERE run_id < $first_kept_run AND inserted_text IS NOT NULL;
 
 -- name: drop_absent_copies
-UPDATE internal.tracked SET record_id = NULL, body_id = NULL
+UPDATE internal.tracked SET record_id = NULL, body_id = NULL, source_body_id = NULL
 WHERE state <> 'live' AND record_id IS NOT NULL AND coalesce(failing_since, last_tried) < $cutoff
     AND url NOT IN (SELECT unnest($labelled::VARCHAR[]));
 

@@ -33,4 +33,4 @@ SELECT arg_max(source, run_id) FILTER (NOT trial AND source <> 'stored'), arg_ma
 SELECT file FROM internal.models;
 
 -- name: stored_copies
-SELECT url, record_id, body_id, record_before_vandalism FROM internal.tracked WHERE record_id IS NOT NULL;
+SELECT url, record_id, body_id, source_body_id, record_before_vandalism FROM internal.tracked WHERE record_id IS NOT NULL;

@@ -38,8 +38,14 @@ CREATE TABLE internal.tracked (
     media_type VARCHAR,
     noai BOOLEAN,
     tdm_reservation BOOLEAN,
-    canonical_url VARCHAR
+    canonical_url VARCHAR,
+    source_body_id BIGINT,
+    render_gain INTEGER,
+    render_faults INTEGER
 );
+
+-- The fields of `RenderCheck` in crawler/rendering/planner.py.
+CREATE TABLE internal.render_checks (url VARCHAR NOT NULL, hint INTEGER NOT NULL, adds BOOLEAN NOT NULL, due_at TIMESTAMPTZ NOT NULL);
 
 -- The fields of `OriginFiles` in crawler/opt_outs.py.
 CREATE TABLE internal.origins (origin VARCHAR NOT NULL, robots_txt VARCHAR, tdmrep VARCHAR, tdmrep_asked_on DATE);
@@ -100,6 +106,7 @@ SELECT
     duplicate_of, -- The page that this one repeats, exactly or nearly
     pages.noindex, -- The page asks not to be indexed
     media_type, -- What the body is: text/html or application/pdf
+    source_body_id IS NOT NULL AS rendered, -- The text is what a browser showed after running the scripts
     author, -- Who wrote it, with "; " between several names; NULL if it does not say
     published_on, -- The day of its publication; NULL if it does not say
     pages.canonical_url, -- The address that it names as its original; NULL if it names none

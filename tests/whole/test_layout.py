@@ -70,9 +70,10 @@ def test_the_wheel_holds_every_file_of_the_source(tmp_path):
 
 def test_every_import_is_declared_with_a_lower_bound():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    required, dask = (
+    extras = project["optional-dependencies"]
+    required, optional = (
         {canonicalize_name(need.name) for need in map(Requirement, lines) if ">=" in str(need.specifier)}
-        for lines in (project["dependencies"], project["optional-dependencies"]["dask"])
+        for lines in (project["dependencies"], extras["dask"] + extras["browser"])
     )
     assert len(required) == len(project["dependencies"])
     # Python 3.14 has `compression`, and earlier versions have `backports` instead.
@@ -81,7 +82,7 @@ def test_every_import_is_declared_with_a_lower_bound():
     for layer in LAYERS:
         for path in (ROOT / layer).rglob("*.py"):
             for module in set(imports(path)) - ignored:
-                assert (required | dask) & set(map(canonicalize_name, distributions.get(module, [module]))), path
+                assert (required | optional) & set(map(canonicalize_name, distributions.get(module, [module]))), path
 
 
 def test_sql_lives_in_the_store_and_every_query_is_used():

@@ -36,7 +36,7 @@ def crawl(run: RunContext) -> CrawlResult:
     spam_file = read_spam_labels(folder / inputs.spam_labels) if inputs.spam_labels else LabelFile([], [])
     forgotten = read_forgotten(run.project.forgotten)
     has_erased = erase_from_previous(run, forgotten)
-    run.db.carry_over("host_limits")
+    run.db.carry_over("host_limits", "render_checks")
     if run.request.no_crawl:
         run, state = reuse_stored_pages(run, forgotten)
     elif run.request.warc:

@@ -7,6 +7,7 @@ from html import escape
 from ....crawler.contract import PageSnapshot, Response, parser_id
 from ....crawler.history.moves import MoveFinder
 from ....crawler.history.outages import OutageFinder
+from ....crawler.history.rendered import SourceFinder
 from ....crawler.history.state import CrawlState
 from ....crawler.history.tracked_table import tracked_from
 from ....crawler.history.tracking import Tracker
@@ -27,14 +28,15 @@ def parser_for(run: RunContext) -> BulkParser:
     )
 
 
-def finders(run: RunContext, tracker: Tracker) -> tuple[MoveFinder, OutageFinder]:
+def finders(run: RunContext, tracker: Tracker, is_rendering: bool = False) -> tuple[MoveFinder, OutageFinder]:
     def lists() -> WordLists:
         from ...edits.detectors import word_lists
 
         return word_lists(run.project, run.settings.vandalism)
 
-    moves = MoveFinder(tracker, run.page_store, parser_for(run).parse_stored)
-    return moves, OutageFinder(tracker, run.page_store, lists)
+    parse_stored = parser_for(run).parse_stored
+    sources = SourceFinder(tracker, run.page_store, parse_stored, is_rendering)
+    return MoveFinder(tracker, run.page_store, parse_stored), OutageFinder(tracker, run.page_store, lists, sources)
 
 
 def last_night(run: RunContext) -> Tracker:

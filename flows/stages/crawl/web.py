@@ -31,6 +31,7 @@ from .host_limits import record_host_limits, remembered_backoffs_s
 from .last_night import finders, last_night, lost_pages
 from .origins import update_origins
 from .policy import fetch_policy
+from .rendering import record_rendering, render_planner
 from .seed_lists import SeedLists
 from .seeds import with_trial_decided
 from .start_up import start_up
@@ -53,6 +54,7 @@ def crawl_web(
     tracker, staging = last_night(run), _staging(run, "trial" if run.trial else "nightly")
     scope = Scope(settings.allow_domains, settings.deny_domains, settings.deny_urls, forgotten, settings.documents)
     deadline = time.monotonic() + settings.max_hours * 3600 - lists.seconds
+    rendering = render_planner(run, tracker)
 
     def crawl_from(answers: Iterable[Fetch]) -> tuple[Frontier, "Rounds | None", dict[str, UrlResult]]:
         limits = _limits(settings, run.inputs.hops or 0)
@@ -63,8 +65,9 @@ def crawl_web(
             dispatcher,
             staging,
             tracker,
-            *finders(run, tracker),
+            *finders(run, tracker, rendering.is_on),
             lists.redirects(frontier),
+            rendering,
             parser_id(selectors),
             deadline,
             bool(run.db.column(SQL["last_crawl_met_deadline"])),
@@ -94,6 +97,7 @@ def crawl_web(
     record_host_limits(run, dispatcher.hosts, backoffs_s)
     summary.summarise_losses(run, before, lost)
     run.db.execute(SQL["remember"], {"name": "reach", "value": summary.reach_settings(run)})
+    record_rendering(run, rendering, url_results)
     record_fetches(run, tracker, url_results | lists.url_results(), {seed.given: seed.url for seed in lists.seeds})
     if rounds:
         record_rounds(run, rounds, len(released - state.hops.keys()))
