@@ -9,12 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from ..store.ids import links_id
 from ..store.page_store import PageStore
 from ..store.urls import host_of, normalise, site_of
 from .documents.quality import OK
 from .duplicates import originals, sketches
 from .link_table import LinkTable
 from .page_entry import PageEntry
+from .page_texts import PageTexts
 from .template import Blocks, Template
 from .text.tokens import Counts, count_words, map_batches, stack_counts, utf8_buffers
 
@@ -25,7 +27,8 @@ class Corpus:
     def __init__(self, pages: Sequence[PageEntry], page_store: PageStore, redirects: Mapping[str, str]) -> None:
         self._pages, self._page_store = pages, page_store
         self.record_ids = [page.record_id for page in pages]
-        self._main_batches: list[tuple[np.ndarray, pa.ChunkedArray]] = []
+        self._main_batches: list[tuple[np.ndarray, pa.Array]] = []
+        self._is_boilerplate = np.zeros(len(pages), bool)
         self.redirects = redirects
         """From an address that redirects to where that ends."""
         self.urls = [page.url for page in pages]
@@ -73,27 +76,32 @@ class Corpus:
     def template(self) -> Template:
         return Template.learn(Blocks.of(self.field("block_hashes"), self.hosts), self.hosts)
 
-    def texts(self) -> Iterator[tuple[np.ndarray, pa.Array, pa.ChunkedArray]]:
-        """Some pages, their texts and their main texts at a time, so that no more than that is in memory."""
+    def texts(self) -> Iterator[tuple[np.ndarray, PageTexts]]:
+        """Some pages and their texts at a time, so that no more than that is in memory."""
         pages_of: dict[int, list[int]] = {}
         for page, entry in enumerate(self._pages):
             pages_of.setdefault(entry.record_id, []).append(page)
         batches = []
-        for rows in self._page_store.records.scan(pages_of, ["text", "block_kinds", "block_hashes"]):
+        for rows in self._page_store.records.scan(pages_of, PageTexts.FIELDS):
             groups = [pages_of[key] for key in rows[0].to_pylist()]
             pages = np.array(list(chain.from_iterable(groups)))
             if len(pages) > len(groups):
                 rows = rows.take(np.repeat(np.arange(len(groups)), list(map(len, groups))))
-            text, kinds, hashes = (column.combine_chunks() for column in rows.columns[1:])
-            main = self.template.main_text(text, kinds, Blocks.of(hashes, [self.hosts[page] for page in pages]))
-            batches.append((pages, main))
-            yield pages, text, main
+            texts = PageTexts(rows, [self.hosts[page] for page in pages], self.template)
+            batches.append((pages, texts.main_text))
+            self._is_boilerplate[pages] = texts.is_boilerplate
+            yield pages, texts
         self._main_batches = batches
+
+    def cited(self, pages: np.ndarray) -> pa.Array:
+        """For each of the pages, where the links of its main text lead, one a line."""
+        keys = [links_id(self.urls[page], self.record_ids[page]) for page in pages]
+        return self._page_store.links.take(keys, ["cited"])["cited"].combine_chunks()
 
     @cached_property
     def main_text(self) -> pa.ChunkedArray:
         """One chunk. Each batch is freed once it is copied, since Arrow's `take` would hold the text three times."""
-        batches = self._main_batches or [(pages, main) for pages, _, main in self.texts()]
+        batches = self._main_batches or [(pages, texts.main_text) for pages, texts in self.texts()]
         sizes = np.zeros(len(self), np.int64)
         for pages, main in batches:
             sizes[pages] = pc.binary_length(main)
@@ -125,11 +133,18 @@ class Corpus:
     @cached_property
     def duplicate_of(self) -> np.ndarray:
         """The page that each one repeats, or -1."""
-        # The original may be indexed, was seen first, is nearest a seed, is linked most and has the shortest address.
+        # The original may be indexed, does not name another page as canonical, is so named by another, was seen first,
+        # is nearest a seed, is linked most and has the shortest address.
+        named = np.array(
+            [self.index.get(self.redirects.get(url, url), -1) if url else -1 for url in self.canonical_urls]
+        )
+        names_other = (named >= 0) & (named != np.arange(len(self)))
+        is_named = np.isin(np.arange(len(self)), named[names_other])
         first_seen = np.array([page.first_seen.timestamp() for page in self._pages])
         linked = np.bincount(self.links.target, minlength=len(self))[: len(self)]
-        order = np.lexsort((np.array(list(map(len, self.urls))), -linked, self.hops, first_seen, self.noindex))
-        has_words = self.is_ok & (np.diff(self.words.matrix.indptr) > 0)
+        lengths = np.array(list(map(len, self.urls)))
+        order = np.lexsort((lengths, -linked, self.hops, first_seen, ~is_named, names_other, self.noindex))
+        has_words = self.is_ok & (np.diff(self.words.matrix.indptr) > 0) & ~self._is_boilerplate
         return originals(self.sketches, order[has_words[order]])
 
     @property

@@ -14,14 +14,15 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from ..store.ids import id_of
-from .documents.block_kinds import FRAME, HEADING, SIDEBAR
+from .documents.block_kinds import FRAME, HEADING, LINKS_ONLY, SIDEBAR
+from .documents.block_scores import HEADLINE, MAIN, SURE
+from .documents.block_shapes import CODE_LINE, JOINS, STYLE
 
 # A block on half of a host's pages is template wherever it appears. One that fewer pages share, as in one section of
 # a large site, is template only before or after everything that is the page's own.
 _EVERYWHERE_SHARE, _EVERYWHERE_PAGES = 0.5, 3
 _SECTION_SHARE, _SECTION_PAGES = 0.02, 12
 _COLUMN_SHARE, _COLUMN_PAGES = 0.7, 6
-_BATCH_PAGES = 2048
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Blocks:
 
     @classmethod
     def of(cls, block_hashes: pa.Array, hosts: Sequence[str]) -> "Blocks":
-        data, offsets = _flat(block_hashes)
+        data, offsets = flat_bytes(block_hashes)
         salts = {host: id_of(host.encode()) for host in set(hosts)}
         salt = np.repeat(np.array([salts[host] for host in hosts], np.int64), np.diff(offsets) // 4)
         return cls(salt ^ data.view("<u4"), offsets // 4)
@@ -65,32 +66,27 @@ class Template:
                     parts.append(keys[counts >= least])
         return cls(*(np.sort(np.concatenate(parts)) for parts in found))
 
-    def main_text(self, text: pa.Array, block_kinds: pa.Array, blocks: Blocks) -> pa.ChunkedArray:
-        parts = []
-        for first in range(0, len(text), _BATCH_PAGES):
-            starts = blocks.starts[first : first + _BATCH_PAGES + 1]
-            kinds, _ = _flat(block_kinds.slice(first, _BATCH_PAGES))
-            kept = self._is_main(blocks.keys[starts[0] : starts[-1]], kinds, starts - starts[0])
-            texts = text.slice(first, _BATCH_PAGES)
-            lines = pc.split_pattern(pc.if_else(np.diff(starts) > 0, texts, None), "\n").flatten().filter(kept)
-            offsets = np.concatenate([[0], np.cumsum(kept)])[starts - starts[0]]
-            parts.append(pc.binary_join(pa.LargeListArray.from_arrays(offsets, lines), pa.scalar("\n", lines.type)))
-        return pa.chunked_array(parts, pa.large_string())
-
-    def _is_main(self, keys: np.ndarray, kinds: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    def without(self, blocks: Blocks, scores: np.ndarray, kinds: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+        """Marks the blocks of the main text that are left without the template. A page that had any keeps some."""
+        starts = blocks.starts
         page = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
 
-        def page_has(marks: np.ndarray) -> np.ndarray:
-            return (np.bincount(page[marks], minlength=len(starts)) > 0)[page]
+        def any_in(groups: np.ndarray, marks: np.ndarray) -> np.ndarray:
+            return (np.bincount(groups[marks], minlength=len(groups) + len(starts)) > 0)[groups]
 
-        in_place = kinds & (FRAME | SIDEBAR) == 0
-        kept = in_place & ~among(keys, self.everywhere)
-        own = kept & ~among(keys, self.in_section)
+        is_main, is_own = scores >= MAIN, ~among(blocks.keys, self.in_section)
+        # Code and tables stay whole, although other pages have the same closing brace or header row.
+        units = np.cumsum((shapes[:, STYLE] < CODE_LINE) | (shapes[:, JOINS] == 0))
+        is_own, is_heading = any_in(units, is_own), kinds & HEADING > 0
+        own = is_own & (scores >= HEADLINE)
         so_far = np.concatenate([[0], np.cumsum(own)])
-        kept &= (so_far[1:] > so_far[starts[page]]) & (so_far[:-1] < so_far[starts[page + 1]])
-        # Where pages differ in their heading alone, what they share is their content.
-        kept = np.where(page_has(kept & (kinds & HEADING == 0)), kept, in_place)
-        return kept | ~page_has(kept)
+        is_inside = (so_far[1:] > so_far[starts[page]]) & (so_far[:-1] < so_far[starts[page + 1]])
+        is_needed = is_own | is_heading | (scores >= SURE) | ~among(blocks.keys, self.everywhere)
+        kept = is_main & is_inside & is_needed
+        # If the template passed for the main text, that is the page's other prose. Without any, it is the template.
+        other = is_own & (kinds & (FRAME | SIDEBAR | LINKS_ONLY) == 0)
+        otherwise = np.where(any_in(page, other & ~is_heading) & any_in(page, is_main & ~is_own), other, is_main)
+        return np.where(any_in(page, kept & is_own & ~is_heading), kept, otherwise)
 
 
 @dataclass(frozen=True)
@@ -135,6 +131,7 @@ def _distinct(keys: np.ndarray) -> np.ndarray:
     return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])
 
 
-def _flat(column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+def flat_bytes(column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The values end to end, and where each starts."""
     offsets = np.concatenate([[0], np.cumsum(pc.binary_length(column).to_numpy())]).astype(np.int64)
     return np.frombuffer(b"".join(column.to_pylist()), np.uint8), offsets

@@ -23,6 +23,9 @@ RECORDS = pa.schema(
         ("text", pa.large_string()),  # what a visitor sees, one block a line; see features/documents/record_limits.py
         ("block_kinds", pa.large_binary()),  # a byte a line: the bits of features/documents/block_kinds.py
         ("block_hashes", pa.large_binary()),  # a little-endian uint32 a line
+        ("block_scores", pa.large_binary()),  # a byte a line, which marks the main text: documents/block_scores.py
+        ("block_shapes", pa.large_binary()),  # with `spans`, the structure for Markdown: documents/block_shapes.py
+        ("spans", pa.large_binary()),
         ("headings", pa.large_string()),  # one a line
         ("emphasis", pa.large_string()),
         ("anchor_text", pa.large_string()),  # of the page's own visible links
@@ -62,6 +65,7 @@ LINKS = pa.schema(
         ("anchors", _STRINGS),
         ("nofollow", pa.list_(pa.bool_())),
         ("hidden", pa.list_(pa.bool_())),
+        ("cited", pa.large_string()),  # where each link of the main text leads, one a line
     ]
 )
 

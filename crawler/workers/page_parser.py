@@ -26,8 +26,8 @@ def parse_page(
     body_id: int,
     parser_id: int,
     ignored_selectors: tuple[str, ...],
-) -> tuple[dict[str, Any], tuple[list[Any], ...]] | tuple[str, str]:
-    """A row of `page_store.RECORDS` and the lists of `page_store.LINKS`. Failing that, an outcome and its cause."""
+) -> tuple[dict[str, Any], tuple[Any, ...]] | tuple[str, str]:
+    """A row of `page_store.RECORDS` and the columns of `page_store.LINKS`. Failing that, an outcome and its cause."""
     kind = formats()[format_name]
     try:
         encoding, html = kind.to_html(body, content_type)
@@ -35,11 +35,10 @@ def parse_page(
         return error.args
     record_id = id_of(f"{body_id} {encoding} {parser_id}".encode())
     try:
-        record = _recent[record_id] = _recent.pop(record_id, None) or parse(
-            html, ignored_selectors if kind.is_web_page else ()
-        )
+        record = _recent.pop(record_id, None) or parse(html, ignored_selectors, kind.is_web_page)
     except TooDeepError:
         return "max_nesting", f"over {MAX_NESTING:,} nested elements"
+    _recent[record_id] = record
     if len(_recent) > _RECENT_RECORDS:
         del _recent[next(iter(_recent))]
     row = {name: getattr(record, name) for name in _FIELDS} | record.metadata._asdict()
@@ -54,5 +53,5 @@ def _block_hashes(text: str) -> bytes:
 if __name__ == "__main__":
     # Numba would import this for linear algebra, which parsing does not use. That is a quarter of the start-up.
     sys.modules["scipy.linalg"] = None  # pyright: ignore[reportArgumentType]
-    parse("<p>" + " " * 3 * MAX_NESTING)  # Long enough to need every compiled loop.
+    parse("<p>x" + " " * 3 * MAX_NESTING)  # Long enough to need every compiled loop.
     serve(parse_page)

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import compress
 
 from ...store.ids import links_id
-from ...store.page_store import LINKS, PageStore
+from ...store.page_store import PageStore
 from ..documents.block_kinds import FRAME, IN_MAIN, SIDEBAR
 from ..text.similarity import SAME_PAGE_FROM, SAME_SUBJECT_FROM, similarity
 
@@ -64,7 +64,7 @@ def main_content_of(text: str, block_kinds: bytes) -> str:
 
 def read_versions(page_store: PageStore, pages: Sequence[tuple[str, int]]) -> Iterator[Version]:
     """One for each address and record id, in their order."""
-    link_fields = LINKS.names[1:]
+    link_fields = ["targets", "anchors", "nofollow", "hidden"]
     record_fields = [field.name for field in fields(Version)[1:] if field.name not in link_fields]
     for first in range(0, len(pages), _BATCH_PAGES):
         batch = pages[first : first + _BATCH_PAGES]

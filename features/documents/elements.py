@@ -29,6 +29,24 @@ _TAGS = {
     "track wbr xmp",
 }
 _ROLES = {tag: role for role, tags in _TAGS.items() for tag in tags.split()}
+_TAG_NUMBERS = {
+    **{f"h{level}": level for level in range(1, 7)},
+    **{
+        tag: number
+        for number, tags in {
+            **{scan.P: "p", scan.LI: "li", scan.DD: "dd", scan.DT: "dt summary", scan.PREFORMATTED: "pre"},
+            **{scan.QUOTE: "blockquote", scan.TR: "tr", scan.TD: "td", scan.TH: "th", scan.TABLE: "table"},
+            **{scan.UL: "ul menu dir", scan.OL: "ol", scan.DIV: "div", scan.SECTION: "section"},
+            **{scan.ARTICLE: "article", scan.MAIN: "main", scan.HEADER: "header", scan.FOOTER: "footer"},
+            **{scan.NAV: "nav", scan.ASIDE: "aside", scan.FORM: "form", scan.FIGURE: "figure"},
+            **{scan.CAPTION: "caption figcaption", scan.BUTTON: "button", scan.LABEL: "label legend"},
+            **{scan.SELECT: "select option", scan.TIME: "time", scan.SMALL: "small cite address", scan.SPAN: "span"},
+            **{scan.A: "a", scan.STRONG: "b strong", scan.EM: "i em", scan.CODE: "code kbd samp tt"},
+            **{scan.SUP: "sup", scan.SUB: "sub", scan.INPUT: "input textarea"},
+        }.items()
+        for tag in tags.split()
+    },
+}
 _LANDMARKS = {
     **dict.fromkeys(("nav", "navigation", "banner", "contentinfo", "dialog", "search"), FRAME),
     **dict.fromkeys(("header", "footer"), FRAME | scan.IS_MARGIN),
@@ -41,6 +59,7 @@ _TAG_SETS = {
     **dict.fromkeys(("b", "big", "em", "i", "mark", "strong", "u"), scan.EMPHASIS),
     **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), HEADING),
     "svg": scan.OPAQUE,
+    **dict.fromkeys(("rt", "rp"), scan.OPAQUE),  # Readings stand above the words, not between them.
     "template": scan.OPAQUE | scan.NOSCRIPT,  # Nothing in it loads or runs.
     "a": scan.IN_LINK,
     "pre": scan.PRE,
@@ -60,6 +79,7 @@ _SIDEBAR_NAME = re.compile(
 _ATTRIBUTE = re.compile(r' ([^ =]+)="([^"]*)"')
 _UNSEEN = {Hiding.NONE: 0, Hiding.PLAIN: scan.UNSEEN, Hiding.CLOAKED: scan.UNSEEN | scan.CLOAKED}
 _PICTURE = -1
+_RULE = struct.Struct(f"{scan.ROW_SPAN + 1}i")
 
 
 class Element(NamedTuple):
@@ -85,7 +105,8 @@ def element_of(signature: str, hiding: frozenset[tuple[str, Hiding]]) -> Element
         names.remove(IGNORED_CLASS)
         sets |= scan.IGNORED
     if role == scan.BLOCK and tag != "body" and not sets & HEADING:
-        region = _LANDMARKS.get(attributes.get("role", "")) or next(filter(None, map(_region, [*names, identifier])), 0)
+        named = names if tag == "section" else [*names, identifier]  # A section's id is often made from its heading.
+        region = _LANDMARKS.get(attributes.get("role", "")) or next(filter(None, map(_region, named)), 0)
         sets = sets & ~scan.IS_MARGIN | region if region else sets
     if "rel" in attributes and not {"nofollow", "sponsored", "ugc"}.isdisjoint(attributes["rel"].lower().split()):
         sets |= scan.NOFOLLOW
@@ -103,10 +124,17 @@ def element_of(signature: str, hiding: frozenset[tuple[str, Hiding]]) -> Element
         sets |= _UNSEEN[hidden]
     behind = _number(background or colour(attributes.get("bgcolor", "")))
     behind = _PICTURE if "background" in attributes and not background else behind
-    rule = struct.pack("4i", role, sets, _number(text_colour or colour(attributes.get("color", ""))), behind)
+    ink = _number(text_colour or colour(attributes.get("color", "")))
+    number, row_span = attributes.get("start" if tag == "ol" else "colspan"), attributes.get("rowspan")
+    counts = _count(number, 30_000) if number else 1, _count(row_span, scan.MAX_COLUMNS) if row_span else 1
+    rule = _RULE.pack(role, sets, ink, behind, _TAG_NUMBERS.get(tag, 0), *counts)
     if len(identifier) <= 24 and identifier.replace("-", "").replace("_", "").isalpha():
         names.append(f"id_{identifier}")
     return Element(rule, tag, tuple(names), attributes.get("itemtype"))
+
+
+def _count(value: str, most: int) -> int:
+    return min(int(value), most) if value.isdecimal() and len(value) < 10 else 1
 
 
 @lru_cache(maxsize=16)

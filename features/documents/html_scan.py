@@ -8,27 +8,41 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
-from .block_kinds import FRAME, HEADING, IN_MAIN, LINKS_ONLY, SIDEBAR
+from .block_kinds import FRAME, IN_MAIN, SIDEBAR
+from .text_rows import raise_or_lower, separate, write
 
-# Columns of a tag. An element of raw text is one tag, which ends after its end tag. `walk` fills CONTEXT.
-START, END, SIGNATURE, _NAME, _HREF, _HREF_END, _LABEL, _LABEL_END, CONTEXT = range(9)
+# Columns of a tag. An element of raw text is one tag, which ends after its end tag.
+START, END, SIGNATURE, _NAME, HREF, _HREF_END, _LABEL, _LABEL_END = range(8)
+# `walk` fills these. An element's number is that of its start tag. OPEN is the innermost open element after the tag,
+# OFFSET the length of the visible text there, and WRITTEN the bytes of text, visible or not, just before the tag.
+CONTEXT, OPEN, OFFSET, WRITTEN, CLOSED_AT, LINK = range(8, 14)
+SHOWN = 14
+"""If set, `walk` shows the element although it is hidden or a noscript."""
 _END_TAG, _COMMENT = -1, -2
 
 # Columns of a rule, and the values of the first.
-ROLE, SETS, COLOUR, BACKGROUND = range(4)
+ROLE, SETS, COLOUR, BACKGROUND, TAG, NUMBER, ROW_SPAN = range(7)
 INLINE, BLOCK, CELL, ANCHOR, BREAK, IMAGE, EMBED, LEAF, NOTHING = range(9)
+# Values of TAG. 0 is any other, and 1 to 6 are the headings. NUMBER is a cell's colspan, or a list's start.
+P, LI, DD, DT, PREFORMATTED, QUOTE, TR, TD, TH, TABLE, UL, OL, DIV, SECTION, ARTICLE, MAIN = range(7, 23)
+HEADER, FOOTER, NAV, ASIDE, FORM, FIGURE, CAPTION, BUTTON, LABEL, SELECT, TIME, SMALL = range(23, 35)
+SPAN, A, STRONG, EM, CODE, SUP, SUB, INPUT = range(35, 43)
 
 # The context adds these bits to a block's kind.
 IN_LINK, EMPHASIS, PRE, NOSCRIPT, OPAQUE, UNSEEN, CLOAKED, IGNORED = (32 << shift for shift in range(8))
+IN_GRID = IGNORED << 5
+"""In a table of data, of which each row is one line."""
 # These apply to one element, and are not inherited.
 NOFOLLOW, IS_ARTICLE, IS_MARGIN, IS_TINY = (IGNORED << shift for shift in range(1, 5))
 
 # What `walk` writes to, each in a row of its own.
-TEXT, HIDDEN, _SKIPPED, STRESSED, ALTS, HREFS, ANCHORS, KINDS, HIDDEN_KINDS, LINK_MARKS = range(10)
+TEXT, HIDDEN, _SKIPPED, STRESSED, ALTS, HREFS, ANCHORS, HIDDEN_KINDS, LINK_MARKS = range(9)
 MARK_NOFOLLOW, MARK_HIDDEN = 1, 2
 _MAX_ANCHOR_BYTES = 500
-_SPACE, _NEWLINE, _QUOTE, _LESS, _GREATER, _SLASH, _EQUALS, _DASH = b' \n"<>/=-'
+MAX_COLUMNS = 1000
+_SPACE, _TAB, _NEWLINE, _QUOTE, _LESS, _GREATER, _SLASH, _EQUALS, _DASH = b' \t\n"<>/=-'
 
 
 def _hashed(*names: str) -> tuple[int, ...]:
@@ -36,7 +50,10 @@ def _hashed(*names: str) -> tuple[int, ...]:
 
 
 _RAW = _hashed("script", "style", "xmp", "iframe", "noembed", "noframes", "plaintext", "title", "textarea")
-_TELLING = _hashed("class", "id", "role", "style", "hidden", "bgcolor", "background", "color", "itemtype", "rel")
+_TELLING = _hashed(
+    *("class", "id", "role", "style", "hidden", "bgcolor", "background", "color", "itemtype", "itemprop", "rel"),
+    *("colspan", "rowspan", "start"),
+)
 _SCRIPT, _IFRAME, _ADDRESS, _SOURCE, _ALT, _TITLE, _WIDTH, _HEIGHT = _hashed(
     "script", "iframe", "href", "src", "alt", "title", "width", "height"
 )
@@ -84,7 +101,7 @@ def nesting(source: np.ndarray) -> int:
     return deepest
 
 
-@njit(cache=True, nogil=True)
+@register_jitable
 def _name_at(data: np.ndarray, position: int, is_attribute: bool) -> tuple[Any, int]:
     """The hash of a name, and where it ends."""
     name = np.int64(data[position])
@@ -109,7 +126,7 @@ def find_tags(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         most += byte == _LESS
         quotes += byte == _QUOTE
     leads, lead_count = np.empty((quotes, 3), np.int32), 0
-    tags = np.zeros((most, CONTEXT + 1), np.int32)
+    tags = np.zeros((most, SHOWN + 1), np.int32)
     signatures, written = np.empty(size + 2, np.uint8), 0
     slots = 64
     while slots < 2 * most:
@@ -147,8 +164,8 @@ def find_tags(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             position = value = min(value + 2, size - 1)
             while position < size - 1 and data[position] != _QUOTE:
                 position += 1
-            if attribute == _ADDRESS or (attribute == _SOURCE and not tag[_HREF]):
-                tag[_HREF], tag[_HREF_END] = value, position
+            if attribute == _ADDRESS or (attribute == _SOURCE and not tag[HREF]):
+                tag[HREF], tag[_HREF_END] = value, position
             elif attribute == _ALT or (attribute == _TITLE and not tag[_LABEL]):
                 tag[_LABEL], tag[_LABEL_END] = value, position
             if value < position and (
@@ -189,109 +206,126 @@ def find_tags(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return tags[:count], signatures[:written], leads[:lead_count]
 
 
-@njit(cache=True, nogil=True)
-def _write(data: np.ndarray, start: int, end: int, row: np.ndarray, filled: int, lines: bool) -> int:
-    """Appends text with its white space collapsed. Each row starts with a line end."""
-    while start < end:
-        byte, width = data[start], 0
-        if byte <= _SPACE:
-            width = 1
-        elif byte == 38 and data[start + 1] == 110:  # &nbsp;
-            width = 6
-        elif byte in (0xE2, 0xE3) and data[start + 1] == 0x80:
-            last = data[start + 2]
-            width = 3 * (last == 0x80 or (byte == 0xE2 and (last <= 0x8A or last in (0xA8, 0xA9, 0xAF))))
-        if not width:
-            row[filled] = byte
-            filled += 1
-        elif row[filled - 1] > _SPACE or (lines and byte == _NEWLINE and row[filled - 1] == _SPACE):
-            filled -= row[filled - 1] == _SPACE
-            row[filled] = _NEWLINE if lines and byte == _NEWLINE else _SPACE
-            filled += 1
-        start += max(width, 1)
-    return filled
+@register_jitable
+def _is_grid(tags: np.ndarray, rules: np.ndarray, table: int) -> bool:
+    """Whether a table holds data, and does not lay out the page: it has columns, and its cells hold little markup."""
+    rows = columns = widest = blocks = most_blocks = headers = 0
+    for number in range(table + 1, len(tags)):
+        if tags[number, _NAME] == tags[table, _NAME]:
+            most = 12 if headers else 3 if rows > 1 else 0
+            return tags[number, SIGNATURE] == _END_TAG and widest > 1 and most_blocks <= most
+        if tags[number, SIGNATURE] >= 0:
+            rule = rules[tags[number, SIGNATURE]]
+            if 1 <= rule[TAG] <= 6 or rule[TAG] == PREFORMATTED or rule[TAG] == FORM:
+                break
+            if rule[TAG] == TR:
+                rows, columns = rows + 1, 0
+            elif rule[TAG] == TD or rule[TAG] == TH:
+                columns, blocks, headers = columns + 1, 0, headers + (rule[TAG] == TH)
+            elif columns and (rule[ROLE] == BLOCK or rule[ROLE] == BREAK):
+                blocks += 1
+            widest, most_blocks = max(widest, columns), max(most_blocks, blocks)
+    return False
 
 
 @njit(cache=True, nogil=True)
-def _separate(row: np.ndarray, filled: int, separator: int) -> int:
-    filled -= row[filled - 1] == _SPACE
-    row[filled] = separator
-    return filled + (row[filled - 1] != _NEWLINE)
+def walk(
+    data: np.ndarray, tags: np.ndarray, rules: np.ndarray, rows: np.ndarray, blank_lines: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fills the rows, and counts the empty lines of preformatted text. Returns the rows' lengths, and the leaves.
 
-
-@njit(cache=True, nogil=True)
-def walk(data: np.ndarray, tags: np.ndarray, rules: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Fills the rows, which need room for the data and two bytes more. Returns their lengths, and the leaves."""
+    Each row, and `blank_lines`, needs room for the data and two bytes more.
+    """
     filled = np.ones(len(rows), np.int64)
     for stream in range(len(rows)):
         rows[stream, 0] = _NEWLINE
     leaves, leaf_count = np.empty(len(tags), np.int32), 0
     stack, depth = np.empty((len(tags) + 1, 4), np.int64), 0
-    context = background = position = link_bytes = image = 0
-    block_start, hidden_kind = 1, 0
+    context = background = position = image = hidden_kind = 0
+    collapse = blank_lines[:0]
+    taken_until = np.zeros(MAX_COLUMNS, np.int64)  # For each column of a grid, the last row that a cell above covers.
+    grid_row = column = tabs = 0
     for number in range(len(tags)):
         tag = tags[number]
         stream = _SKIPPED if context & (IGNORED | OPAQUE) else HIDDEN if context & UNSEEN else TEXT
         row, before = rows[stream], filled[stream]
         if position < tag[START]:
-            filled[stream] = _write(data, position, tag[START], row, before, bool(context & PRE) and stream == TEXT)
-            if stream == TEXT and context & IN_LINK:
-                link_bytes += filled[TEXT] - before
+            blanks = blank_lines if context & PRE and stream == TEXT else collapse
+            filled[stream] = write(data, position, tag[START], row, before, blanks)
+            tag[WRITTEN] = max(filled[stream] - before, 0) if stream != _SKIPPED else 0
             if stream == TEXT and context & EMPHASIS:
-                filled[STRESSED] = _write(data, position, tag[START], rows[STRESSED], filled[STRESSED], False)
+                filled[STRESSED] = write(data, position, tag[START], rows[STRESSED], filled[STRESSED], collapse)
             hidden_kind |= (stream == HIDDEN) and (context & CLOAKED) > 0
         position, closes = tag[END], tag[SIGNATURE] == _END_TAG
-        inner, behind, role, sets, text_start = context, background, INLINE, 0, 0
+        inner, behind, role, sets, name, text_start = context, background, INLINE, 0, 0, 0
         if closes and depth and tags[stack[depth - 1, 0], _NAME] == tag[_NAME]:
             depth -= 1
             tag, inner, behind, text_start = tags[stack[depth, 0]], stack[depth, 1], stack[depth, 2], stack[depth, 3]
+            tag[CLOSED_AT] = number
         if tag[SIGNATURE] >= 0:
-            role, sets = np.int64(rules[tag[SIGNATURE], ROLE]), np.int64(rules[tag[SIGNATURE], SETS])
+            rule = rules[tag[SIGNATURE]]
+            role, sets, name = np.int64(rule[ROLE]), np.int64(rule[SETS]), np.int64(rule[TAG])
         if tag[SIGNATURE] >= 0 and not closes:
             rule = rules[tag[SIGNATURE]]
             behind = np.int64(rule[BACKGROUND]) if rule[BACKGROUND] else background
-            inner |= sets & (2 * IGNORED - 1) & ~(0 if tag[_HREF] else IN_LINK)
+            sets &= ~(UNSEEN | FRAME) if tag[SHOWN] else -1
+            inner |= sets & (2 * IGNORED - 1) & ~(0 if tag[HREF] else IN_LINK)
             if sets & IN_MAIN and not sets & IS_ARTICLE:
                 inner &= ~(FRAME | SIDEBAR)  # An article in a sidebar is a teaser, but `main` is the content.
             elif sets & IS_MARGIN and context & IN_MAIN:
                 inner = inner & ~FRAME | context & FRAME
             if rule[COLOUR] and rule[COLOUR] == behind:
                 inner |= UNSEEN | CLOAKED
+            if name == TABLE and not inner & PRE and _is_grid(tags, rules, number):
+                inner, grid_row = inner | IN_GRID, grid_row + MAX_COLUMNS
         is_seen = not (context | inner) & (UNSEEN | IGNORED | OPAQUE)
+        in_grid = context & inner & IN_GRID and name != TR and name != CAPTION
+        if name == TR and not closes:
+            grid_row, column, tabs = grid_row + 1, 0, 0
+        elif in_grid and is_seen and not closes and name in (TD, TH):
+            while column < MAX_COLUMNS and taken_until[column] >= grid_row:
+                column += 1
+            filled[TEXT] -= row[filled[TEXT] - 1] == _SPACE
+            while tabs < column and filled[TEXT] < position:  # The row never holds more than was read.
+                row[filled[TEXT]] = _TAB
+                filled[TEXT], tabs = filled[TEXT] + 1, tabs + 1
+            for _ in range(max(1, min(rules[tag[SIGNATURE], NUMBER], MAX_COLUMNS - column))):
+                taken_until[min(column, MAX_COLUMNS - 1)] = grid_row + rules[tag[SIGNATURE], ROW_SPAN] - 1
+                column += 1
+        elif closes and is_seen and name in (SUP, SUB):
+            filled[TEXT] = raise_or_lower(row, text_start, filled[TEXT], name == SUB, position)
         if role in (BLOCK, BREAK, CELL) and (is_seen or stream != TEXT):
-            filled[stream] = _separate(row, filled[stream], _NEWLINE if is_seen and role != CELL else _SPACE)
+            ends_line = is_seen and role != CELL and not in_grid
+            filled[stream] = separate(row, filled[stream], _NEWLINE if ends_line else _SPACE)
         if context & EMPHASIS and (role != INLINE or not inner & EMPHASIS):
-            filled[STRESSED] = _separate(rows[STRESSED], filled[STRESSED], _SPACE)
-        if stream == TEXT:
-            for end in range((before if context & PRE else filled[TEXT]) - 1, filled[TEXT]):
-                if row[end] == _NEWLINE and end > block_start:
-                    all_link = context & IN_LINK or 10 * link_bytes >= 7 * (end - block_start)
-                    kind = context & (FRAME | SIDEBAR | HEADING | IN_MAIN) | (LINKS_ONLY if all_link else 0)
-                    rows[KINDS, filled[KINDS]] = kind
-                    filled[KINDS] += 1
-                    block_start, link_bytes = end + 1, 0
+            filled[STRESSED] = separate(rows[STRESSED], filled[STRESSED], _SPACE)
         tags[number, CONTEXT] = own = context if closes else inner
+        tags[number, OFFSET], tags[number, OPEN] = filled[TEXT], stack[depth - 1, 0] if depth else 0
         if role == IMAGE and tag[_LABEL_END] > tag[_LABEL] and not own & (IGNORED | OPAQUE):
             image = number
-            filled[ALTS] = _write(data, tag[_LABEL], tag[_LABEL_END], rows[ALTS], filled[ALTS], False)
-            filled[ALTS] = _separate(rows[ALTS], filled[ALTS], _SPACE)
+            filled[ALTS] = write(data, tag[_LABEL], tag[_LABEL_END], rows[ALTS], filled[ALTS], collapse)
+            filled[ALTS] = separate(rows[ALTS], filled[ALTS], _SPACE)
         elif (
             role == LEAF and not own & IGNORED and (not own & OPAQUE or (tag[_NAME] == _SCRIPT and not own & NOSCRIPT))
         ):
             leaves[leaf_count] = number
             leaf_count += 1
-        elif tag[_HREF] and not own & OPAQUE and (closes if role == ANCHOR else role == EMBED and not own & NOSCRIPT):
-            for source in range(tag[_HREF], tag[_HREF_END]):
+        elif tag[HREF] and not own & OPAQUE and (closes if role == ANCHOR else role == EMBED and not own & NOSCRIPT):
+            for source in range(tag[HREF], tag[_HREF_END]):
                 rows[HREFS, filled[HREFS]] = data[source]
                 filled[HREFS] += data[source] not in (9, 10, 13)
             anchor, start = rows[ANCHORS], filled[ANCHORS]
             # Nested links repeat each other's text. The row never holds more than was read, so it cannot overflow.
             room = min(_MAX_ANCHOR_BYTES, position - start - 1)
-            end = min(filled[stream], text_start + room) if closes else 0
-            end = _write(row, text_start, end, anchor, start, False)
+            end = start
+            for source in range(text_start, min(filled[stream], text_start + room) if closes else 0):
+                anchor[end] = max(row[source], _SPACE)
+                end += row[source] > _SPACE or anchor[end - 1] > _SPACE
             if end == start:
                 label = tags[image] if closes and not tag[_LABEL] and image > stack[depth, 0] else tag
-                end = _write(data, label[_LABEL], min(label[_LABEL_END], label[_LABEL] + room), anchor, start, False)
+                last = min(label[_LABEL_END], label[_LABEL] + room)
+                end = write(data, label[_LABEL], last, anchor, start, collapse)
+            tag[LINK] = filled[LINK_MARKS]  # Counted from 1.
             filled[ANCHORS] = end - (anchor[end - 1] == _SPACE)
             hidden = (own & UNSEEN or sets & IS_TINY) and not own & IGNORED
             rows[LINK_MARKS, filled[LINK_MARKS]] = (MARK_NOFOLLOW if sets & NOFOLLOW else 0) + (
@@ -304,7 +338,7 @@ def walk(data: np.ndarray, tags: np.ndarray, rules: np.ndarray, rows: np.ndarray
             if rows[HIDDEN, filled[HIDDEN] - 1] != _NEWLINE:
                 rows[HIDDEN_KINDS, filled[HIDDEN_KINDS]] = hidden_kind
                 filled[HIDDEN_KINDS] += 1
-            filled[HIDDEN], hidden_kind = _separate(rows[HIDDEN], filled[HIDDEN], _NEWLINE), 0
+            filled[HIDDEN], hidden_kind = separate(rows[HIDDEN], filled[HIDDEN], _NEWLINE), 0
         if not closes and tag[SIGNATURE] >= 0 and role < BREAK:
             stream = _SKIPPED if inner & (IGNORED | OPAQUE) else HIDDEN if inner & UNSEEN else TEXT
             stack[depth, 0], stack[depth, 1], stack[depth, 2], stack[depth, 3] = (
@@ -314,7 +348,10 @@ def walk(data: np.ndarray, tags: np.ndarray, rules: np.ndarray, rows: np.ndarray
                 filled[stream],
             )
             depth += 1
+            tag[OPEN] = number
         elif not closes:
             continue
         context, background = inner, behind
+    for number in range(len(tags) - 2, -1, -1):  # White space that was trimmed later.
+        tags[number, OFFSET] = min(tags[number, OFFSET], tags[number + 1, OFFSET])
     return filled, leaves[:leaf_count]

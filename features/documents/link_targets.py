@@ -5,7 +5,7 @@ import re
 import string
 from functools import lru_cache
 from typing import Any
-from urllib.parse import quote_from_bytes
+from urllib.parse import quote, quote_from_bytes
 
 from ...store.urls import normalise, origin_of
 from .html_scan import MARK_HIDDEN, MARK_NOFOLLOW
@@ -14,15 +14,17 @@ from .record_limits import MAX_TEXT_BYTES
 
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 _SAFE_IN_QUERY = string.punctuation.replace("#", "")
+_MAX_FRAGMENT_CHARACTERS = 500
 _normalise = lru_cache(maxsize=1 << 16)(normalise)
 
 
-def resolve_links(links: Links, url: str, base_href: str | None, encoding: str) -> tuple[list[Any], ...]:
-    """Targets, anchors, nofollow and hidden. A target comes once, and has a mark only if every link to it has."""
+def resolve_links(links: Links, url: str, base_href: str | None, encoding: str) -> tuple[Any, ...]:
+    """The columns of `page_store.LINKS`. A target comes once, and has a mark only if every link to it has."""
     base = (base_href and normalise(_with_encoded_query(base_href, encoding), url)) or url
     origin, folder = origin_of(base), base[: base.partition("?")[0].rindex("/") + 1]
     anchors: dict[str, str] = {}
     marks: dict[str, int] = {}
+    resolved: list[str | None] = []
     room = 2 * MAX_TEXT_BYTES  # A long base address is repeated in every target.
     for href, anchor, mark in zip(links.hrefs, links.anchors, links.marks, strict=True):
         href = href.partition("#")[0]
@@ -35,6 +37,7 @@ def resolve_links(links: Links, url: str, base_href: str | None, encoding: str) 
             target = _normalise(href, origin if href[0] == "/" else folder)
         else:
             target = _normalise(href or base, base)
+        resolved.append(target)
         if target in marks:
             anchors[target], marks[target] = anchors[target] or anchor, marks[target] & mark
         elif target and target != url:
@@ -42,7 +45,25 @@ def resolve_links(links: Links, url: str, base_href: str | None, encoding: str) 
                 break
             anchors[target], marks[target] = anchor, mark
     flags = ([mark & bit > 0 for mark in marks.values()] for bit in (MARK_NOFOLLOW, MARK_HIDDEN))
-    return list(anchors), list(anchors.values()), *flags
+    return list(anchors), list(anchors.values()), *flags, _cited(links, resolved, url)
+
+
+def _cited(links: Links, resolved: list[str | None], url: str) -> str:
+    """A link to a place on the page itself gets an empty line, like one that is no web address."""
+    lines, room = [], 2 * MAX_TEXT_BYTES
+    for number in links.cited:
+        target = resolved[number] if number < len(resolved) else None
+        if not target or target == url or (room := room - len(target)) < 0:
+            target = ""
+        elif "#" in (href := links.hrefs[number]) and "#" not in target:
+            target += _fragment(href[href.index("#") :][:_MAX_FRAGMENT_CHARACTERS])
+        lines.append(target)
+    return "\n".join(lines)
+
+
+@lru_cache(maxsize=1 << 14)
+def _fragment(written: str) -> str:
+    return quote(written.rstrip(), "#%/?:@!$&'()*+,;=")
 
 
 def _with_encoded_query(href: str, encoding: str) -> str:

@@ -3,16 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, compress
 
 import numpy as np
 from selectolax.lexbor import LexborHTMLParser
 
 from . import html_scan as scan
+from .blocks import KIND, ScannedPage, find_blocks
 from .destinations import Destinations, read_destinations
 from .elements import IGNORED_CLASS, element_of
 from .hiding import hiding_selectors
+from .late_content import late_elements
 
 _SHEET = re.compile(rb"<style[^>]*>([^<]*+(?:<!--[^<]*+)?)</style>")
 _ROWS = scan.LINK_MARKS + 1
@@ -25,6 +27,8 @@ class Links:
     anchors: list[str]
     marks: bytes
     """`html_scan.MARK_NOFOLLOW` and `MARK_HIDDEN`."""
+    cited: list[int] = field(default_factory=list)
+    """Which of them are in the main text, in the order of its spans."""
 
 
 @dataclass(slots=True)
@@ -42,6 +46,7 @@ class Markup:
     leaves: list[tuple[str, bool]]
     """The HTML of each title, meta, base, input and script element, and whether it is inside noscript."""
     destinations: Destinations
+    page: ScannedPage
 
 
 def read_markup(tree: LexborHTMLParser, ignored_selectors: Sequence[str] = ()) -> Markup:
@@ -55,20 +60,26 @@ def read_markup(tree: LexborHTMLParser, ignored_selectors: Sequence[str] = ()) -
     tags, signatures, leads = scan.find_tags(data)
     hiding = frozenset().union(*map(hiding_selectors, _SHEET.findall(html)))
     elements = [element_of(signature, hiding) for signature in signatures.tobytes().decode().split("\0")[:-1]]
-    rules, names, classes, item_types = zip(*elements, strict=True)
+    packed_rules, names, classes, item_types = zip(*elements, strict=True)
+    rules = np.frombuffer(b"".join(packed_rules), np.int32).reshape(len(elements), -1)
     rows = _SCRATCH if len(html) + 2 <= _SCRATCH.shape[1] else np.empty((_ROWS, len(html) + 2), np.uint8)
-    filled, leaves = scan.walk(data, tags, np.frombuffer(b"".join(rules), np.int32).reshape(-1, 4), rows)
+    filled, leaves = scan.walk(data, tags, rules, rows, blank_lines := np.zeros(len(html) + 2, np.uint8))
+    if "script" in names and (late := late_elements(html, tags, rules)):
+        tags[late, scan.SHOWN] = 1
+        filled, leaves = scan.walk(data, tags, rules, rows, blank_lines := np.zeros_like(blank_lines))
+    text = rows[scan.TEXT, : filled[scan.TEXT]].copy()
+    blocks = find_blocks(tags, text)
     raw = [rows[row, 1:length].tobytes() for row, length in enumerate(filled.tolist())]
     tag_counts: Counter[str] = Counter()
     for name, count in zip(names, np.bincount(tags[:, scan.SIGNATURE] + 2)[2:].tolist(), strict=True):
         tag_counts[name] = tag_counts.get(name, 0) + count
     hidden_text = _text(raw[scan.HIDDEN]).rstrip("\n")
-    hrefs, anchors = (_text(raw[row]).split("\n")[:-1] for row in (scan.HREFS, scan.ANCHORS))
+    hrefs, anchors = _unescaped(raw[scan.HREFS]).split("\n")[:-1], _text(raw[scan.ANCHORS]).split("\n")[:-1]
     leads = leads[tags[leads[:, 0], scan.CONTEXT] & (scan.IGNORED | scan.NOSCRIPT) == 0]
-    attributes = (_text(html[start:end]) for _, start, end in leads.tolist())
+    attributes = (_unescaped(html[start:end]) for _, start, end in leads.tolist())
     return Markup(
         text=_text(raw[scan.TEXT]).rpartition("\n")[0],
-        block_kinds=raw[scan.KINDS],
+        block_kinds=blocks[:, KIND].astype(np.uint8).tobytes(),
         emphasis=_text(raw[scan.STRESSED]).rstrip(),
         alt_text=_text(raw[scan.ALTS]).rstrip(),
         hidden_text=hidden_text,
@@ -82,6 +93,7 @@ def read_markup(tree: LexborHTMLParser, ignored_selectors: Sequence[str] = ()) -
             for tag in tags[leaves].tolist()
         ],
         destinations=read_destinations(attributes),
+        page=ScannedPage(data, tags, rules, signatures, text, blank_lines, blocks),
     )
 
 
@@ -95,8 +107,12 @@ def _serialised(tree: LexborHTMLParser) -> bytes:
 
 
 def _text(raw: bytes) -> str:
-    """Undoes the only escapes that serialising makes. A long anchor may be cut within a character."""
-    text = raw.decode(errors="ignore")
+    return raw.decode(errors="ignore")  # A long anchor may be cut within a character.
+
+
+def _unescaped(raw: bytes) -> str:
+    """Undoes the only escapes that serialising makes."""
+    text = raw.decode()
     if "&" not in text:
         return text
     text = text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", '"')

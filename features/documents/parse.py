@@ -14,12 +14,14 @@ from w3lib.encoding import html_to_unicode
 
 from ..text.language import detect_language
 from .block_kinds import FRAME, HEADING, IN_MAIN, LINKS_ONLY, SIDEBAR
+from .block_scores import LIKELY, MAIN, scores_by_region
 from .destinations import Refresh, abridged, read_refresh
 from .elements import attributes_of
 from .html_scan import MARK_HIDDEN, MARK_NOFOLLOW, nesting
+from .main_text import find_main_text
 from .markup import Links, Markup, read_markup
 from .metadata import Metadata, read_metadata
-from .quality import QualitySignals, quality_of
+from .quality import MAX_PLACEHOLDER_CHARACTERS, QualitySignals, quality_of
 from .record_limits import (
     MAX_FIELD_CHARACTERS,
     MAX_ITEMS,
@@ -32,6 +34,7 @@ from .record_limits import (
 from .scripting import is_unstarted_app, script_hint
 
 MAX_NESTING = 20_000
+_MAX_SHELL_CHARACTERS = 400
 
 _SCHEMA_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)"')
 _TRACKING_ID = re.compile(r"""["'=](UA-\d{4,10}|G-[A-Z0-9]{8,12}|GTM-[A-Z0-9]{5,9}|(?:ca-)?pub-\d{10,20})\b""")
@@ -41,6 +44,7 @@ _BYTES = range(256)
 _IS_SEEN = bytes(not mark & MARK_HIDDEN for mark in _BYTES)
 _IS_HEADING = bytes(kind & HEADING for kind in _BYTES)
 _IS_CONTENT = bytes(not kind & (FRAME | SIDEBAR | LINKS_ONLY) for kind in _BYTES)
+_IS_MAIN = bytes(score >= MAIN for score in _BYTES)
 _ONLY_MAIN_IS_CONTENT = bytes(kind if kind & (IN_MAIN | SIDEBAR | HEADING) else kind | FRAME for kind in _BYTES)
 _ALL_PROSE_IS_CONTENT = bytes(kind if kind & LINKS_ONLY else kind & ~(FRAME | SIDEBAR) for kind in _BYTES)
 
@@ -57,6 +61,9 @@ class Record:
     description: str = ""
     text: str = ""
     block_kinds: bytes = b""
+    block_scores: bytes = b""
+    block_shapes: bytes = b""
+    spans: bytes = b""
     headings: str = ""
     emphasis: str = ""
     anchor_text: str = ""
@@ -89,17 +96,18 @@ def decode(body: bytes, content_type: str | None) -> tuple[str, str]:
     return html_to_unicode(content_type, body)
 
 
-def parse(html: str, ignored_selectors: Sequence[str] = ()) -> Record:
+def parse(html: str, ignored_selectors: Sequence[str] = (), is_web_page: bool = True) -> Record:
+    """The HTML of a document that is no web page is main text from start to end."""
     if not html or html.isspace():  # Not a page that someone emptied, but a server that failed.
         return Record(quality="unavailable")
     # HTML's tree construction takes quadratic time in the depth.
     if len(html) > 3 * MAX_NESTING and nesting(np.frombuffer(html.encode(errors="replace"), np.uint8)) > MAX_NESTING:
         raise TooDeepError
     tree = LexborHTMLParser(html)
-    markup = read_markup(tree, ignored_selectors)
+    markup = read_markup(tree, ignored_selectors if is_web_page else ())
     blocks, kinds = limited_blocks(markup.text, markup.block_kinds)
     text, kinds = "\n".join(blocks), _corrected_regions(blocks, kinds)
-    headings, content = (list(compress(blocks, kinds.translate(wanted))) for wanted in (_IS_HEADING, _IS_CONTENT))
+    headings = list(compress(blocks, kinds.translate(_IS_HEADING)))
     record = Record(
         text=text,
         block_kinds=kinds,
@@ -119,10 +127,15 @@ def parse(html: str, ignored_selectors: Sequence[str] = ()) -> Record:
         links=markup.links,
     )
     leaves = _read_leaves(markup, record)
+    main = find_main_text(markup.page, record.title, is_web_page)
+    record.block_scores = main.block_scores or scores_by_region(kinds)
+    record.block_shapes, record.spans, record.links.cited = main.block_shapes, main.spans, main.cited
+    main_blocks = list(compress(blocks, record.block_scores.translate(_IS_MAIN)))
+    content = _content(blocks, kinds, record.block_scores)
     if len(html) > MAX_ITEMS * len("<p on=x>"):  # No smaller page can reach a limit.
         _limit_fields(record)
     declared = (tree.root.attributes.get("lang") if tree.root else None) or ""
-    record.language = _language(content or blocks, declared)
+    record.language = _language(main_blocks, declared)
     record.metadata = read_metadata(
         tree, record.title, record.text, record.class_names, record.base_href, record.language
     )
@@ -150,9 +163,21 @@ def _limit_fields(record: Record) -> None:
         setattr(record, name, limited_items(getattr(record, name)))
     record.redirects_to = record.redirects_to and record.redirects_to[:MAX_FIELD_CHARACTERS]
     links = record.links
-    record.links = Links(
-        both_ends(links.hrefs, MAX_LINKS), both_ends(links.anchors, MAX_LINKS), both_ends(links.marks, MAX_LINKS)
-    )
+    if len(links.hrefs) > MAX_LINKS:
+        record.links = Links(
+            both_ends(links.hrefs, MAX_LINKS), both_ends(links.anchors, MAX_LINKS), both_ends(links.marks, MAX_LINKS)
+        )
+
+
+def _content(blocks: list[str], kinds: bytes, scores: bytes) -> list[str]:
+    """The prose by which quality is judged. On a short page, a notice counts even if it is not the main text."""
+    has_text = np.frombuffer(kinds, np.uint8) & LINKS_ONLY == 0
+    in_place, scored = np.frombuffer(kinds.translate(_IS_CONTENT), bool), np.frombuffer(scores, np.uint8)
+    is_likely = has_text & (scored >= LIKELY)
+    content = list(compress(blocks, (in_place | is_likely).tobytes()))
+    if sum(map(len, content)) <= MAX_PLACEHOLDER_CHARACTERS:
+        return list(compress(blocks, in_place.tobytes())) or content * (sum(map(len, content)) > _MAX_SHELL_CHARACTERS)
+    return list(compress(blocks, (is_likely | (in_place & (scored >= MAIN))).tobytes())) or content
 
 
 def _corrected_regions(blocks: list[str], kinds: bytes) -> bytes:

@@ -10,7 +10,7 @@ RENDERABLE = frozenset({OK, "empty", SCRIPT_SHELL})
 """No other page is rendered: the scripts of a challenge or a consent page might get round it."""
 
 # A page that says more than this has content of its own, whatever else it mentions.
-_MAX_PLACEHOLDER_CHARACTERS = 1200
+MAX_PLACEHOLDER_CHARACTERS = 1200
 _MAX_NOTICE_CHARACTERS = 400
 _MAX_DEFAULT_PAGE_CHARACTERS = 4000  # What a web server shows before any site is installed.
 
@@ -117,7 +117,7 @@ def quality_of(page: QualitySignals) -> str:
         page.headlines[0].lower().partition(":")[0].strip(" !")
     ):
         return "unavailable"
-    if size > _MAX_PLACEHOLDER_CHARACTERS:
+    if size > MAX_PLACEHOLDER_CHARACTERS:
         return OK
     text = " ".join(page.content).lower()
     if len(page.all_text) <= _MAX_NOTICE_CHARACTERS and not text and _CHALLENGE_TEXT.search(page.all_text.lower()):

@@ -24,6 +24,11 @@ from ..stage import stage
 from .changes import ChangesResult
 from .crawl import CrawlResult
 
+_STRING = pa.large_string()
+_TEXTS = pa.schema(
+    {"url": _STRING, "title": _STRING, "text": _STRING, "main_lines": pa.list_(pa.int32()), "markdown": _STRING}
+)
+
 
 @dataclass(frozen=True)
 class FeaturesResult:
@@ -67,10 +72,16 @@ def _write_pages(db: Database, corpus: Corpus, opt_outs: list[str | None]) -> No
     urls = pa.array(corpus.urls, pa.string())
     db.stream(
         "texts",
-        pa.schema(dict.fromkeys(("url", "title", "text", "main_text"), pa.large_string())),
+        _TEXTS,
         (
-            {"url": urls.take(pages), "title": corpus.title.take(pages), "text": text, "main_text": main_text}
-            for pages, text, main_text in corpus.texts()
+            {
+                "url": urls.take(pages),
+                "title": corpus.title.take(pages),
+                "text": texts.text,
+                "main_lines": texts.main_lines,
+                "markdown": texts.markdown(corpus.cited(pages)),
+            }
+            for pages, texts in corpus.texts()
         ),
     )
     release_memory()

@@ -44,3 +44,26 @@ ALTER TABLE internal.tracked ADD COLUMN source_body_id BIGINT;
 ALTER TABLE internal.tracked ADD COLUMN render_gain INTEGER;
 ALTER TABLE internal.tracked ADD COLUMN render_faults INTEGER;
 CREATE TABLE internal.render_checks (url VARCHAR NOT NULL, hint INTEGER NOT NULL, adds BOOLEAN NOT NULL, due_at TIMESTAMPTZ NOT NULL);
+
+ALTER TABLE internal.texts RENAME TO old_texts;
+CREATE TABLE internal.texts (
+    url VARCHAR NOT NULL,
+    title VARCHAR,
+    text VARCHAR,
+    main_lines INTEGER[],
+    markdown VARCHAR,
+    main_text VARCHAR AS (
+        coalesce(list_aggregate(list_select(string_split(text, chr(10)), main_lines), 'string_agg', chr(10)), '')
+    )
+);
+INSERT INTO internal.texts BY NAME
+WITH lines AS (
+    SELECT url, unnest(parts) AS line, generate_subscripts(parts, 1) AS number
+    FROM (SELECT url, string_split(text, chr(10)) AS parts FROM internal.old_texts)
+), main AS (
+    SELECT url, unnest(string_split(main_text, chr(10))) AS line FROM internal.old_texts
+)
+SELECT url, title, text, main_lines FROM internal.old_texts LEFT JOIN (
+    SELECT url, list_sort(list(number)) AS main_lines FROM lines SEMI JOIN main USING (url, line) GROUP BY url
+) USING (url);
+DROP TABLE internal.old_texts;

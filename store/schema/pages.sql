@@ -68,7 +68,17 @@ CREATE TABLE internal.pages (
     ai_opt_out_by VARCHAR
 );
 
-CREATE TABLE internal.texts (url VARCHAR NOT NULL, title VARCHAR, text VARCHAR, main_text VARCHAR);
+-- The main text is stored as the numbers of its lines in `text`, and put together when it is read.
+CREATE TABLE internal.texts (
+    url VARCHAR NOT NULL,
+    title VARCHAR,
+    text VARCHAR,
+    main_lines INTEGER[],
+    markdown VARCHAR,
+    main_text VARCHAR AS (
+        coalesce(list_aggregate(list_select(string_split(text, chr(10)), main_lines), 'string_agg', chr(10)), '')
+    )
+);
 
 CREATE TABLE internal.urls (url_id BIGINT NOT NULL, url VARCHAR NOT NULL);
 
@@ -100,7 +110,8 @@ SELECT
     hop, -- Links from the nearest seed; NULL for an archive
     title, -- The title
     text, -- All visible text, one block a line
-    main_text, -- The text without menus and the site's template
+    main_text, -- The lines of `text` that are the page's content, without menus, comments and the site's template
+    markdown, -- The main text under its headline, with headings, lists, links, tables and code, as Markdown
     language, -- An ISO 639 code; NULL if unknown
     quality, -- ok, empty, redirect, challenge, cookie_wall, login, script_shell, parked, not_found or unavailable
     duplicate_of, -- The page that this one repeats, exactly or nearly

@@ -44,7 +44,7 @@ def test_any_tag_soup_gives_a_consistent_record(html):
     record = parse(html)
     lines = record.text.split("\n") if record.text else []
     assert len(lines) == len(record.block_kinds)
-    assert all(line and line == line.strip(" ") for line in lines)
+    assert all(line and line == line.rstrip(" \t") for line in lines)
     assert len(record.links.hrefs) == len(record.links.anchors) == len(record.links.marks)
 
 
@@ -55,7 +55,7 @@ def test_text_is_sorted_by_its_enclosing_element():
         "<a href=/ rel=nofollow><img alt=Home></a><script><!--\ndocument.write('<script>x</script> leak')//--></script>"
     )
     assert (record.title, record.description, record.headings, record.emphasis) == ("T & U", "about", "Head", "bold")
-    assert record.text == "Head\nSome bold text\n1 2\na\nb"
+    assert record.text == "Head\nSome bold text\n1\t2\na\n b"
     assert (record.links.anchors, list(record.links.marks), record.alt_text) == (["Home"], [MARK_NOFOLLOW], "Home")
 
 

@@ -109,7 +109,8 @@ def _rebuilt(run: RunContext, parser: BulkParser, missing: Mapping[str, PageSnap
 def _as_html(url: str, title: str, text: str, main_text: str, links: list[dict] | None) -> str:
     main = set(main_text.split("\n"))
     blocks = (
-        f"<p>{escape(line)}</p>" if line in main else f"<aside>{escape(line)}</aside>" for line in text.split("\n")
+        f"<pre>{escape(line)}</pre>" if line in main else f"<aside><pre>{escape(line)}</pre></aside>"
+        for line in text.split("\n")
     )
     anchors = (
         f'<a href="{escape(link["url"])}" title="{escape(link["anchor"] or "")}"{" hidden" * link["hidden"]}></a>'

@@ -1,0 +1,1 @@
+"""The model that finds a page's main text."""
