@@ -103,6 +103,7 @@ class Task:
     cookies: Cookies = field(default=(), repr=False)
     """From the redirects that led here."""
     render: RenderWhen | None = None
+    max_document_bytes: int = 64 << 20
 
 
 @dataclass(slots=True)

@@ -202,17 +202,23 @@ class _Transfer:
         if self._head is None:
             self._head = _, headers = self._read_head()
             length = headers.get(b"Content-Length") or b""
-            self._stopped_by = self._announce(headers, int(length) if length.isdigit() else None)
+            self._stopped_by = self._announce(headers, int(length) if length.isdigit() else None, part)
         self._chunks.append(part)
         self._size += len(part)
         if self._size > self._max_bytes:
             self._stopped_by = self._stopped_by or self._too_large()
         return 0 if self._stopped_by else None
 
-    def _announce(self, headers: Headers, length: int | None) -> Exception | None:
+    def _announce(self, headers: Headers, length: int | None, first_bytes: bytes) -> Exception | None:
+        """`first_bytes` is our addition to the signal. Only a handler that names it gets it."""
         crawler = self._handler.crawler
         for _, result in crawler.signals.send_catch_log(
-            signals.headers_received, headers=headers, body_length=length, request=self._request, spider=crawler.spider
+            signals.headers_received,
+            headers=headers,
+            body_length=length,
+            request=self._request,
+            spider=crawler.spider,
+            first_bytes=first_bytes,
         ):
             if isinstance(stop := getattr(result, "value", None), StopDownload):
                 return stop

@@ -12,6 +12,7 @@ from ada_url import join_url
 from scrapy import Request
 from scrapy.http import Response as HttpResponse
 
+from ..features.documents.formats import media_types
 from ..store.urls import normalise, origin_of
 from .contract import Fetch, HostBatch, Response, Task
 from .hosts import MAX_FAILURES_IN_A_ROW
@@ -26,7 +27,6 @@ from .workers.result_builder import ResultBuilder
 if TYPE_CHECKING:
     from .spider import ShardSpider
 
-MAX_DOCUMENT_BYTES = 64 << 20
 _CONNECTIONS_WITHOUT_DELAY = 4
 
 
@@ -127,7 +127,7 @@ class HostFetcher:
         known = task.known
         validators = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified} if known else {}
         if task.wants_document:
-            meta["download_maxsize"] = MAX_DOCUMENT_BYTES
+            meta["download_maxsize"] = task.max_document_bytes
         else:
             meta["documents"] = self._spider.policy.documents
         headers = {name: value for name, value in validators.items() if value}
@@ -145,6 +145,8 @@ class HostFetcher:
             (name, value.decode(errors="replace")) for name in PAGE_HEADERS for value in headers.getlist(name)
         )
         if status == 304 and task.known:
+            if task.known.media_type not in media_types(self._spider.policy.documents):
+                return Fetch(task.url, Outcome.NOT_HTML, status, task.known.media_type)
             copy = with_headers(replace(task.known, fetched_at=now), task.url, about_page)
             return Fetch(task.url, Outcome.NOT_MODIFIED, status, copy=copy)
         etag, last_modified = validator(headers, "ETag"), validator(headers, "Last-Modified")

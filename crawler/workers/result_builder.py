@@ -21,9 +21,7 @@ async def parse_shard(shard: ParseShard, parser: Sandbox) -> ShardResult:
 
 
 class ResultBuilder:
-    def __init__(
-        self, ignored_selectors: tuple[str, ...], parser: Sandbox, documents: tuple[str, ...] = ("html", "pdf")
-    ) -> None:
+    def __init__(self, ignored_selectors: tuple[str, ...], parser: Sandbox, documents: tuple[str, ...]) -> None:
         """`parser` runs crawler/workers/page_parser.py."""
         self._ignored_selectors, self._parser, self._documents = ignored_selectors, parser, documents
         self._parser_id = parser_id(ignored_selectors)

@@ -51,7 +51,7 @@ def test_delays_hold_across_hops_and_a_slow_host_holds_up_no_other(web, project)
     web["http://quick.example/"], web["http://quick.example/1"] = page("quick", "/1"), page("q1", "/2")
     project.set(crawl={"delay_s": 0.2})
     project.run("slow.example", "quick.example")
-    assert len(gaps(web, "slow.example")) == len(gaps(web, "quick.example")) == 3
+    assert len(gaps(web, "slow.example")) == len(gaps(web, "quick.example")) == 4  # The last is tdmrep.json.
     assert min(gaps(web, "slow.example")) > 1.98
     assert min(gaps(web, "quick.example")) > 0.19
     assert web.asked.index("http://quick.example/2") < web.asked.index("http://slow.example/2")

@@ -98,7 +98,7 @@ def test_a_site_gets_eight_requests_in_a_delay_and_a_proxy_has_no_limit(web, pro
     project.run(*seeds)
     assert len(project.column("FROM pages")) == 48
     assert most_within([entry for entry in web.log if ".one." in entry.url], 0.29) <= 8
-    own = sorted(entry.at for entry in web.log if "//own" in entry.url)
+    own = sorted(entry.at for entry in web.log if "//own" in entry.url and not entry.url.endswith(".json"))
     assert own[-1] - own[0] < 5 * 0.3
 
 
@@ -114,7 +114,7 @@ def test_names_share_their_address_and_a_flaky_one_is_looked_up_again(project, m
     outcomes = project.mapping("SELECT split_part(url[8:], '.', 1), outcome FROM fetches")
     assert (outcomes.pop("inside"), outcomes.pop("none")) == ("private_address", "dns_error")
     assert list(outcomes.values()) == ["ok"] * 21
-    assert len(server.log) == 42
+    assert len(server.log) == 63
     assert most_within(server.log, 0.19) <= 8
 
 

@@ -65,6 +65,19 @@ def test_pdfs_through_a_crawl_a_night_and_an_archive(project, web, vandalism_onl
     copy.set(crawl={"documents": ["html"]})
     copy.run(warc=archive)
     assert copy.column("SELECT DISTINCT media_type FROM pages") == ["text/html"]
+    project.set(crawl={"documents": ["html"]})
+    web.log.clear()
+    project.run(HOME, f"{HOME}mislabelled")
+    assert (
+        project.column("SELECT DISTINCT media_type FROM pages") == ["text/html"] and f"{HOME}rye.pdf" not in web.asked
+    )
+
+
+def test_a_download_that_is_no_pdf_is_stopped_at_its_first_bytes(project, web, backbone_only):
+    web.update({HOME: page("Home", "big"), f"{HOME}big": served(b"x" * 2**21, "application/octet-stream")})
+    project.set(crawl={"max_body_mb": 1})
+    project.run(HOME)
+    assert project.column("SELECT outcome FROM fetches ORDER BY hop") == ["ok", "not_html"]
 
 
 @pytest.mark.parametrize(("documents", "message"), [(["html", "docx"], "html, pdf"), (["pdf"], '"html" is needed')])

@@ -98,8 +98,8 @@ class Web(dict):
 
     @property
     def asked(self):
-        """The addresses requested so far, but for robots.txt."""
-        return [entry.url for entry in self.log if not entry.url.endswith("/robots.txt")]
+        """The addresses requested so far, but for robots.txt and tdmrep.json."""
+        return [entry.url for entry in self.log if not entry.url.endswith(("/robots.txt", "/tdmrep.json"))]
 
 
 class _Server(ThreadingHTTPServer):

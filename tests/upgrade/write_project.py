@@ -4,6 +4,7 @@
 
 NAME.tar.xz gets the project, the web of its last night and two tables to score. NAME.json gets what that release said.
 NAME-spam-models.tar.xz gets a model of each evolved method, and its scores.
+NAME-markup.tar.xz gets two projects, of a crawl and of an archive, whose pages a later parser reads differently.
 """
 
 import json
@@ -16,7 +17,8 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from kit import Reply, Web, page, prose
+from kit import Reply, Web, page, prose, write_warc
+from kit.pdf import PICTURE, lines, pdf
 from kit.wiki import as_csv
 
 SUBJECTS = ["Baking", "Gardening", "Sailing"]
@@ -178,6 +180,38 @@ def write_spam_models(program, folder, archive):
                 file.add(folder / name, name, filter=without_this_machine)
 
 
+def markup_pages():
+    menu = "<nav><a href='/'>Home</a> <a href='/code'>Code</a></nav>"
+    posts = "".join(f"<div class='post'><p>{prose(number, 50)}</p></div>" for number in range(4))
+    extras = {
+        "code": "<pre>if warm:\n    rise()</pre><p>10<sup>6</sup> sour&shy;dough cells</p>",
+        "table": "<table><tr><th>Flour<th>Water<th>Salt<tr><td>Rye<td><td>2 g<tr><td>Wheat<td>3 dl<td>1 g</table>",
+        "comments": f"<div class='share-bar'>Share this</div><div class='comments'><h2>4 comments</h2>{posts}</div>",
+    }
+    pages = {name: page(name, text=prose(name, 120), extra=menu + extra) for name, extra in extras.items()}
+    pages["thread"] = f"<title>Thread</title>{menu}<div id='app'></div><noscript>{posts}</noscript>"
+    pages["late"] = f"<title>Late</title>{menu}<div style='visibility:hidden'><h1>Late</h1>{prose('late', 300)}</div>"
+    pages["report"] = pdf(lines([prose(("report", number), 9) for number in range(9)])).decode()
+    pages["scan"] = pdf(PICTURE).decode()
+    return {f"http://a.example/{name}": html for name, html in (pages | {"": page("Home", *pages)}).items()}
+
+
+def write_markup_projects(program, folder, web, archive):
+    web.update(pages := markup_pages())
+    (folder / "markup.json").write_text(json.dumps(pages))
+    write_warc(folder / "pages.warc", pages)
+    environment = os.environ | {"http_proxy": web.origin, "https_proxy": web.origin, "no_proxy": ""}
+    with tarfile.open(archive, "w:xz") as file:
+        for name, flags in (("crawled", []), ("archived", ["--warc", "../pages.warc"])):
+            (folder / name).mkdir()
+            (folder / name / "crawl-classify.toml").write_text(SETTINGS)
+            if not flags:
+                (folder / name / "seeds.csv").write_text("http://a.example/")
+            subprocess.check_call([program, "run", *flags], cwd=folder / name, env=environment)
+        for name in ("crawled", "archived", "markup.json"):
+            file.add(folder / name, name, filter=without_this_machine)
+
+
 if __name__ == "__main__":
     program, name = sys.argv[1:]
     with tempfile.TemporaryDirectory() as scratch, closing(Web()) as web:
@@ -185,5 +219,8 @@ if __name__ == "__main__":
         Path(__file__).with_name(f"{name}.tar.xz").write_bytes(Path(scratch, "archive").read_bytes())
         write_spam_models(
             Path(program).absolute(), Path(scratch), Path(__file__).with_name(f"{name}-spam-models.tar.xz")
+        )
+        write_markup_projects(
+            Path(program).absolute(), Path(scratch), web, Path(__file__).with_name(f"{name}-markup.tar.xz")
         )
     Path(__file__).with_name(f"{name}.json").write_text(json.dumps(said).replace("}, {", "},\n{") + "\n")

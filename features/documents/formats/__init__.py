@@ -44,12 +44,16 @@ def formats() -> dict[str, Format]:
     return {module.name: import_module(f".{module.name}", __name__).FORMAT for module in iter_modules(__path__)}
 
 
+def media_types(wanted: Collection[str]) -> list[str]:
+    return [media_type for name in wanted for media_type in formats()[name].media_types]
+
+
 def may_be_document(content_type: str | None, wanted: Collection[str]) -> bool:
     """Whether a body of this type is worth downloading."""
     media_type = _media_type(content_type)
     if media_type in _DOWNLOAD_TYPES:
         return any(not formats()[name].is_web_page for name in wanted)
-    return media_type in _UNKNOWN_TYPES or any(media_type in formats()[name].media_types for name in wanted)
+    return media_type in _UNKNOWN_TYPES or media_type in media_types(wanted)
 
 
 def format_of(body: bytes, content_type: str | None) -> str | None:

@@ -16,7 +16,8 @@ _META_NAMES = (
 _BY = (
     r"(?i:(?:(?:written|posted|published|authored|words|story|article|text|started|submitted) )?by)"
     r"(?:\b:?|(?=[A-Z][a-z]))"
-    r"|(?i:(?:von|par|por|door|przez)\s|(?:authors?|autor(?:in|a|e)?|auteur|автор|yazar|作者|著者|執筆者|작성자) ?[:：])"
+    r"|(?i:(?:von|par|por|door|przez)\s)"
+    r"|(?i:(?:authors?|autor(?:in|a|e)?|auteur|автор|yazar|作者|著者|執筆者|작성자) ?[:：])"
 )
 _LABEL = re.compile(rf"\W*(?:{_BY}|(?i:(?:about the |post |topic )?authors?\b))\s*")
 _BYLINE = re.compile(rf"(?:^|[|•·●/–—] ?|\d{{4}},? |(?<!ed) (?=By )| (?=started by|posted by))(?:{_BY}|^Author$) ?(.*)")

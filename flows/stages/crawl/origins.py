@@ -1,26 +1,46 @@
 """Remembers each origin's robots.txt and tdmrep.json, as far as they hold opt-outs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from datetime import timedelta
 
 import pyarrow as pa
 
+from ....crawler.contract import HostState
 from ....crawler.history.state import CrawlState
 from ....crawler.opt_outs import OriginFiles, robots_txt_to_keep, tdmrep_to_keep
 from ....store.queries import SQL
 from ....store.urls import origin_of
 from ...context import RunContext
 
+_ABSENCE_LASTS = timedelta(days=7)
 
-def last_origins(run: RunContext) -> dict[str, OriginFiles]:
+
+def _last_origins(run: RunContext) -> dict[str, OriginFiles]:
     return {row.pop("origin"): OriginFiles(**row) for row in run.db.rows(SQL["last_origins"])}
+
+
+def origins_to_ask(run: RunContext, urls: Iterable[str]) -> set[str]:
+    """The origins of these pages whose tdmrep.json is to be fetched tonight."""
+    today = run.started_at.date()
+    settled = {
+        origin
+        for origin, files in _last_origins(run).items()
+        if files.tdmrep_asked_on
+        and (run.request.accept_loss or (not files.tdmrep and today - files.tdmrep_asked_on < _ABSENCE_LASTS))
+    }
+    return set(map(origin_of, urls)) - settled
+
+
+def robots_txts_of(hosts: Mapping[str, HostState]) -> dict[str, str]:
+    return {origin: text for host in hosts.values() for origin, text in host.robots.items() if isinstance(text, str)}
 
 
 def update_origins(
     run: RunContext, state: CrawlState, robots_txts: Mapping[str, str], tdmreps: Mapping[str, bytes]
 ) -> None:
     """Takes tonight's files by their origin, empty where there is none. A file that was not read stays as it was."""
-    known = last_origins(run)
+    known = _last_origins(run)
     for origin in sorted(set(map(origin_of, state.tracked))):
         files = known.get(origin, OriginFiles())
         if origin in robots_txts:

@@ -15,6 +15,7 @@ from ....crawler.frontier.scope import Scope
 from ....crawler.history.state import CrawlState, update_state
 from ....crawler.history.tracking import UrlResult
 from ....crawler.staging import Staging
+from ....crawler.tdmrep import TdmrepFetcher
 from ....crawler.workers.dispatcher import Dispatcher
 from ....store.errors import UserError
 from ....store.queries import SQL
@@ -29,7 +30,7 @@ from .focus import plan_rounds, record_rounds
 from .health import check_health, loss_message
 from .host_limits import record_host_limits, remembered_backoffs_s
 from .last_night import finders, last_night, lost_pages
-from .origins import update_origins
+from .origins import origins_to_ask, robots_txts_of, update_origins
 from .policy import fetch_policy
 from .rendering import record_rendering, render_planner
 from .seed_lists import SeedLists
@@ -55,6 +56,10 @@ def crawl_web(
     scope = Scope(settings.allow_domains, settings.deny_domains, settings.deny_urls, forgotten, settings.documents)
     deadline = time.monotonic() + settings.max_hours * 3600 - lists.seconds
     rendering = render_planner(run, tracker)
+    catching_up = bool(run.db.column(SQL["last_crawl_met_deadline"]))
+    tdmreps = TdmrepFetcher(dispatcher, scope, deadline)
+    if catching_up and not run.trial:  # There may again be no time for this afterwards.
+        tdmreps.fetch(origins_to_ask(run, filter(tracker.is_live, tracker.before)))
 
     def crawl_from(answers: Iterable[Fetch]) -> tuple[Frontier, "Rounds | None", dict[str, UrlResult]]:
         limits = _limits(settings, run.inputs.hops or 0)
@@ -70,7 +75,7 @@ def crawl_web(
             rendering,
             parser_id(selectors),
             deadline,
-            bool(run.db.column(SQL["last_crawl_met_deadline"])),
+            catching_up,
             run.runner.crawl_progress,
             (lambda: not lists.unread(frontier) and rounds.next_round()) if rounds else None,
         )
@@ -94,6 +99,7 @@ def crawl_web(
     except UserError:
         staging.discard()
         raise
+    tdmreps.fetch(origins_to_ask(run, (url for url in state.hops if url_results[url].fetch.copy)))
     record_host_limits(run, dispatcher.hosts, backoffs_s)
     summary.summarise_losses(run, before, lost)
     run.db.execute(SQL["remember"], {"name": "reach", "value": summary.reach_settings(run)})
@@ -101,7 +107,7 @@ def crawl_web(
     record_fetches(run, tracker, url_results | lists.url_results(), {seed.given: seed.url for seed in lists.seeds})
     if rounds:
         record_rounds(run, rounds, len(released - state.hops.keys()))
-    update_origins(run, state, {}, {})
+    update_origins(run, state, robots_txts_of(dispatcher.hosts), tdmreps.files)
     return run, state
 
 
