@@ -3,15 +3,24 @@
 import asyncio
 import time
 from collections import Counter, deque
-from collections.abc import Hashable
+from enum import Enum, auto
 
 _MIN_DOWNLOADS = 8
 _MIN_WINDOW_BYTES = 1 << 20
-_FIRST_GUESS_BYTES = 64 << 10
 _OVERHEAD_BYTES = 2 << 10
 _QUEUE_SHARE_OF_TIMEOUT = 0.1
 _RATE_HISTORY_S = 10
 _SMOOTHING = 1 / 8
+
+
+class Kind(Enum):
+    """Downloads of one kind are taken to be about equally large."""
+
+    SITE_FILE = auto()
+    """Such as robots.txt."""
+    PAGE = auto()
+    KNOWN_PAGE = auto()
+    """It may answer 304."""
 
 
 class DownloadLimit:
@@ -23,11 +32,11 @@ class DownloadLimit:
 
     def __init__(self, max_downloads: int, timeout_s: float) -> None:
         self._max_downloads, self._timeout_s = max_downloads, timeout_s
-        self._waiting: deque[tuple[Hashable, asyncio.Future[None]]] = deque()
+        self._waiting: deque[tuple[Kind, asyncio.Future[None]]] = deque()
         self._running = 0
-        self._expected: Counter[Hashable] = Counter()
+        self._expected: Counter[Kind] = Counter()
         """By kind, how many running downloads are expected to bring bytes."""
-        self._typical_bytes: dict[Hashable, float] = {}
+        self._typical_bytes: dict[Kind, float] = dict.fromkeys(Kind, 64 << 10) | {Kind.SITE_FILE: 4 << 10}
         self._latency_s = 0.0
         self._bytes_by_second: deque[int] = deque([0], maxlen=_RATE_HISTORY_S)
         self._second = int(time.monotonic())
@@ -40,12 +49,11 @@ class DownloadLimit:
     def is_link_full(self) -> bool:
         if self._expected.total() < _MIN_DOWNLOADS:
             return False
-        typical = self._typical_bytes
-        expected = sum(count * typical.get(kind, _FIRST_GUESS_BYTES) for kind, count in self._expected.items())
+        expected = sum(count * self._typical_bytes[kind] for kind, count in self._expected.items())
         return expected >= _MIN_WINDOW_BYTES and expected >= max(self._bytes_by_second) * self.window_s
 
-    async def start(self, kind: Hashable) -> None:
-        """Waits for room. Downloads of one kind are taken to be about equally large."""
+    async def start(self, kind: Kind) -> None:
+        """Waits for room."""
         if self._waiting or not self._has_room():
             self._waiting.append((kind, turn := asyncio.get_running_loop().create_future()))
             await turn
@@ -58,14 +66,14 @@ class DownloadLimit:
             self._second = second
         self._bytes_by_second[-1] += received_bytes
 
-    def record(self, kind: Hashable, size_bytes: int, latency_s: float) -> None:
+    def record(self, kind: Kind, size_bytes: int, latency_s: float) -> None:
         """Learns from an answer."""
         self.count(_OVERHEAD_BYTES)
-        typical = self._typical_bytes.get(kind, _FIRST_GUESS_BYTES)
+        typical = self._typical_bytes[kind]
         self._typical_bytes[kind] = typical + _SMOOTHING * (size_bytes + _OVERHEAD_BYTES - typical)
         self._latency_s += _SMOOTHING * (latency_s - self._latency_s)
 
-    def expect_nothing(self, kind: Hashable) -> None:
+    def expect_nothing(self, kind: Kind) -> None:
         """Gives up a download's part of the window: it has ended, or its host is silent."""
         self._expected[kind] -= 1
         self._admit_waiting()
@@ -77,7 +85,7 @@ class DownloadLimit:
     def _has_room(self) -> bool:
         return self._running < self._max_downloads and not self.is_link_full
 
-    def _admit(self, kind: Hashable) -> None:
+    def _admit(self, kind: Kind) -> None:
         self._running += 1
         self._expected[kind] += 1
 

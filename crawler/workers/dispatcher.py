@@ -6,6 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ...store.urls import host_of, origin_of, server_of, site_of
 from ..access import Access
@@ -32,6 +33,15 @@ class _ServerQueue:
     running_batches: int = 0
     groups: tuple[str, ...] = ()
     """The site and the addresses whose rate it shares."""
+
+
+class _HostKind(NamedTuple):
+    """A shard waits for its last host, so only hosts of one kind share one."""
+
+    is_crowded: bool
+    needs_lookup: bool
+    has_answered: bool
+    is_slow: bool
 
 
 class Dispatcher:
@@ -122,13 +132,14 @@ class Dispatcher:
         has_room = host.pace.answers >= _ANSWERS_BEFORE_SHARING and server.running_batches < 2 * self._workers
         return shared and has_room and origin_of(server.queue[0].url) in host.robots
 
-    def _kind(self, server: _ServerQueue) -> tuple[bool, bool, bool]:
-        """Whether it is crowded, new or slow. A shard waits for its last host, so only hosts of one kind share one."""
-        is_crowded = any(self._hosts_in_group[group] > MAX_REQUESTS_PER_DELAY for group in server.groups)
-        return is_crowded, self._needs_lookup(server), server.host.pace.typical_s >= _SLOW_S
-
-    def _needs_lookup(self, server: _ServerQueue) -> bool:
-        return server.host.addresses is None and self._policy.delay_s > 0
+    def _kind(self, server: _ServerQueue) -> _HostKind:
+        host = server.host
+        return _HostKind(
+            is_crowded=any(self._hosts_in_group[group] > MAX_REQUESTS_PER_DELAY for group in server.groups),
+            needs_lookup=host.addresses is None and self._policy.delay_s > 0,
+            has_answered=host.pace.answers > 0,
+            is_slow=host.pace.typical_s >= _SLOW_S,
+        )
 
     def _send(self, now: float, slice_s: float) -> None:
         while (free := _SHARDS_PER_WORKER * self._workers - len(self._shards)) > 0:
@@ -137,7 +148,7 @@ class Dispatcher:
                 return
             # More hosts make smaller batches, never fewer: hosts with a delay are quick only side by side.
             hosts_per_shard = min(math.ceil(len(ready) / free), _HOSTS_PER_SHARD)
-            filling: dict[tuple[bool, bool, bool], CrawlShard] = {}
+            filling: dict[_HostKind, CrawlShard] = {}
             # Longest queue first, since it ends last.
             for server in sorted(ready, key=lambda server: -len(server.queue)):
                 if not self._is_ready(server, now):  # Another host has taken the last slot of its group.
@@ -147,7 +158,9 @@ class Dispatcher:
                         continue
                     # Others wait for the slots of a crowded host, which it holds until its shard ends.
                     short_s = min(slice_s, _CROWDED_SLICE_DELAYS * self._policy.delay_s)
-                    filling[kind] = CrawlShard([], short_s if kind[0] else slice_s, self._policy, self._selectors)
+                    filling[kind] = CrawlShard(
+                        [], short_s if kind.is_crowded else slice_s, self._policy, self._selectors
+                    )
                 shard = filling[kind]
                 shard.batches.append(self._take_batch(server, now, shard.slice_s, _URLS_PER_SHARD // hosts_per_shard))
                 if len(shard.batches) == hosts_per_shard:

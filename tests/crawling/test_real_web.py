@@ -102,6 +102,19 @@ def test_a_bare_seed_tries_https_first_and_certificates_are_verified(web, projec
     assert "expired" in failed["https://expired.example/"]
 
 
+def test_a_bare_seeds_pages_keep_their_history_when_https_starts_to_work(web, project, monkeypatch, tmp_path):
+    authority = trusted_authority(monkeypatch, tmp_path)
+    for scheme in ("http", "https"):
+        web.update({f"{scheme}://a.example/": page("a", "/1"), f"{scheme}://a.example/1": page("1")})
+    project.set(compute={"processes": 1})
+    project.run("a.example")
+    web.tls["a.example"] = server_tls(authority, "a.example")
+    assert project.night() == {}
+    assert project.column("SELECT url FROM pages ORDER BY url") == ["https://a.example/", "https://a.example/1"]
+    web["https://a.example/"] = Reply("", 500)
+    assert project.night("a.example", "http://a.example/1") == {}
+
+
 def test_a_missing_intermediate_is_fetched_and_trusted_only_under_a_trusted_root(web, project, monkeypatch, tmp_path):
     good, forged = trusted_authority(monkeypatch, tmp_path).create_child_ca(), trustme.CA()
     web["http://ca.example/robots.txt"] = "User-agent: *\nDisallow: /"

@@ -58,6 +58,17 @@ def test_a_classifier_from_the_projects_folder_trains_on_workers_that_lack_it(cl
 
 
 @pytest.mark.usefixtures("backbone_only")
+def test_a_middleware_from_the_projects_folder_runs_on_workers_that_lack_it(cluster, project, web):
+    web["http://a.example/"] = page("a")
+    project.write("mine.py", "class Mine:\n  def process_request(self, request): request.headers['X-Team'] = 'blue'")
+    project.set(compute={"dask_address": cluster.address}, crawl={'scrapy.DOWNLOADER_MIDDLEWARES."mine.Mine"': 1})
+    if not cluster.workers:
+        cluster.add_worker()
+    project.run("a.example")
+    assert {entry.headers["X-Team"] for entry in web.log} == {"blue"}
+
+
+@pytest.mark.usefixtures("backbone_only")
 def test_a_killed_worker_loses_nothing_a_new_one_is_used_and_the_rate_holds(cluster, project, web):
     def replace_the_workers():
         wait_for(lambda: len(web.asked) > 8)
