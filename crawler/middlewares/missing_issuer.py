@@ -26,21 +26,28 @@ class MissingIssuerMiddleware(PolicyMiddleware):
 
     def __init__(self, spider: "ShardSpider") -> None:
         super().__init__(spider)
-        self._issuers: dict[str, bytes | None] = {}
+        self._issuers: dict[str, asyncio.Future[bytes | None]] = {}
         """By origin."""
         self._fetched: dict[str, asyncio.Future[x509.Certificate]] = {}
 
     def process_request(self, request: Request) -> None:
-        request.meta["issuers"] = self._issuers.get(origin_of(url_of(request))) if self._issuers else None
+        issuers = self._issuers.get(origin_of(url_of(request))) if self._issuers else None
+        request.meta["issuers"] = issuers.result() if issuers and issuers.done() else None
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        if not isinstance(exception, DownloadError) or MISSING_ISSUER not in (exception.detail or ""):
+        is_missing = isinstance(exception, DownloadError) and MISSING_ISSUER in (exception.detail or "")
+        if not is_missing or request.meta.get("issuers") or request.meta.get("only_certificates"):
             return None
         if (origin := origin_of(url_of(request))) not in self._issuers:
-            self._issuers[origin] = None
-            with suppress(DownloadError, ValueError, x509.InvalidVersion, x509.DuplicateExtension):
-                self._issuers[origin] = await self._complete(request)
-        return request.copy() if self._issuers[origin] and not request.meta.get("issuers") else None
+            self._issuers[origin] = asyncio.ensure_future(self._find_issuers(request))
+        return request.copy() if await self._issuers[origin] else None
+
+    async def _find_issuers(self, request: Request) -> bytes | None:
+        with suppress(
+            DownloadError, ValueError, x509.InvalidVersion, x509.DuplicateExtension, x509.UnsupportedGeneralNameType
+        ):
+            return await self._complete(request)
+        return None
 
     async def _complete(self, request: Request) -> bytes | None:
         response = await self.spider.download(request.replace(meta={"verbatim_url": True, "only_certificates": True}))
