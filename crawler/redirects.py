@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from ada_url import normalize_url
-
+from ..store.urls import over_https
 from .access import Cookies
 from .contract import Fetch
 from .frontier.graph import Frontier
@@ -28,7 +27,7 @@ class Redirects:
         fetches = self._frontier.fetches
         for url in self._bare_seeds:
             if url not in fetches:
-                secure, secret = _over_https(url), _over_https(self.secret_urls.get(url, url))
+                secure, secret = over_https(url), over_https(self.secret_urls.get(url, url))
                 self._upgraded[secure] = url
                 self.record(Fetch(url, Outcome.REDIRECT, None, _TRIED_FIRST, secure, secret_location=secret))
                 if secure in fetches:
@@ -59,10 +58,6 @@ class Redirects:
         wanting = self._cookies.keys() & urls if self._cookies else set()
         linked = self._frontier.linked(wanting - self._asked_again) if wanting else set()
         return {url: self._cookies[url] for url in wanting - linked}
-
-
-def _over_https(url: str) -> str:
-    return normalize_url(url.replace("http://", "https://", 1))
 
 
 def _needs_plain_http(fetch: Fetch, seed: str) -> bool:

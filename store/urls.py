@@ -61,11 +61,16 @@ def normalise(url: str, base: str | None = None) -> str | None:
 
 
 def with_scheme(typed: str) -> str:
-    """People leave the scheme out. Plain HTTP leads to HTTPS where a site has it, and not the other way round."""
+    """People leave the scheme out. Such an address is known under HTTP, though a crawl tries HTTPS first."""
     typed = typed.strip().strip("<>\"'\u200b\ufeff")
     if typed.startswith("//"):
         return f"http:{typed}"
     return f"http://{typed}" if _HOST_LIKE.match(typed) and not _HAS_SCHEME.match(typed) else typed
+
+
+def over_https(url: str) -> str:
+    """The same address with HTTPS."""
+    return normalize_url(url.replace("http://", "https://", 1))
 
 
 def from_typed(typed: str) -> str | None:

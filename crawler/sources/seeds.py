@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from ...store.errors import UserError
-from ...store.urls import from_typed, without_secrets
+from ...store.urls import from_typed, over_https, without_secrets
 from ...store.user_files.tables import SPREADSHEET_SIGNATURES, parse_table
 from ...store.user_files.text import decode, markup, read_bytes
 from ...store.user_files.topic_labels import URLS_AND_LABELS
@@ -124,8 +124,18 @@ class SeedReader:
     def _fetch(self, lists: list[Seed]) -> dict[str, Fetch]:
         if self._fetch_documents is None:
             raise NeedsRequestsError
-        tasks = {seed.url: Task(seed.url, None, seed.secret_url, wants_document=True) for seed in lists if seed.url}
-        return self._fetch_documents(list(tasks.values()), access_for(lists))
+        access, seeds = access_for(lists), {seed.url: seed for seed in lists if seed.url}
+        secure = {
+            url: Task(over_https(url), None, over_https(seed.secret_url or url), wants_document=True)
+            for url, seed in seeds.items()
+            if seed.is_bare
+        }
+        answers = self._fetch_documents(list(secure.values()), access)
+        found = {url: answers[task.url] for url, task in secure.items() if answers[task.url].document is not None}
+        rest = [
+            Task(url, None, seed.secret_url, wants_document=True) for url, seed in seeds.items() if url not in found
+        ]
+        return found | self._fetch_documents(rest, access)
 
     def _parse(self, data: bytes, source: str, url: str | None, index: IndexReader) -> Iterable[Seed]:
         """`url` is where the list was fetched; None for a file."""

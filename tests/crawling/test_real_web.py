@@ -91,11 +91,16 @@ def test_a_bare_seed_tries_https_first_and_certificates_are_verified(web, projec
     web.tls["unknown.example"] = server_tls(trustme.CA(), "unknown.example")
     web.tls["expired.example"] = server_tls(authority, "expired.example", not_after=datetime(2020, 1, 1, tzinfo=UTC))
     web.update({f"http://{name}.example/": page(name) for name in ("both", "plain", "downgrading")})
+    web["https://secure.example/sitemap.xml"] = "<urlset><url><loc>https://secure.example/1</loc></url></urlset>"
+    web["https://secure.example/1"] = page("listed")
     bad = [f"https://{name}.example/" for name in ("misnamed", "unknown", "expired")]
     project.set(compute={"processes": 1})
-    project.run("secure.example", "both.example", "plain.example", "downgrading.example", *bad)
+    project.run(
+        "secure.example", "secure.example/sitemap.xml", "both.example", "plain.example", "downgrading.example", *bad
+    )
     assert project.column("SELECT url FROM pages ORDER BY url") == [
-        *("http://downgrading.example/", "http://plain.example/", "https://both.example/", "https://secure.example/")
+        *("http://downgrading.example/", "http://plain.example/", "https://both.example/", "https://secure.example/"),
+        "https://secure.example/1",
     ]
     failed = project.mapping("SELECT url, detail FROM fetches WHERE outcome = 'tls_error'")
     assert failed.keys() == set(bad)

@@ -13,6 +13,7 @@ from ....crawler.outcomes import Outcome
 from ....crawler.redirects import Redirects
 from ....crawler.sources.seeds import SeedReader, access_for
 from ....crawler.workers.dispatcher import Dispatcher
+from ....store.urls import over_https
 from ...context import RunContext
 from .seeds import read_seeds
 
@@ -37,7 +38,8 @@ class SeedLists:
 
     def redirects(self, frontier: Frontier) -> Redirects:
         secret_urls = {seed.url: secret for seed in self.seeds if seed.url and (secret := seed.secret_url)}
-        return Redirects(frontier, secret_urls, [seed.url for seed in self.seeds if seed.url and seed.is_bare])
+        bare = [seed.url for seed in self.seeds if seed.url and seed.is_bare]
+        return Redirects(frontier, secret_urls, bare if self._run.settings.crawl.max_redirects else ())
 
     def unread(self, frontier: Frontier) -> set[str]:
         """The rows of tables that answered like a sitemap or a feed, though their address did not show it."""
@@ -54,7 +56,7 @@ class SeedLists:
         """Of the rows that were replaced by their entries."""
         found = {}
         for url in self._reader.list_rows:
-            end = self.answers[url]
+            end = self.answers.get(url) or self.answers[over_https(url)]
             fetch = Fetch(url, Outcome.LINK_LIST, end.http_status, end.detail if end.document is None else None)
             found[url] = UrlResult(fetch, fetch, hop=0)
         return found
