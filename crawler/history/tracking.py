@@ -70,6 +70,8 @@ class Tracker:
     """From old to new, the pages whose history moves with them tonight."""
     diverted: dict[str, str] = field(default_factory=dict)
     """The pages that have begun to redirect to another site, and where to."""
+    has_new_parser: bool = False
+    """The stored pages were last read by another parser, or with other ignored selectors."""
     sources: dict[str, tuple[PageSnapshot, PageSnapshot]] = field(default_factory=dict)
     """The old and new response of a page whose two copies differ by how they were rendered. These are compared."""
 

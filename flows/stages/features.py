@@ -36,6 +36,8 @@ class FeaturesResult:
     is_fresh: np.ndarray
     """For each page of the corpus: it changed, or was no page of the last run."""
     versions: np.ndarray
+    is_only_reparsed: np.ndarray
+    """It has not changed, and a new parser has read it. A new verdict on it is no reason for an alert."""
 
 
 @stage()
@@ -55,7 +57,8 @@ def features(run: RunContext, crawled: CrawlResult, changed: ChangesResult) -> F
     run.note(", ".join([*parts, *(f"{count:,} {quality}" for quality, count in flaws.most_common())]))
     unchanged = run.db.mapping(SQL["last_hops"]).keys() - {change.url for change in changed.changes}
     is_fresh = np.array([url not in unchanged for url in corpus.urls], bool)
-    return FeaturesResult(corpus, is_fresh, np.array([changed.tracked[url].version for url in corpus.urls], np.int32))
+    versions = np.array([changed.tracked[url].version for url in corpus.urls], np.int32)
+    return FeaturesResult(corpus, is_fresh, versions, ~is_fresh & state.tracker.has_new_parser)
 
 
 def _opt_outs(corpus: Corpus, state: CrawlState) -> list[str | None]:

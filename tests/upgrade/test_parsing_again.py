@@ -5,7 +5,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from kit import write_warc
+from kit import page, prose, write_warc
 
 HOME = "http://a.example/"
 NEW = "The loaf rests for an hour after it leaves the oven."
@@ -36,3 +36,16 @@ def test_only_a_real_change_is_reported(source, project, web, vandalism_only, tm
     assert project.column("SELECT url FROM pages WHERE media_type = 'application/pdf'") == [f"{HOME}report"]
     downloaded = {entry.url for entry in web.log if entry.status == 200}
     assert downloaded == {"304": {f"{HOME}code", f"{HOME}scan"}, "whole answers": set(pages)}.get(source, set())
+
+
+def test_verdicts_that_only_a_new_reading_brings_send_no_alert(project, only_stages):
+    only_stages("spam", "clusters")
+    pages = {f"http://a.example/{n}": page("Page", text=prose(n, 80, f"s{n % 2}")) for n in range(16)}
+    pages |= {f"http://b.example/{n}": f"<div><p>{prose(n, 80, 'new')}</div>" for n in range(8)}
+    pages["http://pills.example/"] = f"<div><p>{'cheap pills online pharmacy best price ' * 30}</div>"
+    archive = write_warc(project.folder / "pages.warc", pages)
+    project.set(crawl={"ignore_selectors": ["div"]})
+    project.run(warc=archive)
+    project.set(crawl={"ignore_selectors": []})
+    summary = project.run(warc=archive, recluster=True)
+    assert "note: 1 new spam host" in summary and "note: 1 new cluster" in summary and "attention" not in summary

@@ -6,7 +6,7 @@ from html import unescape
 from itertools import chain
 from typing import Any
 
-from .page_facts import Item, PageFacts, as_list, types_of
+from .page_facts import MAX_VALUE_CHARACTERS, Item, PageFacts, as_list, types_of
 from .placement import is_about_the_page
 
 _META_NAMES = (
@@ -79,10 +79,11 @@ def _marked(facts: PageFacts, only_full_names: bool) -> Iterator[list[str]]:
         if not (is_marked and is_about_the_page(node)):
             continue
         inner = node.css_first("[itemprop=name], [class*=name i], .fn, [rel=author]") or node
-        text = _without_label((inner.attributes.get("content") or inner.text(separator="\n", strip=True)).strip())
+        content = (inner.attributes.get("content") or "")[:MAX_VALUE_CHARACTERS].strip()
+        text = _without_label(content or facts.short_text(inner, "\n"))
         name = _AFTER_NAME.split(text, 1)[0]
         # One word with more after it is usually a label, in some language.
-        if len(text) < 300 and (_looks_like_name(name) if " " in name else name == text and not only_full_names):
+        if _looks_like_name(name) if " " in name else name == text and not only_full_names:
             yield [name]
 
 
@@ -105,7 +106,9 @@ def _without_label(text: str) -> str:
 
 
 def _cleaned(name: str) -> str | None:
-    name = " ".join(unescape(name[:1000]).encode(errors="ignore").decode().split())  # JSON may hold lone surrogates.
+    name = " ".join(
+        unescape(name[:MAX_VALUE_CHARACTERS]).encode(errors="ignore").decode().split()
+    )  # JSON may hold lone surrogates.
     name = _without_label(name).strip(' ,;:|"-–—').removeprefix("@")
     is_name = 1 < len(name) <= _MAX_NAME_CHARACTERS and any(map(str.isalpha, name)) and not _NO_NAME.search(name)
     return name if is_name and name.isprintable() else None

@@ -15,7 +15,10 @@ _SELECTOR = (
 )
 _MAIN = re.compile("Article|Posting|Recipe|Question|Report")
 _OTHER = re.compile("ImageObject|VideoObject|Comment|Answer|Person|Organization|WebSite|Product|^Review$")
+MAX_VALUE_CHARACTERS = 300
 _MAX_ELEMENTS = 120
+_MAX_MAIN_ITEMS = 10
+_MAX_CHARACTERS_READ = 500_000
 _MAX_JSON_CHARACTERS = 1_000_000
 
 Attributes = dict[str, str | None]
@@ -34,6 +37,7 @@ class PageFacts:
     links: list[tuple[list[str], str, LexborNode]] = field(default_factory=list)
     """The relations, address and element of what may link to a canonical address, licence, feed or next page."""
     headlines: list[LexborNode] = field(default_factory=list)
+    _characters_read: int = 0
 
     @cached_property
     def main_items(self) -> list[Item]:
@@ -41,13 +45,21 @@ class PageFacts:
         ranked = [
             (_MAIN.search(types) is None, item) for item in self.items if not _OTHER.search(types := types_of(item))
         ]
-        return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]
+        return [item for _, item in sorted(ranked, key=lambda pair: pair[0])[:_MAX_MAIN_ITEMS]]
 
-    def elements(self, selector: str, *class_parts: str) -> list[tuple[LexborNode, Attributes]]:
+    def elements(self, selector: str, *class_parts: str) -> Iterator[tuple[LexborNode, Attributes]]:
         """The first that match the selector, or have a class with one of the parts. Each part costs a slow search."""
         selector += "".join(f", [class*={part} i]" for part in class_parts if part in self.class_names)
         nodes = {node.mem_id: node for node in self.tree.css(selector)[:_MAX_ELEMENTS]}
-        return [(node, node.attributes) for node in nodes.values() if node.tag not in ("html", "body", "article")]
+        for node in nodes.values():
+            if node.tag not in ("html", "body", "article") and self._characters_read < _MAX_CHARACTERS_READ:
+                yield node, node.attributes
+
+    def short_text(self, node: LexborNode, separator: str) -> str:
+        """Empty if it is long. Reading is limited, since each of many nested elements may hold the whole page."""
+        text = node.text(separator=separator, strip=True) if self._characters_read < _MAX_CHARACTERS_READ else ""
+        self._characters_read += len(text)
+        return text.strip() if len(text) <= MAX_VALUE_CHARACTERS else ""
 
     def meta_values(self, *names: str) -> Iterator[str]:
         return (value for name in names for value in self.meta.get(name, ()))

@@ -65,7 +65,7 @@ def _marked(facts: PageFacts, locale: str, updates: list[date | None]) -> Iterat
         marks = f"{attributes.get('itemprop')} {attributes.get('class')}"
         if node.tag != "time" and not _MARKS_A_DATE.search(marks):
             continue
-        text = node.text(separator=" ", strip=True)
+        text = facts.short_text(node, " ")
         values = (attributes.get("datetime"), attributes.get("content"), attributes.get("title"), text)
         day = _first(first_date(value, locale) for value in values if value and len(value) <= _MAX_LINE_CHARACTERS)
         if day and not _SAYS_OTHER.search(label := f"{marks} {text[:30]}") and is_about_the_page(node):

@@ -51,7 +51,7 @@ def clusters(run: RunContext, features: FeaturesResult, spam: SpamResult) -> Clu
     events = write_tables(run, pages, clustering, past)
     metrics = {f"drift_{name}": value for name, value in drift._asdict().items()} if drift else {}
     run.record_metrics("clusters", settings.model, metrics | _metrics(clustering, past, bool(reason)), chosen=True)
-    _summarise(run, clustering, past, events, reason)
+    _summarise(run, clustering, past, events, reason, features.is_only_reparsed)
     return ClustersResult(clustering.members.ids)
 
 
@@ -69,7 +69,12 @@ def _metrics(clustering: Clustering, past: PreviousClusters, reclustered: bool) 
 
 
 def _summarise(
-    run: RunContext, clustering: Clustering, past: PreviousClusters, events: list[dict[str, Any]], reason: str | None
+    run: RunContext,
+    clustering: Clustering,
+    past: PreviousClusters,
+    events: list[dict[str, Any]],
+    reason: str | None,
+    is_only_reparsed: np.ndarray,
 ) -> None:
     ids = clustering.members.ids
     living, sizes = np.unique(ids[ids >= 0], return_counts=True)
@@ -82,7 +87,9 @@ def _summarise(
         return  # Every cluster of a first clustering is new, which is no news.
     if reason:
         run.note(f"Clustered again, as {reason}")
-    announce = run.note if run.trial else run.attention  # What a trial finds ends with the trial.
+    new = [event["cluster_id"] for event in events if event["event"] in ("born", "split")]
+    is_news = any(2 * is_only_reparsed[ids == cluster_id].sum() <= (ids == cluster_id).sum() for cluster_id in new)
+    announce = run.attention if is_news and not run.trial else run.note  # What a trial finds ends with the trial.
     for kinds, heading, tell in ((("born", "split"), "new", announce), (("died", "merged"), "former", run.note)):
         if found := [_event_phrase(event) for event in events if event["event"] in kinds]:
             tell(f"{counted(len(found), f'{heading} cluster')}: {listed(found, 5)}")

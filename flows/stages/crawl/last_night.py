@@ -58,7 +58,8 @@ def last_night(run: RunContext) -> Tracker:
     if missing:
         copies |= _rebuilt(run, parser, missing)
     tracked |= {url: replace(tracked[url], copy=copies.get(url)) for url in stale}
-    return Tracker(tracked, run.started_at, run.db.mapping(SQL["last_aliases"]))
+    has_new_parser = any(copies[url].parser_id != stale[url].parser_id for url in copies.keys() - missing.keys())
+    return Tracker(tracked, run.started_at, run.db.mapping(SQL["last_aliases"]), has_new_parser=has_new_parser)
 
 
 def is_rebuilt(copy: PageSnapshot | None) -> bool:

@@ -66,7 +66,7 @@ def spam(run: RunContext, crawled: CrawlResult, pages: FeaturesResult) -> SpamRe
         _check_rules(run, extractor, labels, features)
         run.note(f"scored by rules: {labels.shortfall}")
     define_evolved_features(run.db, *((trained.sql, trained.formulas) if trained else ({}, {})))
-    is_spam = record_verdicts(run, corpus, extractor, labels, verdicts)
+    is_spam = record_verdicts(run, corpus, extractor, labels, verdicts, pages.is_only_reparsed)
     spam_urls = frozenset(corpus.urls[page] for page in np.flatnonzero(is_spam))
     return SpamResult(is_spam, corpus.is_original & ~is_spam, spam_urls, list(labels.pages))
 

@@ -24,7 +24,12 @@ def record_absent_spam(run: RunContext, labels: HostLabels) -> None:
 
 
 def record_verdicts(
-    run: RunContext, corpus: Corpus, extractor: HostFeatureExtractor, labels: HostLabels, verdicts: HostScores
+    run: RunContext,
+    corpus: Corpus,
+    extractor: HostFeatureExtractor,
+    labels: HostLabels,
+    verdicts: HostScores,
+    is_only_reparsed: np.ndarray,
 ) -> np.ndarray:
     """Returns whether each page is spam."""
     hosts = extractor.hosts
@@ -67,16 +72,19 @@ def record_verdicts(
         "spam", [(hosts.names[host], f"{status[host]}: {reasons[host]}", doubt[host]) for host in queued]
     )
     _announce(
-        run, [hosts.names[host] for host in np.argsort(-scores, kind="stable") if is_spam[host] & unlabelled[host]]
+        run,
+        [hosts.names[host] for host in np.argsort(-scores, kind="stable") if is_spam[host] & unlabelled[host]],
+        {hosts.names[host] for host in np.unique(hosts.of_page[~is_only_reparsed])},
     )
     spam_hosts, spam_pages = counted(int(is_spam.sum()), "spam host"), counted(int(page_is_spam.sum()), "spam page")
     run.note(f"{spam_hosts} of {len(hosts):,}, and {spam_pages}")
     return page_is_spam
 
 
-def _announce(run: RunContext, flagged: list[str]) -> None:
+def _announce(run: RunContext, flagged: list[str], with_news: set[str]) -> None:
     """Each host once, though it may leave the crawl or dip under the threshold and return."""
     known = set(run.db.column(SQL["announced_hosts"]))
     if new := [host for host in flagged if host not in known]:
-        run.attention(f"{counted(len(new), 'new spam host')}: {listed(new, 10)}")
+        tell = run.note if with_news.isdisjoint(new) else run.attention
+        tell(f"{counted(len(new), 'new spam host')}: {listed(new, 10)}")
         run.db.append("announced_spam", {"host": new})
