@@ -33,7 +33,7 @@ def generated_web(pages: int, seed: int) -> tuple[Web, list[str], dict[str, str]
     """The web, its pages, and the text of each page that needs scripts."""
     draw, web, needed = random.Random(seed), Web(), {}
     words = ["".join(draw.choices("abcdefghiklmnoprstu", k=7)) for _ in range(3000)]
-    for name, code in (("fill", _FILL), ("count", "window.visits = 1")):
+    for name, code in (("fill", _FILL), ("count", "new Image().src = '/hit?' + document.referrer")):
         web[f"{_CDN}/{name}.js"] = Reply(code.encode(), headers={"Content-Type": "text/javascript"})
     templates, per_host = {}, pages // 80
     for template in _PARTIAL:

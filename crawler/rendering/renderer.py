@@ -19,6 +19,7 @@ from ..workers.result_builder import ResultBuilder
 from .errors import NoBrowserError, RenderError
 from .gain import PageContent, gain, shell_gain
 from .resources import Download, PageResources, Resource, ResourceCache, headers_of
+from .screening import may_change_page
 
 if TYPE_CHECKING:
     from .chromium import Chromium
@@ -27,7 +28,7 @@ _TABS = 6  # Most of them wait for a host's delay.
 
 
 @cache
-def worker_chromium() -> "Chromium":
+def _worker_chromium() -> "Chromium":
     """Playwright is optional, and slow to import."""
     try:
         from .chromium import Chromium
@@ -70,12 +71,18 @@ class Renderer:
         is_shell = source.quality == SCRIPT_SHELL
         if when == RenderWhen.IF_SHELL and not is_shell:
             return fetch
-        report = RenderReport(results.record_of(source)["script_hint"])
+        record = results.record_of(source)
+        report = RenderReport(record["script_hint"])
         if not report.hint and (is_shell or when != RenderWhen.ALWAYS):
             return fetch
-        resources = PageResources(page.url, self._download, self._access, self._cache, self._policy.max_body_bytes)
+        document, html = _document_of(page, response)
+        if when == RenderWhen.IF_IT_ADDS and not is_shell:
+            resources = self._resources(page.url)
+            if not await may_change_page(response.url, html, record["scripts"], resources):
+                return replace(fetch, render_report=replace(report, had_outage=resources.had_outage))
+        resources = self._resources(page.url)
         try:
-            copy = await self._render(page, response, resources, results)
+            copy = await _store(page, await self._render(response.url, document, html, resources), results)
         except NoBrowserError as error:
             return replace(fetch, render_report=replace(report, no_browser=str(error)))
         except RenderError as error:
@@ -89,27 +96,32 @@ class Renderer:
         if not report.failure and (added or when == RenderWhen.ALWAYS):
             source = replace(copy, source_body_id=source.body_id, render_gain=added, render_faults=resources.faults)
         report = replace(
-            report, adds=bool(added), had_outage=resources.had_outage, has_sandbox=worker_chromium().has_sandbox
+            report, adds=bool(added), had_outage=resources.had_outage, has_sandbox=_worker_chromium().has_sandbox
         )
         return replace(fetch, copy=source, render_report=report)
 
-    async def _render(
-        self, page: Response, response: HttpResponse, resources: PageResources, results: ResultBuilder
-    ) -> PageSnapshot:
-        chromium, policy = worker_chromium(), self._policy
+    def _resources(self, url: str) -> PageResources:
+        return PageResources(url, self._download, self._access, self._cache, self._policy.max_body_bytes)
+
+    async def _render(self, url: str, document: Resource, html: str, resources: PageResources) -> str:
+        chromium = _worker_chromium()
         from .tab import render_page
 
         async with self._tabs:
-            encoding, source = html_to_unicode(page.content_type, page.body)
-            # The browser must read the body as the parser did, whatever type it has and even if it names no encoding.
-            parameters = (
-                "charset=utf-8" if encoding in ("utf-8", "utf8") else (page.content_type or "").partition(";")[2]
-            )
-            headers = [pair for pair in headers_of(response) if pair[0] != "content-type"]
-            document = Resource(200, [*headers, ("content-type", f"text/html;{parameters}")], page.body)
-            html = await render_page(await chromium.browser(), response.url, document, source, resources, policy)
-        # The byte-order mark wins over any encoding that the page declares.
-        rendered = await results.add(replace(page, body=codecs.BOM_UTF8 + html.encode()))
-        if rendered.copy is None:
-            raise RenderError(rendered.detail)
-        return rendered.copy
+            return await render_page(await chromium.browser(), url, document, html, resources, self._policy)
+
+
+def _document_of(page: Response, response: HttpResponse) -> tuple[Resource, str]:
+    """The browser must read the body as the parser did, whatever its type is and even if it names no encoding."""
+    encoding, html = html_to_unicode(page.content_type, page.body)
+    parameters = "charset=utf-8" if encoding in ("utf-8", "utf8") else (page.content_type or "").partition(";")[2]
+    headers = [pair for pair in headers_of(response) if pair[0] != "content-type"]
+    return Resource(200, [*headers, ("content-type", f"text/html;{parameters}")], page.body), html
+
+
+async def _store(page: Response, html: str, results: ResultBuilder) -> PageSnapshot:
+    # The byte-order mark wins over any encoding that the page declares.
+    rendered = await results.add(replace(page, body=codecs.BOM_UTF8 + html.encode()))
+    if rendered.copy is None:
+        raise RenderError(rendered.detail)
+    return rendered.copy

@@ -72,7 +72,7 @@ class ResourceCache:
 
     async def _load(self, key: object, load: Callable[[], Awaitable[Resource]]) -> Resource:
         resource = await load()
-        if resource.is_transient:
+        if resource.is_transient or resource.status in (401, 403):  # Another page may have the right cookie.
             del self._entries[key]
             return resource
         self._sizes[key] = len(resource.body) + _ENTRY_BYTES

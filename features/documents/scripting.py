@@ -23,7 +23,7 @@ _TEMPLATES = "[v-cloak], [v-for], [v-repeat], [ng-repeat], [ng-cloak], [data-ng-
 _APP_SCRIPTS = "body script, script[type=module]"
 _WAITING = re.compile(r"(?i)\W*(?:loading|please wait)\b|.*(?:…|\.\.\.)$")
 _PLACEHOLDER = re.compile(r"\{\{[^{}]+\}\}")
-_WRITES_MARKUP = re.compile(
+WRITES_MARKUP = re.compile(
     r"innerHTML|innerText|textContent|insertAdjacent|document\.write|createTextNode|attachShadow"
     r"|\.(?:append|appendChild|prepend|replaceChildren|html|text|load|mount|render)\(|\bimport\b"
 )
@@ -43,7 +43,7 @@ def script_hint(tree: LexborHTMLParser, scripts: list[str], inline_scripts: list
     """`content` is the text outside menus and lists of links."""
     if not (scripts or inline_scripts):
         return 0
-    if not scripts and not any(_WRITES_MARKUP.search(script.text()) for script in tree.css("script")):
+    if not scripts and not any(WRITES_MARKUP.search(script.text()) for script in tree.css("script")):
         return 0
     is_thin = sum(map(len, content)) <= _MAX_THIN_CHARACTERS
     has_target = (

@@ -169,7 +169,6 @@ CHANGES = [
 
 
 def test_clocks_counters_tokens_and_rotation_are_no_change_but_new_text_on_every_page_is(web, project):
-    project.set(crawl={"render": "never"})
     urls = {f"http://h{case}.example/{number}": case for case in range(len(NO_CHANGE + CHANGES)) for number in range(4)}
     project.set(crawl={"ignore_selectors": ["#weather"]})
     for which in (0, 1):

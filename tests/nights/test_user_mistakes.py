@@ -99,7 +99,6 @@ def test_no_crawl_says_what_needs_a_crawl_and_keeps_the_nights_alerts(labelled, 
 
 
 def test_the_results_alone_are_enough_to_go_on(web, project, vandalism_only):
-    project.set(crawl={"render": "never"})
     web[A], web[f"{A}hub"] = page("home", "/hub", "/p", "/q"), page("hub", "/behind")
     web.otherwise = lambda request: page(request.path, extra='<script src="//stats.example/s.js"></script>')
     project.run(A)

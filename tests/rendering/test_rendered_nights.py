@@ -114,6 +114,13 @@ def test_without_the_extra_the_summary_says_what_to_install(sites, project, monk
         project.run()
 
 
+def test_a_sample_whose_scripts_cannot_change_it_starts_no_browser(web, project, backbone_only):
+    web[PLAIN] = page("Plain", extra="<div id=advert></div><script src=gone.js></script><script src=n.js></script>")
+    web[f"{PLAIN}n.js"] = script("fetch('/counted')")
+    assert "tried on 1 page to which it added nothing" in project.run(PLAIN)
+    assert web.asked == [PLAIN, PLAIN, f"{PLAIN}gone.js", f"{PLAIN}n.js"]
+
+
 def test_a_killed_run_leaves_no_browser_and_no_files(chromium, sites, project, tmp_path):
     sites[f"{APP}data"] = lambda request: time.sleep(20)
     sites[f"{CDN}fill.js"] = script(f"{FILL}; fetch('/started')")
