@@ -57,24 +57,25 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--modes", nargs="+", default=["never", "auto", "always"], help='"always" takes minutes')
+    parser.add_argument("--share", type=float, default=0.2, help='of the pages, for "always"; 1 takes minutes')
     arguments = parser.parse_args()
     warm_up()
     web, urls, needed = generated_web(arguments.pages, arguments.seed)
+    some = random.Random(arguments.seed).sample(urls, round(arguments.share * len(urls)))
     seconds = {}
-    for mode in arguments.modes:
-        with proxied(web), new_project(urls, f'{REPLAY_SETTINGS}hops = 0\nrender = "{mode}"\n') as project:
+    for mode, seeds in (("never", urls), ("auto", urls), ("always", some)):
+        with proxied(web), new_project(seeds, f'{REPLAY_SETTINGS}hops = 0\nrender = "{mode}"\n') as project:
             cost = run(project)
             pages = query(project, "SELECT url, text, rendered FROM pages")
-        found = sum(url in needed and needed[url] in text for url, text, _ in pages)
+        found = [needed[url] in text for url, text, _ in pages if url in needed]
         seconds[mode] = cost.wall_s
         print(
-            f"{mode}: {found} of {len(needed)} have their text; {sum(page[2] for page in pages):,} of {len(pages):,} "
-            f"rendered; {cost.wall_s:.1f} s, {cost.peak_gb:.1f} GB",
+            f"{mode}: {sum(found)} of {len(found)} have their text; {sum(page[2] for page in pages):,} of "
+            f"{len(pages):,} are rendered; {cost.wall_s:.1f} s",
             flush=True,
         )
-    if {"auto", "always"} <= seconds.keys():
-        print(f"auto takes {seconds['auto'] / seconds['always']:.2f} of the time of always")
+    all_s = seconds["never"] + (seconds["always"] - seconds["never"]) / arguments.share
+    print(f"auto takes {seconds['auto'] / all_s:.2f} of the {all_s:.0f} s that always takes for all pages")
 
 
 if __name__ == "__main__":

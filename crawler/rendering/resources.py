@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scrapy import Request
 from scrapy.http import Response
 
-from ...store.urls import host_of, normalise, origin_of
+from ...store.urls import host_of, normalise, origin_of, owner_of
 from ..access import Access
 from ..address_guard import port_of
 from ..outcomes import DownloadError
@@ -128,7 +128,7 @@ class PageResources:
         if (url := normalise(requested)) is None:
             return False
         logins, private = self._access.logins, self._access.private_endpoints
-        if origin_of(url) in logins and origin_of(self._url) not in logins:
+        if origin_of(url) in logins and origin_of(self._url) not in logins and owner_of(url) != owner_of(self._url):
             return False
         page, target = ((host_of(one), port_of(origin_of(one))) for one in (self._url, url))
         return target not in private or page in private
