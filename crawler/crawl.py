@@ -41,8 +41,8 @@ class Crawl:
     """The last run met its deadline. Stored links then show the whole web at once, and the oldest pages go first."""
     progress: Callable[[int, int], None]
     """Told how many addresses are done, and how many are waiting."""
-    next_round: Callable[[], bool] | None = None
-    """Of a focused crawl: chooses more addresses once all are answered, and says whether it did."""
+    next_round: Callable[[], list[str]] | None = None
+    """Of a focused crawl: chooses more addresses, once all are answered."""
     _is_choosing: bool = field(default=False, init=False)
     _asked_as_lists: set[str] = field(default_factory=set, init=False)
     _probes: set[str] = field(default_factory=set, init=False)
@@ -126,10 +126,11 @@ class Crawl:
             return (last_tried, item[0]) if self.catching_up else (item[0], int(last_tried))
 
         to_render = self.rendering.urls_to_fetch_again()
-        may_choose = self._is_choosing and not to_render
-        while not (untried := self.frontier.untried()) and may_choose and self.next_round and self.next_round():
-            pass
-        urls = [url for _, url in sorted(untried, key=urgency)]
+        while not (urls := [url for _, url in sorted(self.frontier.untried(), key=urgency)]):
+            chosen = self.next_round() if self.next_round and self._is_choosing and not to_render else []
+            # A run that resumes has the answers of its first rounds already.
+            if (urls := [url for url in chosen if url not in self.frontier.fetches]) or not chosen:
+                break
         urls += sorted(self._probes - self.frontier.fetches.keys()) + to_render
         # An address may be wanted both as a list and as a page. It is requested as one of them at a time.
         lists = {address_of(url) for url in urls if is_list(url)}

@@ -1,7 +1,7 @@
 """The graph that a crawl has seen so far, in the form that planning needs."""
 
 from array import array
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import partial
 
@@ -73,10 +73,9 @@ class Frontier:
         self._is_chosen, self._arrays = is_chosen, None
         self._columns["is_chosen"] = array("q", map(is_chosen, self.urls))
 
-    def choose(self, nodes: np.ndarray) -> None:
-        self._arrays = None
-        for node in nodes.tolist():
-            self._columns["is_chosen"][node] = True
+    def choose(self, nodes: Iterable[int]) -> None:
+        for node in nodes:
+            self._columns["is_chosen"][node], self._arrays = True, None
 
     def record(self, fetch: Fetch) -> None:
         node, columns = self._number(fetch.url), self._columns

@@ -22,6 +22,7 @@ WEIGHTS = {
 }
 KINDS = list(dict.fromkeys(kind for _, kind in WEIGHTS.values()))
 _INTERCEPT = 0.5
+_LEAST_WORTH = 0.02
 _MAX_FITTED_ROWS = 4_000
 _PENALTY = 20
 
@@ -46,7 +47,9 @@ class LinkScorer:
         self._weights = np.append(np.maximum(weights[:-1], 0), weights[-1])
 
     def predict(self, evidence: np.ndarray) -> np.ndarray:
-        return expit(np.einsum("ij,j", evidence, self._weights[:-1]) + self._weights[-1])
+        """Never quite 0: any page may have a good link."""
+        chance = expit(np.einsum("ij,j", evidence, self._weights[:-1]) + self._weights[-1])
+        return _LEAST_WORTH + (1 - _LEAST_WORTH) * chance
 
     def contributions(self, evidence: np.ndarray) -> np.ndarray:
         """(links, `KINDS`): how far each kind of evidence puts a link above the average of these links."""

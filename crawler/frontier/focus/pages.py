@@ -23,7 +23,7 @@ _UNJUDGED = 0.5
 class FocusPages:
     """Every list has one element for each page of `web`."""
 
-    def __init__(self, guidance: Guidance, page_store: PageStore, spam: SpamScreen) -> None:
+    def __init__(self, guidance: Guidance, page_store: PageStore, spam: SpamScreen, seeds: Sequence[str]) -> None:
         self.web = SeenWeb()
         self._guidance, self._page_store, self._spam = guidance, page_store, spam
         self._records: dict[str, int] = {}
@@ -33,7 +33,7 @@ class FocusPages:
         self._host_numbers: dict[str, int] = {}
         self._hosts: list[int] = []
         self._labels: dict[str, int] = {}
-        self.seeds: list[str] = []
+        self._seeds = seeds
 
     def add(self, copies: Mapping[str, PageSnapshot], listed: Mapping[str, Sequence[str]]) -> None:
         """Reads the copies that are new. `listed` gives what some lead to besides their links."""
@@ -70,7 +70,7 @@ class FocusPages:
         web, labels = self.web, np.full(len(self._hosts), UNKNOWN)
         pages = web.page_of[web.numbers(list(self._labels))]
         labels[pages[pages >= 0]] = np.array(list(self._labels.values()), int)[pages >= 0]
-        is_seed, is_spam = self._among(self.seeds), self._is_spam()
+        is_seed, is_spam = self._among(self._seeds), self._is_spam()
         is_worthless = is_spam | np.array(self._is_empty_or_copy, bool)
         if not (labels >= 0).any():
             labels[is_seed & ~is_worthless & (labels == UNKNOWN)] = 0
@@ -101,7 +101,7 @@ class FocusPages:
 
     def _is_spam(self) -> np.ndarray:
         by_host = np.array([self._spam.is_spam_host(host) for host in self._host_numbers], bool)[self._hosts]
-        return by_host | self._among(sorted(self._guidance.spam_pages & self._records.keys()))
+        return by_host | self._among(sorted(self._spam.pages & self._records.keys()))
 
 
 def _with_links(row: dict[str, list], urls: Sequence[str]) -> dict[str, list]:

@@ -29,7 +29,7 @@ class Reason(StrEnum):
     OFF_TOPIC_LIST = "it is a sitemap or a feed of a page that is off topic"
 
 
-def with_evidence(reason: Reason, contributions: np.ndarray) -> list[str]:
+def with_evidence(reason: Reason, contributions: np.ndarray) -> np.ndarray:
     """For each row, the reason with the kinds of evidence that spoke most for and against the link."""
     names = [*KINDS, ""]
     texts = np.array(
@@ -40,6 +40,5 @@ def with_evidence(reason: Reason, contributions: np.ndarray) -> list[str]:
         object,
     )
     nothing = np.full((len(contributions), 1), _NOTABLE)
-    return texts[
-        np.hstack([contributions, nothing]).argmax(axis=1), np.hstack([-contributions, nothing]).argmax(axis=1)
-    ].tolist()
+    best, worst = (np.hstack([sign * contributions, nothing]).argmax(axis=1) for sign in (1, -1))
+    return texts[best, worst]

@@ -14,6 +14,7 @@ SAMPLE_PAGES = 12
 class SpamScreen:
     def __init__(self, guidance: Guidance, page_store: PageStore) -> None:
         self._guidance, self._page_store = guidance, page_store
+        self.pages = guidance.spam_pages
         self._samples: dict[str, dict[str, PageEntry]] = {}
         self.flagged: dict[str, str] = {}
         """Tonight's hosts, each with the reason."""
@@ -22,7 +23,7 @@ class SpamScreen:
         return host in self.flagged or host.removeprefix("www.") in self._guidance.spam_hosts
 
     def is_spam(self, url: str) -> bool:
-        return url in self._guidance.spam_pages or self.is_spam_host(host_of(url))
+        return url in self.pages or self.is_spam_host(host_of(url))
 
     def add(self, copies: Mapping[str, PageSnapshot]) -> None:
         """Judges each host again whose first pages are among these."""

@@ -77,7 +77,7 @@ def crawl_web(
             deadline,
             catching_up,
             run.runner.crawl_progress,
-            (lambda: not lists.unread(frontier) and rounds.next_round()) if rounds else None,
+            (lambda: [] if lists.unread(frontier) else rounds.next_round()) if rounds else None,
         )
         return frontier, rounds, crawl.run(answers)
 
