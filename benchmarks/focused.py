@@ -1,7 +1,7 @@
 """The share of a subject that a focused crawl finds from eight seeds, beside the usual crawlers.
 
 A subject has n pages. Both figures leave out the seeds: the share of the others among the first 2n requests, and among
-the first 2n pages. They differ where links are dead. Requests are counted at the replayed server, without robots.txt.
+the first 2n pages. They differ where links are dead. Requests are counted at the server, without robots.txt and tdmrep.json.
 """
 
 import argparse
@@ -34,7 +34,7 @@ class LoggedWeb(Web):
         self.add(source)
 
     def served(self, url: str, status: int) -> None:
-        if not url.endswith("/robots.txt"):
+        if not url.endswith(("/robots.txt", "/tdmrep.json")):
             self.log.append((url, status))
 
 
