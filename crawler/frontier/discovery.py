@@ -122,10 +122,10 @@ class Discovery:
         if fetch.document is None:
             return fetch
         try:
-            sitemap = read_sitemap(fetch.document, "it")
+            sitemap = read_sitemap(fetch.document, "it", self._max_entries)
         except UserError as error:
             return replace(fetch, outcome=Outcome.BAD_RESPONSE, detail=str(error), document=None)
-        return self._answer(fetch, _keys(sitemap.addresses[: self._max_entries], fetch.url, _MARK * sitemap.is_index))
+        return self._answer(fetch, _keys(sitemap.addresses, fetch.url, _MARK * sitemap.is_index))
 
     @staticmethod
     def _answer(fetch: Fetch, keys: list[str]) -> Fetch:

@@ -130,7 +130,7 @@ class SeedReader:
             for url, seed in seeds.items()
             if seed.is_bare
         }
-        answers = self._fetch_documents(list(secure.values()), access)
+        answers = self._fetch_documents(list(secure.values()), access) if secure else {}
         found = {url: answers[task.url] for url, task in secure.items() if answers[task.url].document is not None}
         rest = [
             Task(url, None, seed.secret_url, wants_document=True) for url, seed in seeds.items() if url not in found

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from ...store.errors import UserError
+from ...store.urls import normalise
 from ..contract import Fetch
 from .seed import Seed
 from .sitemaps import Sitemap, read_sitemap
@@ -63,7 +64,9 @@ class IndexReader:
             raise UserError(str(fetch.detail or fetch.outcome) if fetch else "no http or https address")
         sitemap = read_sitemap(fetch.document, name)
         self.remarks += sitemap.remarks
-        return sitemap
+        # A feed may give an address from its own root.
+        addresses = [(given.startswith("/") and normalise(given, fetch.url)) or given for given in sitemap.addresses]
+        return sitemap._replace(addresses=addresses)
 
     def earlier_seeds(self, sitemap: str) -> list[Seed]:
         """The last night's seeds that came from this sitemap, or through this index."""

@@ -6,6 +6,7 @@ import pytest
 from kit import Reply, command, page, redirect
 
 from crawl_classify.crawler.frontier import discovery, plan
+from crawl_classify.crawler.sources.sitemaps import read_sitemap
 from crawl_classify.report.explain import facts_about
 from crawl_classify.store.reading import open_results
 
@@ -100,9 +101,19 @@ def test_discover_ends_at_its_limits(project, web, monkeypatch):
     assert sum(url.startswith(A) for url in web.asked) == 20
 
 
+@pytest.mark.parametrize(
+    "start, entry, end",
+    [("<rss><channel>", "<item><link>{}</link></item>", "</channel></rss>"), ("# Ours\r", " {}\r\n\n", "")],
+)
+def test_only_the_first_entries_of_a_long_list_are_read(start, entry, end):
+    urls = [f"{A}{number}" for number in range(5)]
+    document = (start + "".join(map(entry.format, urls)) + end).encode()
+    assert [read_sitemap(document, "it", limit).addresses for limit in (3, 5, None)] == [urls[:3], urls, urls]
+
+
 def test_a_row_may_be_a_feed_or_a_sitemap(project, web):
     web.otherwise = lambda handler: page(handler.path)
-    web[A + "feed/"], web[B + "index.php?x=1"] = feed(A + "post", A + "own"), feed(B + "post")
+    web[A + "feed/"], web[B + "index.php?x=1"] = feed("/post", A + "own"), feed(B + "post")
     web[C + "sitemap.xml"], web[C + "1.xml"] = index(C + "1.xml"), urlset(C + "listed", "http://10.0.0.5/")
     rows = ["url,label", f"{A}feed/,Pots", f"{A}own,Sails", f"{B}index.php?x=1,Kilns", f"{C}sitemap.xml,", f"{C}rss,"]
     labels = {A + "post": "Pots", A + "own": "Sails", B + "post": "Kilns", C + "listed": "", C + "rss": ""}

@@ -160,6 +160,17 @@ def test_it_crosses_hubs_reads_feeds_and_stops_at_hops(project, web, backbone_on
     assert project.mapping("SELECT url, hop FROM pages") == hops
 
 
+def test_little_to_learn_from(project, web, backbone_only):
+    a = "http://a.example/"
+    project.set(crawl=FOCUSED)
+    with pytest.raises(UserError, match="Every seed failed"):
+        project.run(a)
+    web[a], web[a + "1"] = '<a href="/1"></a><a href="/2"></a>', "<p>the</p>"
+    for rows in ([a], ["url,label", f"{a},none"]):
+        project.run(*rows)
+        assert pages(project) == {a, a + "1"}
+
+
 @given(st.integers(0, 2**32), st.integers(1, 60), st.integers(1, 30))
 def test_selection_keeps_to_its_limits_in_any_order(seed, count, size):
     draw = np.random.default_rng(seed)
