@@ -55,13 +55,18 @@ class CrawlState:
         tracked = dict(self.tracked)
         for url in self.hops.keys() & self.before.keys():
             # A page whose last copy was pruned cannot be compared, and needs a version of its own all the same.
-            if url in changed or self.before[url].copy is None:
+            if url in changed or self.before[url].copy is None or self._has_other_rendering(url):
                 page = tracked[url] = replace(tracked[url], version=self.before[url].version + 1)
                 if url in changed:
                     page.last_changed = self.tracker.now
                     if self.tracker.findings.get(url) != Finding.VANDALISED:
                         page.record_before_vandalism = None
         return tracked
+
+    def _has_other_rendering(self, url: str) -> bool:
+        """The page has gained or lost the text of its scripts. That is no change, but its stored text is another."""
+        old, new = self.before[url].copy, self.tracked[url].copy
+        return url in self.tracker.sources and bool(old and new and (old.render_gain or 0) != (new.render_gain or 0))
 
     def entries(self, urls: Iterable[str]) -> list[PageEntry]:
         """Those of these addresses that have a stored copy, in alphabetical order."""

@@ -75,7 +75,7 @@ class RenderPlanner:
         return [] if self.no_browser else sorted(self._again)
 
     def accept(self, fetch: Fetch) -> bool:
-        """False for a second request that failed, since the first answer is better."""
+        """False for a second request that failed or met a wall, since the first answer is better."""
         url, is_second = fetch.url, fetch.url in self._again
         self._again.discard(url)
         if url in self._chosen:
@@ -84,7 +84,7 @@ class RenderPlanner:
             self._tried.add(url)
             self.reports[url] = report
             self.no_browser = self.no_browser or report.no_browser
-        return not is_second or fetch.copy is not None
+        return not is_second or bool(fetch.copy and (report or fetch.copy.quality in RENDERABLE))
 
     def plan(self, url_results: Mapping[str, UrlResult]) -> bool:
         """Chooses among tonight's pages, which are then fetched again. False if there is none to choose."""
@@ -133,7 +133,7 @@ class RenderPlanner:
         return {url for urls in needed for url in urls} - self._tried
 
     def _new_samples(self, groups: Mapping[_PageGroup, list[str]], pages: Mapping[str, PageSnapshot]) -> set[str]:
-        """Each sample that added something pays for two more, so only useless ones are limited."""
+        """Each sample that added something allows one more, so only useless ones are limited."""
         now, sizes, sampled = self._tracker.now, Counter[str](), set(self._samples.values())
         for group, urls in groups.items():
             sizes[group.server] += len(urls)

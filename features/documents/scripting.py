@@ -24,9 +24,10 @@ _APP_SCRIPTS = "body script, script[type=module]"
 _WAITING = re.compile(r"(?i)\W*(?:loading|please wait)\b|.*(?:…|\.\.\.)$")
 _PLACEHOLDER = re.compile(r"\{\{[^{}]+\}\}")
 WRITES_MARKUP = re.compile(
-    r"innerHTML|innerText|textContent|insertAdjacent|document\.write|createTextNode|attachShadow"
-    r"|\.(?:append|appendChild|prepend|replaceChildren|html|text|load|mount|render)\(|\bimport\b"
+    r"(?:inner|outer)HTML|innerText|textContent|insertAdjacent|document\.write|createTextNode|attachShadow"
+    r"|\.(?:append|appendChild|prepend|replaceChildren|replaceWith|after|html|text|load|mount|render)\(|\bimport\b"
 )
+_LOADS_CODE = re.compile(r"\b(?:eval|Function|createElement)\(")
 
 
 class ScriptHint(IntFlag):
@@ -43,9 +44,10 @@ def script_hint(tree: LexborHTMLParser, scripts: list[str], inline_scripts: list
     """`content` is the text outside menus and lists of links."""
     if not (scripts or inline_scripts):
         return 0
-    if not scripts and not any(WRITES_MARKUP.search(script.text()) for script in tree.css("script")):
-        return 0
     is_thin = sum(map(len, content)) <= _MAX_THIN_CHARACTERS
+    codes = (script.text() for script in (() if scripts else tree.css("script")))
+    if not (scripts or any(WRITES_MARKUP.search(code) or (is_thin and _LOADS_CODE.search(code)) for code in codes)):
+        return 0
     has_target = (
         any(_is_waiting(block) for block in content if len(block) <= _MAX_WAITING_CHARACTERS)
         or tree.css_first(_CONTAINERS) is not None

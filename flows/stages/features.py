@@ -37,7 +37,7 @@ class FeaturesResult:
     """For each page of the corpus: it changed, or was no page of the last run."""
     versions: np.ndarray
     is_only_reparsed: np.ndarray
-    """It has not changed, and a new parser has read it. A new verdict on it is no reason for an alert."""
+    """It has not changed, but is parsed or rendered in a new way. A new verdict on it is no reason for an alert."""
 
 
 @stage()
@@ -58,7 +58,8 @@ def features(run: RunContext, crawled: CrawlResult, changed: ChangesResult) -> F
     unchanged = run.db.mapping(SQL["last_hops"]).keys() - {change.url for change in changed.changes}
     is_fresh = np.array([url not in unchanged for url in corpus.urls], bool)
     versions = np.array([changed.tracked[url].version for url in corpus.urls], np.int32)
-    return FeaturesResult(corpus, is_fresh, versions, ~is_fresh & state.tracker.has_new_parser)
+    is_reread = np.array([state.tracker.has_new_parser or url in state.tracker.sources for url in corpus.urls], bool)
+    return FeaturesResult(corpus, is_fresh, versions, ~is_fresh & is_reread)
 
 
 def _opt_outs(corpus: Corpus, state: CrawlState) -> list[str | None]:

@@ -80,6 +80,7 @@ def test_rendering_alone_is_no_change_but_new_data_is(chromium, sites, project, 
     night("never")
     assert "1 page needs a browser" in str(project.summary.notes)
     assert (night(), rendered(project)) == ({}, [APP, BLOG])
+    assert project.column("SELECT text FROM pages_at(1) WHERE url = ?", APP) == [""]
 
     good = {url: sites[url] for url in (f"{APP}data", f"{BLOG}data")}
     sites.update(dict.fromkeys(good, Reply("", 503)))
@@ -132,3 +133,11 @@ def test_a_killed_run_leaves_no_browser_and_no_files(chromium, sites, project, t
         assert any(folder.iterdir()) and any("chrom" in member.name() for member in members)
         run.kill()
         wait_for(lambda: all_ended(members) and not folder.exists(), 15)
+
+
+def test_a_blanked_page_that_keeps_its_scripts_is_a_change_and_an_empty_app_an_outage(web, project, vandalism_only):
+    project.set(crawl={"render": "never"})
+    for text in (prose(1, 120), ""):
+        web[BLOG], web[APP] = (f"<title>Home</title><div id={name}>{text}</div>{SCRIPT}" for name in ("post", "root"))
+        changes = project.night(APP, BLOG)
+    assert changes == {BLOG: "changed"}

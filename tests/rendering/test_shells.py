@@ -17,6 +17,7 @@ APP = "<script src=app.js></script>"
         (f"<h1>Shop</h1><div id=root><p>Wird geladen…</p></div><p>Made with care.</p>{APP}", "script_shell", 7),
         (f"<h1>List</h1><ul><li v-for='item in items'>{{{{ item.name }}}}</ul>{APP}", "script_shell", 7),
         ("<body><script>document.write('Hello')</script>", "script_shell", 7),
+        ("<div id=root></div><script>eval(unpack('0a1b'))</script>", "script_shell", 7),
         (f"<html data-rendered><nav><a href=/a>A</a></nav><div id=app></div>{APP}", "ok", 7),
         (page("Hours", text="Open on Mondays.", extra=f"<div id=fb-root></div>{APP}"), "ok", 7),
         (page("Templates", text="Write {{ name }} in a template.", extra=APP), "ok", 3),
