@@ -46,7 +46,7 @@ class Host:
         self.give_up(Outcome.HOST_DOWN, f"no more requests after {MAX_FAILURES_IN_A_ROW} failures in a row")
 
 
-class Hosts:
+class HostRegistry:
     def __init__(self, policy: FetchPolicy) -> None:
         self._hosts: dict[str, Host] = defaultdict(lambda: Host(policy))
         self.access = Access()

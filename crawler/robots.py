@@ -15,7 +15,7 @@ from scrapy.http import Response
 from ..store.urls import normalise, origin_of
 from .contract import Fetch, FetchPolicy
 from .headers import PRODUCT_TOKEN
-from .hosts import Host, Hosts
+from .hosts import Host, HostRegistry
 from .outcomes import UNREACHABLE, DownloadError, Outcome
 from .responses import redirect_target
 from .retries import error_retries, status_retries
@@ -59,7 +59,7 @@ def _rules(robots_txt: str) -> Protego:
 
 
 class RobotsReader:
-    def __init__(self, download: Callable[[Request], Awaitable[Response]], hosts: Hosts, policy: FetchPolicy) -> None:
+    def __init__(self, download: Callable[[Request], Awaitable[Response]], hosts: HostRegistry, policy: FetchPolicy) -> None:
         self._download, self._hosts, self._policy = download, hosts, policy
         self._shared: dict[str, asyncio.Future[_Answer]] = {}
         """Where redirects to other hosts led. Many hosts may lead to one file."""

@@ -14,7 +14,7 @@ from scrapy.http import Response
 from ..store.errors import user_errors
 from .contract import CrawlShard, FetchPolicy, ShardResult
 from .host_fetcher import HostFetcher
-from .hosts import Hosts
+from .hosts import HostRegistry
 from .middlewares.address_guard import AddressLearnedError
 from .outcomes import DownloadError, Outcome
 from .rendering.renderer import Renderer
@@ -32,7 +32,7 @@ class ShardSpider(Spider):
     def __init__(self, policy: FetchPolicy, parser: Sandbox, started: "asyncio.Future[ShardSpider]") -> None:
         super().__init__()
         self.policy, self._parser, self._started = policy, parser, started
-        self.hosts = Hosts(policy)
+        self.hosts = HostRegistry(policy)
         self.robots = RobotsReader(self.download, self.hosts, policy)
         self.renderer = Renderer(self.download, policy, self.hosts.access)
         self._shards: asyncio.Queue[tuple[CrawlShard, asyncio.Future[ShardResult]] | None] = asyncio.Queue()
