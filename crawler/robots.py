@@ -59,7 +59,9 @@ def _rules(robots_txt: str) -> Protego:
 
 
 class RobotsReader:
-    def __init__(self, download: Callable[[Request], Awaitable[Response]], hosts: HostRegistry, policy: FetchPolicy) -> None:
+    def __init__(
+        self, download: Callable[[Request], Awaitable[Response]], hosts: HostRegistry, policy: FetchPolicy
+    ) -> None:
         self._download, self._hosts, self._policy = download, hosts, policy
         self._shared: dict[str, asyncio.Future[_Answer]] = {}
         """Where redirects to other hosts led. Many hosts may lead to one file."""

@@ -11,7 +11,8 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _SELECTOR = (
-    "meta, h1, script[type*='ld+json' i], link[rel], a[rel*=license i], a[rel~=next i], a[href*='creativecommons.org/']"
+    "meta, h1, script[type*='ld+json' i], link[rel~=canonical i], link[rel~=alternate i][type], "
+    "link[rel~=license i], link[rel~=next i], a[rel~=license i], a[rel~=next i], a[href*='creativecommons.org/']"
 )
 _MAIN = re.compile("Article|Posting|Recipe|Question|Report")
 _OTHER = re.compile("ImageObject|VideoObject|Comment|Answer|Person|Organization|WebSite|Product|^Review$")

@@ -92,8 +92,12 @@ def _shown(lines: Iterable[str], locale: str, updates: list[date | None]) -> Ite
 
 def _dated_lines(text: str) -> Iterator[str]:
     """The first short lines that hold a year."""
-    lines = (line for line in text[:100_000].split("\n") if len(line) <= _MAX_LINE_CHARACTERS and _YEAR.search(line))
-    yield from islice(lines, _MAX_LINES)
+    lines = [
+        line
+        for line in text[:100_000].split("\n")
+        if len(line) <= _MAX_LINE_CHARACTERS and ("20" in line or "199" in line)
+    ]
+    yield from islice(filter(_YEAR.search, lines), _MAX_LINES)
 
 
 def _is_update(label: str) -> bool:
