@@ -24,6 +24,7 @@ _OUTLIER_WIDTHS = 3
 _UNVALIDATED_CUT = 0.05
 _SIGNIFICANCE, _REFUSED_WITHOUT_EVIDENCE = 0.04, 0.03
 _DOUBT = 0.15  # the chance that a crawl holds other subjects, though there is no evidence of them
+_FAIR_LABELS, _UNCOVERED_EVIDENCE = 300, 2
 _DRAWS, _MAIN_AXES, _MAX_TESTED_LABELS = 1_000, 4, 50
 
 
@@ -75,7 +76,8 @@ def fit_threshold(
     known = held_out.familiarity
     if not len(known):
         return Threshold.at(_UNVALIDATED_CUT, _UNVALIDATED_CUT / 2)
-    outlier = float(known.min()) - _OUTLIER_WIDTHS * width
+    half_usual = float(np.median(known)) / 2
+    outlier = min(float(known.min()) - _OUTLIER_WIDTHS * width, half_usual)
     if not len(crawl.familiarity):
         return Threshold.at(outlier, width)
     crawl = crawl.take(np.argsort(-crawl.familiarity, kind="stable")[:: 1 + len(crawl.familiarity) // _MAX_PAGES])
@@ -93,8 +95,10 @@ def fit_threshold(
     kept, refused = (posterior @ scores for scores in _f_scores(curves, beta))
     # Where nearly all pages are on topic, the kept pages' score hardly notices the others. Their own score does, but
     # with no cap it would also refuse the least familiar pages of topics that stand well apart.
-    for_few = lowest if is_lone else min(cuts[np.argmax(kept + _REFUSAL_WEIGHT * refused)], np.median(known) / 2)
-    if (np.exp(-evidence.max()) if p_value is None else p_value) <= _SIGNIFICANCE / beta**2:
+    for_few = lowest if is_lone else min(cuts[np.argmax(kept + _REFUSAL_WEIGHT * refused)], half_usual)
+    if (
+        _chance_of(evidence.max(), *held_out.probabilities.shape) if p_value is None else p_value
+    ) <= _SIGNIFICANCE / beta**2:
         return Threshold(float(max(cuts[np.argmax(kept)], for_few, outlier)), width, midpoints, posterior)
     cut = max(outlier, min(for_few, np.quantile(pages, min(_REFUSED_WITHOUT_EVIDENCE / beta**2, 1))))
     return Threshold(float(cut), width, np.append(midpoints, outlier), np.append(_DOUBT * posterior, 1 - _DOUBT))
@@ -149,6 +153,16 @@ def _likelihood(
     # People do not label topics in proportion, so a labelled page is compared with the pages of its own topic.
     by_topic = (curves @ topics + shares[:, None]) / (topics.sum(axis=0) + 1)
     return shares, np.log((1 - _ODD_LABELS) * known_curves / (by_topic @ known_topics.T) + _ODD_LABELS).sum(axis=1)
+
+
+def _chance_of(evidence: float, labels: int, topics: int) -> float:
+    """Stands for the p-value of a log-likelihood ratio, with two allowances.
+
+    No sample of pages is so fair that thousands of labels should count in full. And with few labels, each topic has
+    corners that none of them covers, which look like other subjects.
+    """
+    fair = evidence * min(_FAIR_LABELS / labels, 1) - _UNCOVERED_EVIDENCE * topics / (labels / topics)
+    return float(np.exp(-max(fair, 0)))
 
 
 def _f_scores(curves: np.ndarray, beta: float) -> tuple[np.ndarray, np.ndarray]:

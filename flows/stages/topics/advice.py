@@ -12,7 +12,7 @@ from ...context import RunContext
 from .training import PageScores, TrainedTopicModel
 from .training_set import TrainingSet
 
-QUEUE_LENGTH = 200
+QUEUE_LENGTH, _MIN_QUEUE_LENGTH = 200, 20
 _QUEUE_DIMENSIONS = 48
 _MIN_DOUBT = 0.02
 _LEAST_CUT_WEIGHT = 0.3
@@ -25,7 +25,10 @@ def queue_pages(run: RunContext, training_set: TrainingSet, pages: PageScores, v
     # The more of a crawl is refused, the more the cut matters beside the choice among topics.
     cut_weight = np.clip(2 * np.mean(verdicts.novelty > 0.5), _LEAST_CUT_WEIGHT, 1) if which.any() else 1
     weights, y = np.maximum(which, cut_weight * whether), training_set.y[: len(which)]
-    candidates = np.flatnonzero(training_set.is_trainable[: len(y)] & (y < 0) & (weights >= _MIN_DOUBT))
+    unlabelled = np.flatnonzero(training_set.is_trainable[: len(y)] & (y < 0))
+    # A model that is sure of every page may still be wrong, so its least sure pages are always asked about.
+    count = max(np.count_nonzero(weights[unlabelled] >= _MIN_DOUBT), _MIN_QUEUE_LENGTH)
+    candidates = np.sort(unlabelled[np.argsort(-weights[unlabelled], kind="stable")[:count]])
     vectors = pages.vectors[:, :_QUEUE_DIMENSIONS]
     picked = most_informative(vectors, weights, candidates, np.flatnonzero(y >= 0), QUEUE_LENGTH)
     topics, chances = verdicts.likeliest()

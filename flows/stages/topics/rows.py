@@ -38,7 +38,10 @@ def page_rows(
     ranked, chances = (values[rows] for values in verdicts.likeliest())
     ranked[said_topic, 0], chances[said_topic, 0] = y[said_topic], 1
     novelty = np.select([said_topic, said_off_topic], [0.0, 1.0], verdicts.novelty[rows])
-    chances = chances * np.select([said_topic, said_off_topic], [1.0, 0.0], verdicts.on_topic[rows])[:, None]
+    on_topic = verdicts.on_topic[rows]
+    if len(training_set.topics) > 1:  # The blend is calibrated already, and lowered only for a page that may have none.
+        on_topic = np.minimum(2 * np.minimum(on_topic, 1 - novelty), 1)
+    chances = chances * np.select([said_topic, said_off_topic], [1.0, 0.0], on_topic)[:, None]
     best, refused, no_runner_up = ranked[:, 0].copy(), novelty > 0.5, said_topic | (len(training_set.topics) < 2)
     # Closeness to the middle of its topic's labelled pages, so that neither an oddity nor a duplicate is typical.
     labels = training_set.y[: len(pages.vectors)]
