@@ -1,13 +1,16 @@
 """Joins the review page to the pipeline: which files hold the labels, and how to learn from them."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from starlette.applications import Starlette
 
 from ..report.querying import reading
 from ..report.review.app import make_app
 from ..report.review.labelling import Labeller, LabelPaths
+from ..store.errors import UserError
 from ..store.project import ProjectFolder
+from ..store.urls import without_secrets
 from .inputs import InputHistory, RunRequest
 from .runner import Runner
 
@@ -40,10 +43,23 @@ def review_app(project: ProjectFolder, token: str) -> Starlette:
             project.edit_labels,
         )
 
+    def seeds_path() -> Path:
+        """The list that the next crawl will read. A new seeds.csv would take the place of any other."""
+        history = InputHistory(project)
+        if not (history.nightly and history.nightly.seeds):
+            return project.seeds
+        sources = history.inputs_for(RunRequest(), hops_setting=0).seeds
+        if files := [project.folder / source for source in sources if "://" not in source]:
+            return project.seeds if project.seeds in files else files[0]
+        raise UserError(
+            f"The seeds come from {without_secrets(sources[0])}, which cannot be changed from here. List that "
+            "address in seeds.csv, if it is a sitemap or a feed, and more seeds can be added beside it."
+        )
+
     def learn(tell: Callable[[str, float], None]) -> None:
         from . import pipeline
 
         pipeline.refresh(project, RunRequest(no_crawl=True), _Reporting(tell))
 
     with reading(project):  # Says at once if there are no results.
-        return make_app(project, Labeller(project, label_paths), learn, token)
+        return make_app(project, Labeller(project, label_paths, seeds_path), learn, token)

@@ -14,14 +14,14 @@ from .named_queries import Queries
 _MAX_TEXT_CHARACTERS = 240
 _MAX_CHARACTERS = {"url": 2048, "code": 2048, "prose": 720}
 _BATCH_ROWS = 64
-_SHARES = ("score", "vandalism_score", "relevance", "precision", "recall", "cohesion")
+_SHARES = ("score", "vandalism_score", "relevance", "precision", "recall", "cohesion", "gain")
 _TAGS = ("change", "state", "outcome", "verdict", "event", "decision", "status")
 _DECIMALS = {"share": 2, "figure": 3}
 _KINDS = {
     **dict.fromkeys(_SHARES, "share"),
     **dict.fromkeys(_TAGS, "tag"),
     **dict.fromkeys(("url", "final_url", "linked_from"), "url"),
-    **dict.fromkeys(("reasons", "terms", "detail", "message"), "prose"),
+    **dict.fromkeys(("reason", "reasons", "terms", "detail", "message"), "prose"),
     **dict.fromkeys(("run_id", "cluster_id", "http_status"), "id"),
     "host": "host",
     "name": "name",

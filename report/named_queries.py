@@ -24,6 +24,10 @@ class Queries:
     def row(self, name: str, /, **parameters: Any) -> Row | None:
         return next(iter(self.rows(name, **parameters)), None)
 
+    def has_view(self, name: str) -> bool:
+        """Results that the release wrote lack the newer views."""
+        return bool(self._rows("FROM duckdb_views() WHERE view_name = $name", {"name": name}))
+
     def count(self, name: str) -> int:
         return self.connection.execute(f"SELECT count(*) FROM ({self.sql[name]})").fetchall()[0][0]
 

@@ -126,6 +126,11 @@ ORDER BY pages DESC, typical.topic, rank;
 -- name: confusion
 SELECT label, predicted, pages FROM topic_confusion ORDER BY ALL;
 
+-- name: seed_suggestions
+SELECT coalesce(nullif(title, ''), seed.host) AS title, url, topic, score AS gain, reason
+FROM seed_suggestions AS seed LEFT JOIN pages USING (url)
+ORDER BY score DESC, url;
+
 -- name: suggestions
 SELECT suggestion_id, name, size, title, url
 FROM topic_suggestions JOIN results USING (url)

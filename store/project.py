@@ -23,6 +23,7 @@ class ProjectFolder:
         self.spam_labels = self.folder / "labels" / "spam.csv"
         self.edit_labels = self.folder / "labels" / "edits.csv"
         self.forgotten = self.folder / "forgotten.txt"
+        self.refused_seeds = self.folder / "refused_seeds.txt"
         self.results = self.folder / "results.duckdb"
         self.report = self.folder / "report.html"
         self.state = self.folder / ".state"

@@ -61,7 +61,7 @@ class SeedReader:
             found = self._remote(Seed(source, "", ONE_PAGE, trusted=True), index)
         else:
             found = self._parse(data := read_bytes(Path(source)), source, None, index)
-            if not data.startswith(bookmarks.MOZILLA_LZ4) and _kind(data) == "table":
+            if is_table(data):
                 found = self._with_entries_of_lists(list(found), name, earlier)
         seeds = list(islice(found, MAX_SEEDS + 1))
         failures = listed(f"{url} ({cause})" for url, cause in index.failures.items())
@@ -184,6 +184,11 @@ class SeedReader:
                 f"{Path(source).name}: bookmarks with several tags, of which the most used is the label: {several:,}"
             )
         return bookmarks.labels_of(found)
+
+
+def is_table(data: bytes) -> bool:
+    """Whether a file of seeds is a table or a plain list."""
+    return not data.startswith(bookmarks.MOZILLA_LZ4) and _kind(data) == "table"
 
 
 def _kind(data: bytes) -> str:

@@ -19,9 +19,6 @@ WHERE (url = $url OR final_url = $url) AND NOT alias
 ORDER BY url <> $url, url
 LIMIT 20;
 
--- name: has_choices
-SELECT view_name FROM duckdb_views() WHERE view_name = 'link_choices';
-
 -- name: choice
 SELECT taken, round, round(score::DOUBLE, 3) AS score, topic, reason, on_topic FROM link_choices WHERE url = $url;
 

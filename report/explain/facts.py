@@ -70,8 +70,8 @@ def _verdict(page: Row, topic: Row | None) -> str:
 
 
 def _choice(queries: Queries, url: str) -> Row | None:
-    """Of a focused crawl. Results that the release wrote have no such view."""
-    return queries.row("choice", url=url) if queries.row("has_choices") else None
+    """Of a focused crawl."""
+    return queries.row("choice", url=url) if queries.has_view("link_choices") else None
 
 
 def _chain(queries: Queries, url: str) -> list[Row]:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...store.errors import UserError
+from ...store.urls import server_of
 from ...store.user_files.topic_labels import OFF_TOPIC
 from ...store.wording import counted
 from ..explain import Paragraph, facts_about, paragraphs
 from ..named_queries import Queries, Row
 from .labelling import Labelling
 from .queue import ADOPTED_PAGES, ReviewQueue
+from .seed_text import ADDED, REFUSED
 
 _PAGE_KINDS = ("any", "topic", "topic_label", "spam", "change")
 
@@ -45,6 +47,8 @@ def card_for(queue: ReviewQueue, kind: str, item: str) -> Card:
         return _group(queue, kind, item)
     if kind == "edit":
         return _edit(queue, item)
+    if kind == "seed":
+        return _seed(queue, item)
     if kind not in _PAGE_KINDS:
         return _information(queue.queries, item)
     if kind == "any" and (edit := queue.queries.row("edit_by_address", url=item)):
@@ -118,6 +122,24 @@ def _edit(queue: ReviewQueue, item: str) -> Card:
     title, choices = edit["title"] or item, _vandalism(wiki, edit_id)
     card = Card("Is this edit vandalism?", title, edit["diff_url"] or "", change=edit, why=why, choices=choices)
     card.labels += filter(None, [queue.answer("edit", item)])
+    return card
+
+
+def _seed(queue: ReviewQueue, url: str) -> Card:
+    if not (seed := next((row for row in queue.seeds if row["item"] == url), None)):
+        return Card("No longer suggested as a seed", url, url)
+    what = "page" if seed["is_page"] else "host"
+    card = Card(f"Add this {what} to the seeds?", seed["title"], url, why=[Paragraph("Why", [f"{seed['reason']}."])])
+    card.labels += filter(None, [queue.answer("seed", url)])
+    if seed["is_page"]:
+        card.text = (queue.queries.row("text", url=url) or {}).get("text") or ""
+    else:
+        card.remark, card.pages = "The pages below link to it.", queue.queries.rows("linking_pages", url=url)
+    refusal = Labelling(file="refusals", items=[url if seed["is_page"] else server_of(url)], label=REFUSED)
+    card.choices = [
+        Choice("a", "Add to the seeds", Labelling(file="seeds", items=[url], label=ADDED)),
+        Choice("x", f"Never suggest this {what}", refusal),
+    ]
     return card
 
 

@@ -3,7 +3,9 @@
 import csv
 import io
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Protocol
 
 from w3lib.encoding import read_bom
 
@@ -17,70 +19,111 @@ Cells = dict[str, str]
 KeyOf = Callable[[Cells], Hashable]
 
 
+class FileFormat(Protocol):
+    """How a file holds a person's answers. An answer is a row with a `label`, and an empty label takes it back."""
+
+    def key_of(self, cells: Cells, /) -> Hashable:
+        """What a row is about. Rows with one key are about the same thing, however they spell it."""
+        ...
+
+    def read(self, data: bytes, source: str) -> dict[Hashable, str]: ...
+
+    def write(self, data: bytes, source: str, rows: list[Cells]) -> bytes: ...
+
+
 @dataclass(frozen=True)
 class LabelFormat:
     layout: Layout
     key_of: KeyOf
-    """What a row labels. Rows with one key label the same thing, however they spell it."""
 
+    def read(self, data: bytes, source: str) -> dict[Hashable, str]:
+        """The last row for each thing counts, as it does in a run."""
+        rows = named_rows(parse_table(data, source, self.layout))
+        return {self.key_of(cells): cells["label"] for cells in rows if cells.get("label")}
 
-def labels_in(data: bytes, source: str, form: LabelFormat) -> dict[Hashable, str]:
-    """The last row for each thing counts, as it does in a run."""
-    rows = _named(parse_table(data, source, form.layout))
-    return {form.key_of(cells): cells["label"] for cells in rows if cells.get("label")}
+    def write(self, data: bytes, source: str, rows: list[Cells]) -> bytes:
+        """Rows for these things get the new label in place, and other things get a row at the end.
 
+        An empty label takes a row away, unless it has further cells: those stay, beside an empty label.
+        """
+        wanted = {self.key_of(cells): cells for cells in rows}
 
-def with_labels(data: bytes, source: str, form: LabelFormat, rows: list[Cells]) -> bytes:
-    """Rows for these things get the new label in place, and other things get a row at the end.
+        def change(text: str) -> str:
+            return EditableText(text, parse_table(data, source, self.layout)).changed(wanted, self.key_of)
 
-    An empty label takes a row away, unless it has further cells: those stay, beside an empty label.
-    """
-    if data.startswith(SPREADSHEET_SIGNATURES + PACKED_SIGNATURES):
-        raise UserError(
-            f"{source} is a spreadsheet or is packed, and only plain text is rewritten. Save it as CSV, and run "
-            "`crawl-classify run --no-crawl` with --labels or --spam-labels naming that file."
+        def is_right(written: bytes) -> bool:
+            expected = self.read(data, source) | {key: cells["label"] for key, cells in wanted.items()}
+            return self.read(written, source) == {key: label for key, label in expected.items() if label}
+
+        advice = (
+            "Save it as CSV, and run `crawl-classify run --no-crawl` with --labels or --spam-labels naming that file."
         )
+        return rewritten(data, source, change, is_right, advice)
+
+
+def rewritten(
+    data: bytes, source: str, change: Callable[[str], str], is_right: Callable[[bytes], bool], advice: str
+) -> bytes:
+    """The changed text in the file's own encoding. `advice` is for a file that is not plain text."""
+    if data.startswith(SPREADSHEET_SIGNATURES + PACKED_SIGNATURES):
+        raise UserError(f"{source} is a spreadsheet or is packed, and only plain text is rewritten. {advice}")
     mark, encoding = read_bom(data)[1] or b"", text_and_encoding(data, source)[1]
     errors = "surrogatepass" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
-    wanted = {form.key_of(cells): cells for cells in rows}
-    try:
-        text = _EditableText(data[len(mark) :].decode(encoding, errors), parse_table(data, source, form.layout))
-        written = mark + text.changed(wanted, form.key_of).encode(encoding, errors)
-        expected = labels_in(data, source, form) | {key: cells["label"] for key, cells in wanted.items()}
-        if labels_in(written, source, form) == {key: label for key, label in expected.items() if label}:
+    with suppress(UnicodeError, csv.Error):
+        if is_right(written := mark + change(data[len(mark) :].decode(encoding, errors)).encode(encoding, errors)):
             return written
-    except (UnicodeError, csv.Error):
-        pass
     raise UserError(f"{source} would not read back as it should, so it was left alone. Save it as CSV in UTF-8.")
 
 
-class _EditableText:
+def lines_of(text: str) -> list[str]:
+    return list(io.StringIO(text, newline=""))
+
+
+def with_lines(text: str, lines: list[str]) -> str:
+    newline = _newline_of(text)
+    return (
+        text
+        + newline * bool(lines and text and not text.endswith(("\n", "\r")))
+        + "".join(line + newline for line in lines)
+    )
+
+
+def _newline_of(text: str) -> str:
+    return next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")
+
+
+class EditableText:
     def __init__(self, text: str, table: Table) -> None:
-        self._lines, self._table, self._columns = list(io.StringIO(text, newline="")), table, list(table.columns)
-        self._newline = next((end for end in ("\r\n", "\n", "\r") if end in text), "\n")
+        self._lines, self._table, self._columns = lines_of(text), table, list(table.columns)
+        self._newline = _newline_of(text)
         # A list with a single column has no separator to keep.
         self._separator = table.separator if table.separator in text else ","
+
+    def with_rows(self, added: list[Cells], without: list[Cells]) -> str:
+        """Rows that hold just the cells of one of `without` go. With no header, empty cells at the end are left out."""
+        for row, cells in zip(self._table.rows, named_rows(self._table), strict=True):
+            if {name: cell for name, cell in cells.items() if cell} in without:
+                self._lines[row.line - 1] = ""
+        columns = self._columns if self._table.header_line is not None else self._columns[:1]
+        return with_lines("".join(self._lines), [self._line(_in_order(cells, columns)) for cells in added])
 
     def changed(self, wanted: dict[Hashable, Cells], key_of: KeyOf) -> str:
         table, fresh = self._table, dict(wanted)
         added = list(dict.fromkeys(name for cells in wanted.values() for name in cells if name not in self._columns))
         if table.header_line is None and not table.rows:
             self._columns = list(next(iter(wanted.values())))
-            self._lines.append(self._line(self._columns))
+            self._lines = [with_lines("".join(self._lines), [self._line(self._columns)])]
         elif added and table.header_line is not None:
             self._columns += added
             self._rewrite(table.header_line, dict(enumerate(added, len(table.columns))))
             for row in table.rows:
                 self._rewrite(row.line, {len(self._columns) - 1: ""})
-        for row, cells in zip(table.rows, _named(table), strict=True):
+        for row, cells in zip(table.rows, named_rows(table), strict=True):
             if (new := wanted.get(key := key_of(cells))) is not None:
                 fresh.pop(key, None)
                 self._rewrite(row.line, {self._columns.index("label"): new["label"]}, needless=set(new))
-        text = "".join(self._lines)
-        more = [
-            self._line([cells.get(name, "") for name in self._columns]) for cells in fresh.values() if cells["label"]
-        ]
-        return text + self._newline * bool(more and not text.endswith(("\n", "\r"))) + "".join(more)
+        more = [self._line(_in_order(cells, self._columns)) for cells in fresh.values() if cells["label"]]
+        return with_lines("".join(self._lines), more)
 
     def _rewrite(self, line: int, changes: dict[int, str], needless: set[str] | None = None) -> None:
         """The row is dropped if it is left with no label, and no cell outside the `needless` columns."""
@@ -93,7 +136,7 @@ class _EditableText:
             needless and not any(changes.values()) and not any(c.strip() for p, c in enumerate(cells) if p not in own)
         )
         self._lines[line - 1 : line - 1 + reader.line_num] = [
-            "" if is_empty else self._line(cells),
+            "" if is_empty else self._line(cells) + self._newline,
             *[""] * (reader.line_num - 1),
         ]
 
@@ -103,8 +146,12 @@ class _EditableText:
             '"' + cell.replace('"', '""') + '"' if set(cell) & set(f'",;\t\r\n{self._separator}') else cell
             for cell in cells
         ]
-        return self._separator.join(quoted) + self._newline
+        return self._separator.join(quoted)
 
 
-def _named(table: Table) -> list[dict[str, str]]:
+def _in_order(cells: Cells, columns: list[str]) -> list[str]:
+    return [cells.get(name, "") for name in columns]
+
+
+def named_rows(table: Table) -> list[dict[str, str]]:
     return [{name: cell.strip() for name, cell in table.cells_by_column(row).items()} for row in table.rows]

@@ -19,18 +19,21 @@ from ...store.formulas import FORMULA
 from ...store.project import ProjectFolder
 from ...store.urls import from_typed
 from ...store.user_files import edit_labels, spam_labels
+from ...store.user_files.forgotten import entry_for
 from ...store.user_files.topic_labels import OFF_TOPIC, TOPIC_LABELS
 from ...store.wording import counted
 from .group_labels import GroupLabels, Origin
-from .label_text import Cells, LabelFormat, labels_in, with_labels
+from .label_text import Cells, FileFormat, LabelFormat
+from .seed_text import ADDED, REFUSED, RefusalFormat, SeedFormat
 
 MAX_LABEL_CHARACTERS = 200
 _MAX_UNDO = 500
 _ATTEMPTS = 5
-_VERDICTS = {"spam": ("spam", "nonspam"), "edits": ("vandalism", "regular")}
+_VERDICTS = {"spam": ("spam", "nonspam"), "edits": ("vandalism", "regular"), "seeds": (ADDED,), "refusals": (REFUSED,)}
 _FORMULA = re.compile(FORMULA)
 
-File = Literal["topics", "spam", "edits"]
+LabelFileName = Literal["topics", "spam", "edits"]
+File = Literal[LabelFileName, "seeds", "refusals"]
 
 
 class LabelPaths(NamedTuple):
@@ -67,7 +70,7 @@ class OutdatedPageError(UserError):
 class _UndoRecord:
     message: str
     path: Path
-    form: LabelFormat
+    form: FileFormat
     rows: dict[Hashable, Cells]
     earlier: dict[Hashable, str]
     earlier_origins: dict[Hashable, Origin | None]
@@ -84,35 +87,40 @@ class _EditedMeanwhileError(Exception):
 
 
 class Labeller:
-    def __init__(self, project: ProjectFolder, paths: Callable[[], LabelPaths]) -> None:
-        self.paths, self._project = paths, project
+    def __init__(
+        self, project: ProjectFolder, paths: Callable[[], LabelPaths], seeds_path: Callable[[], Path] | None = None
+    ) -> None:
+        self.paths, self._project, self._seeds_path = paths, project, seeds_path or (lambda: project.seeds)
         self.groups = GroupLabels(project.state / "group_labels.json")
         self._undo_records: dict[int, _UndoRecord] = {}
         self._numbers = count(1)
 
     def labels(self, file: File, redirects: Mapping[str, str]) -> dict[Hashable, str]:
         """By page, by host or page, or by wiki and id."""
-        path = getattr(self.paths(), file)
-        return labels_in(_read(path) or b"", str(path), self._format(file, redirects))
+        path = self._path(file)
+        return self._format(file, redirects).read(_read(path) or b"", str(path))
 
     def give(self, action: Labelling, redirects: Mapping[str, str]) -> SavedLabel:
         """`redirects` lets a row under a page's old address count as that page's."""
-        label, path, form = _checked(action), getattr(self.paths(), action.file), self._format(action.file, redirects)
+        label, path, form = _checked(action), self._path(action.file), self._format(action.file, redirects)
         rows: dict[Hashable, Cells] = {}
         known: dict[Hashable, str] = {}
 
         def labelled(data: bytes | None) -> bytes:
             nonlocal rows, known
-            known = labels_in(data or b"", str(path), form)
+            known = form.read(data or b"", str(path))
             rows = self._rows(action, label, form, known)
-            return with_labels(data or b"", str(path), form, list(rows.values()))
+            return form.write(data or b"", str(path), list(rows.values()))
 
         with self._locked():
             before, after = _update(path, labelled)
             origin = [action.group, label] if action.group else None
             origins = self.groups.update(dict.fromkeys(rows, origin)) if action.file == "topics" else {}
             about = counted(len(rows), "page") if action.group or len(rows) > 1 else action.items[0]
-            message, number = f"{'off-topic' if label == OFF_TOPIC else label}: {about}", next(self._numbers)
+            said = {"seeds": f"added to {path.name}, for the next crawl", "refusals": "refused as a seed"}.get(
+                action.file
+            )
+            message, number = f"{said or ('off-topic' if label == OFF_TOPIC else label)}: {about}", next(self._numbers)
             earlier = {key: known.get(key, "") for key in rows}
             head, tail = _common_ends(before or b"", after or b"")
             replaced = before and before[head : len(before) - tail]
@@ -136,7 +144,7 @@ class Labeller:
         return record.message if record.rows else f"{record.message}. A later answer stays."
 
     def _rows(
-        self, action: Labelling, label: str, form: LabelFormat, known: Mapping[Hashable, str]
+        self, action: Labelling, label: str, form: FileFormat, known: Mapping[Hashable, str]
     ) -> dict[Hashable, Cells]:
         """The rows to write, given the labels that the file has now. A group that has labelled pages renames them."""
         renamed = self.groups.pages(known).get(action.group) if action.group else None
@@ -149,10 +157,17 @@ class Labeller:
             raise OutdatedPageError("Not saved: the labels have changed since this card was drawn. Look again.")
         return by_key
 
-    def _format(self, file: File, redirects: Mapping[str, str]) -> LabelFormat:
+    def _path(self, file: File) -> Path:
+        if file == "seeds":
+            return self._seeds_path()
+        return self._project.refused_seeds if file == "refusals" else getattr(self.paths(), file)
+
+    def _format(self, file: File, redirects: Mapping[str, str]) -> FileFormat:
         def followed(url: str | None) -> str | None:
             return redirects.get(url or "", url)
 
+        if file in ("seeds", "refusals"):
+            return SeedFormat() if file == "seeds" else RefusalFormat()
         if file == "topics":
             return LabelFormat(TOPIC_LABELS, lambda cells: followed(from_typed(cells["url"])))
         if file == "spam":
@@ -190,7 +205,9 @@ def _row(action: Labelling, item: str) -> dict[str, str]:
         if all(text.strip() and text.isprintable() and not _FORMULA.match(text) for text in (item, action.wiki)):
             return {"edit_id": item}
     elif url := from_typed(item if "://" in item else f"http://{item}/"):
-        if action.file == "topics":
+        if action.file == "refusals":
+            return {"url": url if "://" in item else entry_for(item)}
+        if action.file != "spam":
             return {"url": url}
         if "://" in item:
             return {"host": spam_labels.cell_for_page(url)}
@@ -215,9 +232,9 @@ def _undone(record: _UndoRecord, data: bytes | None) -> bytes | None:
     if hash(data) == record.digest:
         head, tail = data[: record.head], data[len(data) - record.tail :]
         return None if record.replaced is None else head + record.replaced + tail
-    now = labels_in(data, str(record.path), record.form)
+    now = record.form.read(data, str(record.path))
     rows = [row | {"label": record.earlier[key]} for key, row in record.rows.items() if now.get(key) == row["label"]]
-    return with_labels(data, str(record.path), record.form, rows) if rows else data
+    return record.form.write(data, str(record.path), rows) if rows else data
 
 
 def _common_ends(before: bytes, after: bytes) -> tuple[int, int]:

@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from statistics import mode
@@ -10,13 +11,17 @@ from typing import get_args
 
 from duckdb import DuckDBPyConnection
 
+from ...store.errors import UserError
 from ...store.urls import host_of
+from ...store.user_files.forgotten import Forgotten
 from ...store.user_files.topic_labels import OFF_TOPIC
 from ..named_queries import Queries, Row
-from .labelling import File, Labeller
+from .labelling import LabelFileName, Labeller
+from .seed_text import ADDED, REFUSED
 
 _SQL = Path(__file__).with_name("review.sql")
 _NUMBER_KEYS = 9
+_QUEUED_SEEDS = 10
 ADOPTED_PAGES = 20
 
 
@@ -30,8 +35,8 @@ class ReviewQueue:
         return {row["url"]: row["final_url"] for row in self.queries.rows("redirects")}
 
     @cached_property
-    def labels(self) -> dict[File, dict[Hashable, str]]:
-        return {file: self._labeller.labels(file, self.redirects) for file in get_args(File)}
+    def labels(self) -> dict[LabelFileName, dict[Hashable, str]]:
+        return {file: self._labeller.labels(file, self.redirects) for file in get_args(LabelFileName)}
 
     @cached_property
     def _group_pages(self) -> dict[str, list[str]]:
@@ -74,8 +79,27 @@ class ReviewQueue:
         items = [
             row | {"answer": self.answer(row["kind"], row["item"], row["label"])} for row in self.queries.rows("queue")
         ]
-        ahead = 3 if self.queries.rows("topics") else len(groups)
-        return [*groups[:ahead], *items[:50], *groups[ahead:], *items[50:]]
+        seeds = [
+            row | {"answer": self.answer("seed", row["item"]), "reason": None} for row in self.seeds[:_QUEUED_SEEDS]
+        ]
+        # For a lone topic, the pages near the cut matter more than other topics do.
+        ahead = {0: len(groups), 1: 0}.get(len(self.queries.rows("topics")), 3)
+        return [*groups[:ahead], *items[:20], *seeds, *items[20:50], *groups[ahead:], *items[50:]]
+
+    @cached_property
+    def seeds(self) -> list[Row]:
+        """The suggested ones."""
+        return self.queries.rows("seeds") if self.queries.has_view("seed_suggestions") else []
+
+    @cached_property
+    def _seed_answers(self) -> tuple[Container[Hashable], Container[Hashable]]:
+        """The seeds, and the refused ones. A file that cannot be read says why when an answer is written to it."""
+        added, refused = {}, {}
+        with suppress(UserError):
+            added = self._labeller.labels("seeds", {})
+        with suppress(UserError):
+            refused = self._labeller.labels("refusals", {})
+        return added, Forgotten(map(str, refused))
 
     def _groups(self) -> list[Row]:
         """One is also answered once it has most of the labels that making it a topic would give."""
@@ -91,7 +115,10 @@ class ReviewQueue:
         return groups
 
     def answer(self, kind: str, item: str, learnt: str | None = None) -> str | None:
-        topics, spam, edits = (self.labels[file] for file in get_args(File))
+        if kind == "seed":
+            added, refused = self._seed_answers
+            return ADDED if item in added else REFUSED if item in refused else None
+        topics, spam, edits = (self.labels[file] for file in get_args(LabelFileName))
         if kind == "edit":
             wiki, _, edit_id = item.partition(" ")
             return edits.get((wiki.lower(), edit_id)) or edits.get(("", edit_id))

@@ -40,6 +40,15 @@ WHERE coalesce(drop_reason, 'off_topic') = 'off_topic'
 ORDER BY label IS NOT NULL, rank
 LIMIT 400;
 
+-- name: seeds
+SELECT 'seed' AS kind, url AS item, reason, coalesce(nullif(title, ''), if(is_page, url, seed.host)) AS title,
+    coalesce(is_page, false) AS is_page
+FROM seed_suggestions AS seed LEFT JOIN (SELECT url, title, true AS is_page FROM pages) USING (url)
+ORDER BY score DESC, url;
+
+-- name: linking_pages
+SELECT url, title FROM links JOIN results ON url = source_url WHERE target_url = $url ORDER BY keep DESC, url LIMIT 10;
+
 -- name: cluster_topics
 SELECT url, topic FROM results WHERE cluster_id::VARCHAR = $id;
 

@@ -7,7 +7,7 @@ const field = byId("topic");
 const token = byId("review").dataset.token;
 const KINDS = {
   topic: "Topic", topic_label: "Doubtful label", spam: "Spam?", change: "Changed page", edit: "Wiki edit",
-  cluster: "Cluster", proposal: "Proposed topic",
+  cluster: "Cluster", proposal: "Proposed topic", seed: "New seed?",
 };
 const ENTRIES_AROUND = 60;
 const TOAST_MS = 3000;

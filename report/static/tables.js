@@ -96,7 +96,7 @@ class Listing {
       if (/^https?:\/\//.test(url)) link.href = url;
       else link.removeAttribute("href");
     }
-    for (const button of row.querySelectorAll("[data-adopt]")) button.value = cells[0];
+    for (const button of row.querySelectorAll("[data-adopt]")) button.value = cells[button.dataset.from];
     return row;
   }
 }

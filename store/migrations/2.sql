@@ -67,3 +67,7 @@ SELECT url, title, text, main_lines FROM internal.old_texts LEFT JOIN (
     SELECT url, list_sort(list(number)) AS main_lines FROM lines SEMI JOIN main USING (url, line) GROUP BY url
 ) USING (url);
 DROP TABLE internal.old_texts;
+
+CREATE TABLE internal.seed_suggestions (
+    url VARCHAR NOT NULL, host VARCHAR NOT NULL, topic VARCHAR, score DOUBLE NOT NULL, reason VARCHAR NOT NULL
+);

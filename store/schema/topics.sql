@@ -36,7 +36,7 @@ SELECT
     url, -- The page
     best_topic, -- The likeliest of the known topics
     topic, -- The same, or NULL if the page has none of them. A person's label always wins
-    confidence, -- The calibrated probability that best_topic is right, and the page is not off-topic
+    confidence, -- The calibrated probability that best_topic is right; it falls towards 0 for a refused page
     novelty, -- From 0 to 1, higher when less like any known topic. Above 0.5 the page is refused
     model, -- The chosen candidate of model_metrics
     label, -- What a person labelled it; none for off-topic

@@ -1,4 +1,7 @@
-"""forgotten.txt: the hosts and pages that were erased, and that no crawl or archive may bring back."""
+"""forgotten.txt: the hosts and pages that were erased, and that no crawl or archive may bring back.
+
+refused_seeds.txt has the same form.
+"""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -40,13 +43,16 @@ class Forgotten:
 
 
 def read_forgotten(path: Path) -> Forgotten:
-    lines = decode(read_bytes(path), str(path)).splitlines() if path.exists() else []
+    return parse_forgotten(read_bytes(path) if path.exists() else b"", str(path))
+
+
+def parse_forgotten(data: bytes, source: str) -> Forgotten:
     entries = []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(decode(data, source).splitlines(), 1):
         try:
             entries += [entry_for(line)] if line.strip() and not line.lstrip().startswith("#") else []
         except UserError as error:
-            raise UserError(f"{path}, line {number}: {error}") from None
+            raise UserError(f"{source}, line {number}: {error}") from None
     return Forgotten(entries)
 
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from crawl_classify.crawler.sources.seeds import SeedReader
 from crawl_classify.report.review import labelling
 from crawl_classify.report.review.labelling import Labeller, Labelling, LabelPaths
 from crawl_classify.store.errors import UserError
@@ -180,3 +181,57 @@ def test_any_labels_read_back_and_undo_to_nothing(tmp_path_factory, actions):
     for _ in actions:
         writer.undo()
     assert not writer.path.exists()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    ("before", "added"),
+    [
+        (f"url,label\n{A},Café\n", f"{B},\n"),
+        (f"Note;Topic;Link\r\n# mine\r\né;x;{A}", f"\r\n;;{B}\r\n"),
+        (f"# Café\n{A}\n\n{C}\n", f"{B}\n"),
+        (f"{A}\tCafé\n", f"{B}\n"),
+        (f"{A}, {C}\n", f"{B}\n"),
+        (f"url\n{A}\nb.example\n", ""),
+        ("url,label", f"\n{B},\n"),
+    ],
+)
+def test_a_seed_is_added_in_the_files_own_form_and_undone(writer, before, added, encoding):
+    path = writer.project.seeds
+    path.write_bytes(before.encode(encoding))
+    writer.give("added", B, file="seeds")
+    assert path.read_bytes() == (before + added).encode(encoding)
+    assert B in {seed.url for seed in SeedReader(None).read(str(path))}
+    writer.undo()
+    assert path.read_bytes() == before.encode(encoding)
+
+
+def test_undo_keeps_what_was_written_since_about_seeds(writer):
+    seeds, refused = writer.project.seeds, writer.project.refused_seeds
+    odd = "http://d.example/a,b;c"
+    seeds.write_text(f"url,label\n{A},x\n")
+    for url in (B, C, odd):
+        writer.give("added", url, file="seeds")
+    assert [seed.url for seed in SeedReader(None).read(str(seeds))] == [A, B, C, odd]
+    seeds.write_text(seeds.read_text().replace(f"{C},", f"{C},mine") + "e.example,y\n")
+    for _ in range(3):
+        writer.undo()
+    assert seeds.read_text() == f"url,label\n{A},x\n{C},mine\ne.example,y\n"
+
+    writer.give("refused", B, file="refusals")
+    writer.give("refused", "c.example", file="refusals")
+    refused.write_text(refused.read_text() + "*.mine.example")
+    writer.undo(0)
+    assert refused.read_text().splitlines()[1:] == ["c.example", "*.mine.example"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [f'<a href="{A}">A</a>'.encode(), f'["{A}"]'.encode(), b"<urlset></urlset>", gzip.compress(A.encode(), mtime=0)],
+    ids=["html", "json", "sitemap", "gzip"],
+)
+def test_seeds_that_are_no_plain_table_are_left_alone(writer, data):
+    writer.project.seeds.write_bytes(data)
+    with pytest.raises(UserError, match="yourself"):
+        writer.give("added", B, file="seeds")
+    assert writer.project.seeds.read_bytes() == data

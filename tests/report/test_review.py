@@ -314,6 +314,43 @@ def test_from_no_labels_to_a_classifier(tab, project, tmp_path):
     assert after.keys() == before.keys() and len(set(after.values())) == 3 and "Renamed" in after.values()
 
 
+def test_a_suggested_seed_is_added_or_refused_with_one_key(tab, project, web, only_stages):
+    only_stages("topics")
+    site, names = "http://site.example", [f"p{number}" for number in range(7)]
+    for name in names:
+        links = f"/{name}-more", *(f"/{name}-{number}" for number in range(9)), "http://new.example/in"
+        web[f"{site}/{name}"] = page(name, *links, text=prose(name, 80, "lava"))
+        web[f"{site}/{name}-more"] = page("More", text=prose(name + "+", 80, "lava"))
+    web[f"{site}/"] = page("Start", *names, text=prose("start", 80, "lava"))
+    project.set(crawl={"hops": 1})
+    before = f"Link;Topic;Note\r\n{site}/;lava;mine\r\n".encode()
+    own = project.write("my seeds.csv", before)
+    project.run(seeds=own)
+    with serving(project) as address:
+        load(tab, address)
+        url = open_item(tab, "seed")
+        expect(tab.locator("#card")).to_contain_text("Leads to pages not yet reached")
+        press(tab, "a")
+        assert own.read_bytes() == before + f"{url};;\r\n".encode() and not project.seeds.exists()
+        press(tab, "u")
+        assert own.read_bytes() == before and shown(tab) == url
+        press(tab, "a")
+
+        table = tab.locator("#seed_suggestions-table")
+        table.locator("input").fill("new.example")
+        expect(table.locator("tbody tr")).to_have_count(1)
+        table.locator("[data-adopt]").click()
+        expect(tab.locator("#card")).to_contain_text("Add this host")
+        tab.locator("#card").focus()
+        press(tab, "x")
+        assert project.refused_seeds.read_text().splitlines()[1:] == ["new.example"]
+        load(tab, address)
+        assert tab.evaluate("items.map((item) => item.answer).filter(Boolean).sort()") == ["added", "refused"]
+    project.run()
+    assert project.column("SELECT hop FROM pages WHERE url = ?", f"{url}-more") == [1]
+    assert not {url, "http://new.example/in"} & set(project.column("SELECT url FROM seed_suggestions"))
+
+
 def test_wiki_edits_can_be_reviewed_before_any_run(tab, project):
     edit = {"edit_id": "7", "title": "Heron", "editor": "192.0.2.1", "old_text": ARTICLE, "new_text": VANDALISED}
     assert (

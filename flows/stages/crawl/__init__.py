@@ -35,6 +35,7 @@ def crawl(run: RunContext) -> CrawlResult:
     topic_file = read_labels(folder / inputs.labels) if inputs.labels else LabelFile([], [])
     spam_file = read_spam_labels(folder / inputs.spam_labels) if inputs.spam_labels else LabelFile([], [])
     forgotten = read_forgotten(run.project.forgotten)
+    read_forgotten(run.project.refused_seeds)
     has_erased = erase_from_previous(run, forgotten)
     run.db.carry_over("host_limits", "render_checks")
     if run.request.no_crawl:

@@ -1,4 +1,4 @@
-"""The stage `topics`: each page's topic and relevance, proposed topics, and the pages worth labelling."""
+"""The stage `topics`: each page's topic and relevance, proposed topics and seeds, and the pages worth labelling."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +13,9 @@ from ...context import RunContext
 from ...stage import stage
 from ..crawl import CrawlResult
 from ..features import FeaturesResult
+from ..known_spam import known_spam_hosts
 from ..spam import SpamResult
+from .seed_suggestions import suggest_seeds
 from .training_set import TrainingSet
 
 _MIN_PAGES = 4
@@ -50,6 +52,7 @@ def topics(run: RunContext, crawled: CrawlResult, pages: FeaturesResult, spam: S
             "seeds the same label, in a `label` column. For several topics, give several labels, there or in "
             "labels/topics.csv, or make a cluster a topic in `crawl-classify review`"
         )
+    suggest_seeds(run, corpus, spam.is_trainable, known_spam_hosts(run.db, crawled.spam_labels))
     return TopicsResult(sizes)
 
 
