@@ -32,7 +32,7 @@ from ..store.urls import host_of, origin_of
 from .address_guard import is_private, port_of
 from .certificates import trusted_file
 from .curl_errors import curl_failure
-from .download_limit import DownloadLimit, Kind
+from .download_limit import DownloadLimit, DownloadKind
 from .outcomes import DownloadError, Outcome
 
 _RESERVED_FILES = 64
@@ -83,18 +83,20 @@ class CurlDownloadHandler(BaseDownloadHandler):
         await self.multi.aclose()
 
 
-def _kind_of(request: Request) -> Kind:
+def _kind_of(request: Request) -> DownloadKind:
     if request.url.endswith((".txt", ".json")):
-        return Kind.SITE_FILE
+        return DownloadKind.SITE_FILE
     return (
-        Kind.KNOWN_PAGE if b"If-None-Match" in request.headers or b"If-Modified-Since" in request.headers else Kind.PAGE
+        DownloadKind.KNOWN_PAGE
+        if b"If-None-Match" in request.headers or b"If-Modified-Since" in request.headers
+        else DownloadKind.PAGE
     )
 
 
 class _Transfer:
     """One request and its answer."""
 
-    def __init__(self, handler: CurlDownloadHandler, request: Request, kind: Kind) -> None:
+    def __init__(self, handler: CurlDownloadHandler, request: Request, kind: DownloadKind) -> None:
         self._handler, self._limit, self._request, self._kind = handler, handler.limit, request, kind
         self._timeout_s = request.meta.get("download_timeout", handler.timeout_s)
         self._max_bytes = request.meta.get("download_maxsize") or handler.max_bytes

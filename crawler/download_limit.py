@@ -13,7 +13,7 @@ _RATE_HISTORY_S = 10
 _SMOOTHING = 1 / 8
 
 
-class Kind(Enum):
+class DownloadKind(Enum):
     """Downloads of one kind are taken to be about equally large."""
 
     SITE_FILE = auto()
@@ -32,11 +32,13 @@ class DownloadLimit:
 
     def __init__(self, max_downloads: int, timeout_s: float) -> None:
         self._max_downloads, self._timeout_s = max_downloads, timeout_s
-        self._waiting: deque[tuple[Kind, asyncio.Future[None]]] = deque()
+        self._waiting: deque[tuple[DownloadKind, asyncio.Future[None]]] = deque()
         self._running = 0
-        self._expected: Counter[Kind] = Counter()
+        self._expected: Counter[DownloadKind] = Counter()
         """By kind, how many running downloads are expected to bring bytes."""
-        self._typical_bytes: dict[Kind, float] = dict.fromkeys(Kind, 64 << 10) | {Kind.SITE_FILE: 4 << 10}
+        self._typical_bytes: dict[DownloadKind, float] = dict.fromkeys(DownloadKind, 64 << 10) | {
+            DownloadKind.SITE_FILE: 4 << 10
+        }
         self._latency_s = 0.0
         self._bytes_by_second: deque[int] = deque([0], maxlen=_RATE_HISTORY_S)
         self._second = int(time.monotonic())
@@ -52,7 +54,7 @@ class DownloadLimit:
         expected = sum(count * self._typical_bytes[kind] for kind, count in self._expected.items())
         return expected >= _MIN_WINDOW_BYTES and expected >= max(self._bytes_by_second) * self.window_s
 
-    async def start(self, kind: Kind) -> None:
+    async def start(self, kind: DownloadKind) -> None:
         """Waits for room."""
         if self._waiting or not self._has_room():
             self._waiting.append((kind, turn := asyncio.get_running_loop().create_future()))
@@ -66,14 +68,14 @@ class DownloadLimit:
             self._second = second
         self._bytes_by_second[-1] += received_bytes
 
-    def record(self, kind: Kind, size_bytes: int, latency_s: float) -> None:
+    def record(self, kind: DownloadKind, size_bytes: int, latency_s: float) -> None:
         """Learns from an answer."""
         self.count(_OVERHEAD_BYTES)
         typical = self._typical_bytes[kind]
         self._typical_bytes[kind] = typical + _SMOOTHING * (size_bytes + _OVERHEAD_BYTES - typical)
         self._latency_s += _SMOOTHING * (latency_s - self._latency_s)
 
-    def expect_nothing(self, kind: Kind) -> None:
+    def expect_nothing(self, kind: DownloadKind) -> None:
         """Gives up a download's part of the window: it has ended, or its host is silent."""
         self._expected[kind] -= 1
         self._admit_waiting()
@@ -85,7 +87,7 @@ class DownloadLimit:
     def _has_room(self) -> bool:
         return self._running < self._max_downloads and not self.is_link_full
 
-    def _admit(self, kind: Kind) -> None:
+    def _admit(self, kind: DownloadKind) -> None:
         self._running += 1
         self._expected[kind] += 1
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from kit import Link, Reply, Web, page, prose, rate_limited
 from kit.names import resolve_names
 
-from crawl_classify.crawler.download_limit import DownloadLimit, Kind
+from crawl_classify.crawler.download_limit import DownloadLimit, DownloadKind
 from crawl_classify.crawler.pace import Pace
 
 pytestmark = pytest.mark.usefixtures("backbone_only")
@@ -131,10 +131,10 @@ def test_a_narrow_link_loses_no_page_and_sends_none_twice(web, project):
 
 def test_downloads_stay_within_the_open_files():
     async def download(limit, running):
-        await limit.start(Kind.PAGE)
+        await limit.start(DownloadKind.PAGE)
         running.append(time.monotonic())
         await asyncio.sleep(0.02)
-        limit.expect_nothing(Kind.PAGE)
+        limit.expect_nothing(DownloadKind.PAGE)
         limit.end()
 
     async def starts():
