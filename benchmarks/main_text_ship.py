@@ -15,19 +15,20 @@ import numpy as np
 from main_text_data import Page, fold_of, read_pages, words
 from selectolax.lexbor import LexborHTMLParser
 
-from crawl_classify.features.documents.block_features import measure
+from crawl_classify.features.documents.block_features import PageHints, measure
 from crawl_classify.features.documents.markup import read_markup
+from crawl_classify.features.documents.parse import parse
 from crawl_classify.models.extraction.block_model import SHIPPED, BlockModel, with_context
 from crawl_classify.models.extraction.context import PageBlocks
 from crawl_classify.models.extraction.forest import Forest, quantised
 
 LEAVES = 24
 SETTINGS = {
-    **{"objective": "cross_entropy", "num_leaves": LEAVES, "learning_rate": 0.1, "feature_fraction": 0.25},
-    **{"min_data_in_leaf": 100, "lambda_l2": 30, "max_bin": 63, "extra_trees": True},
+    **{"objective": "cross_entropy", "num_leaves": LEAVES, "learning_rate": 0.08, "feature_fraction": 0.2},
+    **{"min_data_in_leaf": 100, "lambda_l2": 30, "max_bin": 63},
     **{"num_threads": 1, "deterministic": True, "force_col_wise": True, "verbose": -1},
 }
-FIRST_TREES, SECOND_TREES = 100, 100
+FIRST_TREES, SECOND_TREES = 120, 130
 ROWS_A_PAGE = 80
 INNER_FOLDS = 3
 COPY_WEIGHT = 0.4
@@ -59,10 +60,10 @@ def labels_of(lines: list[list[str]], truth: str) -> np.ndarray:
     labels = np.diff(np.append(0, np.cumsum(found))[np.append(0, np.cumsum(sizes))]) / np.maximum(sizes, 1)
     whole_lines = {tuple(words(line)) for line in truth.split("\n")}
     labels[[bool(line) and tuple(line) in whole_lines for line in lines]] = 1
-    # Where the page repeats a text more often than the truth does, the copy among other true blocks gets the label.
-    nearby = np.convolve(labels * np.minimum(sizes, 30), np.hanning(15))[7:-7]
+    # Where the page repeats a text more often than the truth does, the first copy among true blocks gets the label.
+    nearby = np.convolve(labels * np.minimum(sizes, 30), np.hanning(15))[7:-7] - labels * np.minimum(sizes, 30)
     left = Counter(wanted)
-    for number in sorted(np.flatnonzero(labels), key=lambda number: (labels[number] < 0.8, -nearby[number])):
+    for number in sorted(np.flatnonzero(labels), key=lambda number: (labels[number] < 0.8, -min(nearby[number], 20))):
         own = Counter(lines[number])
         labels[number] = min(labels[number], (own & left).total() / sizes[number])
         if labels[number] > 0.5:
@@ -72,7 +73,7 @@ def labels_of(lines: list[list[str]], truth: str) -> np.ndarray:
 
 def example_of(page: Page, tree: LexborHTMLParser, original: Example | None = None) -> Example | None:
     """A changed copy of a page takes the labels of the original's blocks."""
-    markup, title = read_markup(tree), tree.css_first("title")
+    markup, record = read_markup(tree), parse(tree.html or "", is_web_page=False)
     if not markup.text:
         return None
     lines = markup.text.split("\n")
@@ -89,7 +90,7 @@ def example_of(page: Page, tree: LexborHTMLParser, original: Example | None = No
         labels = labels_of(line_words, page.truth["text"])
         weights = (sizes + SHORT_WORDS) / (true_size + 50)
         weights *= 1 if sizes @ labels >= 0.3 * true_size else 0.05  # Else the true text is not in the page's HTML.
-    blocks = measure(markup.page, title.text() if title else "")
+    blocks = measure(markup.page, PageHints(record.title, record.description, record.schema_types, record.links.hrefs))
     return Example(
         page.url, lines, blocks, quantised(blocks.features), labels, np.minimum(weights, 0.25), bool(original)
     )
@@ -114,6 +115,7 @@ def shortened(html: str, random: Random) -> LexborHTMLParser:
 def plainer(tree: LexborHTMLParser, random: Random) -> LexborHTMLParser:
     """Without names, or also without landmarks, like an older page or one whose names are not English."""
     html = re.sub(r' (?:class|id|role|itemprop|itemtype)="[^"]*"', "", tree.html or "")
+    html = re.sub(r"(?s)<meta [^>]*>|<script type=.application/ld.*?</script>", "", html)
     if random.random() < 0.5:
         html = re.sub(r"(</?)(?:article|main|section|header|footer|nav|aside)\b", r"\1div", html)
     return LexborHTMLParser(html)

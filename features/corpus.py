@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
+from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from ..store.ids import links_id
 from ..store.page_store import PageStore
 from ..store.urls import host_of, normalise, site_of
 from .documents.quality import OK
-from .duplicates import originals, sketches
+from .duplicates import MIN_WORDS, originals, sketches
 from .link_table import LinkTable
 from .page_entry import PageEntry
 from .page_texts import PageTexts
@@ -145,7 +146,12 @@ class Corpus:
         lengths = np.array(list(map(len, self.urls)))
         order = np.lexsort((lengths, -linked, self.hops, first_seen, ~is_named, names_other, self.noindex))
         has_words = self.is_ok & (np.diff(self.words.matrix.indptr) > 0) & ~self._is_boilerplate
-        return originals(self.sketches, order[has_words[order]])
+        # A few words, such as "Loading", show too little: the titles must be the same as well.
+        sketches, short = self.sketches.copy(), np.flatnonzero(self.words.matrix.sum(axis=1) < MIN_WORDS)
+        sketches[short] ^= np.array([crc32(title.encode()) for title in self.title.take(short).to_pylist()], np.uint32)[
+            :, None
+        ]
+        return originals(sketches, order[has_words[order]])
 
     @property
     def is_original(self) -> np.ndarray:

@@ -10,7 +10,7 @@ SIMILARITY = 0.8
 _RUN_WORDS = 4
 _BINS, _BANDS = 128, 21
 _ROWS = _BINS // _BANDS
-_MIN_WORDS = 40
+MIN_WORDS = 40
 _COMPARISONS_A_BAND = 12
 
 
@@ -35,7 +35,7 @@ def _sketches(ids: np.ndarray, offsets: np.ndarray, hashes: np.ndarray) -> np.nd
     result = np.zeros((len(offsets) - 1, _BINS), np.uint32)
     for text in range(len(offsets) - 1):
         start, end, row = offsets[text], offsets[text + 1], result[text]
-        is_short = end - start < _MIN_WORDS
+        is_short = end - start < MIN_WORDS
         words = end - start if is_short else _RUN_WORDS
         for first in range(start, end - words + 1):
             state = np.uint64(1)

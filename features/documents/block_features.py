@@ -3,6 +3,9 @@
 No measure reads a word of the text, so they mean the same in any language. Train the model again after a change here.
 """
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
@@ -14,8 +17,18 @@ from .element_names import GROUPS, WORDS, groups_of
 
 # What is summed over an element's blocks. Prose is the text outside links, in blocks that are long enough.
 _LINES, _SIZE, _LINKED, _PROSE, _HEADINGS, _H1, _STOPS, _OWN_PROSE = range(8)
-_COMMAS, _DIGITS, _CAPITALS, _SYMBOLS, _ENDING, _REPEATS, _IN_TITLE = range(8, 15)
+_COMMAS, _DIGITS, _CAPITALS, _SYMBOLS, _ENDING, _REPEATS, _EARLIER, _ECHO, _PRICES, _IN_SUMMARY, _IN_TITLE = range(
+    8, 19
+)
 _PROSE_SIZE = 50
+_GRAM, _MIX = (1 << 48) - 1, 0x2545F4914F6CDD1D
+_DECLARED_KINDS = (
+    ("article", "blogposting"),
+    ("product",),
+    ("forum", "qapage", "discourse"),
+    ("collection", "itemlist"),
+)
+_LINKED_KINDS = (("forum", "/thread", "/discussion/", "/member", "/user", "user?"), ("/product", "/collection", "/p/"))
 
 _TAG_GROUPS = np.zeros(scan.INPUT + 1, np.int64)
 _ANCESTORS = (
@@ -29,28 +42,64 @@ _NAMED_BOILERPLATE = sum(
     1 << list(GROUPS).index(name) for name in ("comments", "menu", "footer", "side", "related", "dialog", "offer")
 )
 _NEIGHBOURS = (-2, -1, 1, 2)
-FEATURES = 42 + 5 * len(_NEIGHBOURS) + 7 * LEVELS + _GROUPS + len(_PAGE_GROUPS)
+_COMMENTS = 1 << list(GROUPS).index("comments")
+SIZE, EARLIER_COPIES, IN_COMMENTS, DECLARES_FORUM, FORUM_LINKS = 0, 42, 56, 59, 61
+"""Columns of the features."""
+FEATURES = (
+    57 + len(_DECLARED_KINDS) + len(_LINKED_KINDS) + 5 * len(_NEIGHBOURS) + 7 * LEVELS + _GROUPS + len(_PAGE_GROUPS)
+)
 
 
-def measure(page: block.ScannedPage, title: str) -> PageBlocks:
+class PageHints(NamedTuple):
+    """What a page says of itself outside its text."""
+
+    title: str
+    summary: str
+    schema_types: Sequence[str]
+    hrefs: Sequence[str]
+
+
+def measure(page: block.ScannedPage, hints: PageHints) -> PageBlocks:
     """The page has at least one block."""
-    counts = text_counts(page.text, page.blocks, np.frombuffer(title.encode(), np.uint8))
+    counts = text_counts(page.text, page.blocks, _grams(_utf8(hints.title)), _grams(_utf8(hints.summary)))
+    declared, sample = " ".join(hints.schema_types).lower(), hints.hrefs[:: len(hints.hrefs) // 200 + 1]
+    addresses = " ".join(sample)
+    kinds = [float(any(map(declared.__contains__, words))) for words in _DECLARED_KINDS]
+    kinds += [sum(map(addresses.count, words)) / (len(sample) + 1) for words in _LINKED_KINDS]
     groups = groups_of(page.signatures, len(page.rules), WORDS)
-    return PageBlocks(*measure_blocks(page.html, page.tags, page.rules, groups, page.blocks, counts))
+    return PageBlocks(
+        *measure_blocks(page.html, page.tags, page.rules, groups, page.blocks, counts, np.array(kinds, np.float32))
+    )
+
+
+def _utf8(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode(), np.uint8)
 
 
 @njit(cache=True, nogil=True)
-def text_counts(text: np.ndarray, blocks: np.ndarray, title: np.ndarray) -> np.ndarray:
+def _grams(text: np.ndarray) -> np.ndarray:
+    """Marks the hash of each run of six bytes."""
+    found, gram = np.zeros(1 << 14, np.uint8), 0
+    for byte in text:
+        gram = (gram << 8 | byte | 32) & _GRAM
+        found[gram * _MIX >> 40 & 16383] = 1
+    return found
+
+
+@njit(cache=True, nogil=True)
+def text_counts(text: np.ndarray, blocks: np.ndarray, in_title: np.ndarray, in_summary: np.ndarray) -> np.ndarray:
     """What each block's text alone shows. A character of Chinese, Japanese or Korean counts as 2.5 letters."""
     counts = np.zeros((len(blocks), _IN_TITLE + 1), np.float32)
-    in_title, gram = np.zeros(1 << 14, np.uint8), 0
-    for byte in title:
-        gram = (gram << 8 | byte | 32) & 0xFFFFFFFF
-        in_title[gram * 40503 >> 20 & 16383] = 1
+    slots = 1 << 12
+    while slots < 4 * len(text):
+        slots *= 2
+    earlier = np.zeros(slots, np.uint8)
     hashes, seen = np.empty(len(blocks), np.int64), np.zeros(16 * len(blocks) + 1, np.int32)
     for number in range(len(blocks)):
         start, end, row = blocks[number, block.START], blocks[number, block.END], counts[number]
-        size = stops = commas = digits = capitals = symbols = shared = state = gram = ending = 0
+        size = stops = commas = digits = capitals = symbols = shared = summarised = echoes = prices = state = gram = (
+            ending
+        ) = 0
         for position in range(start, end):
             byte = np.int64(text[position])
             kind = _BYTE_KINDS[byte]
@@ -63,6 +112,8 @@ def text_counts(text: np.ndarray, blocks: np.ndarray, title: np.ndarray) -> np.n
                     kind = _COMMA
                 elif pair in (0xC2A9, 0xC2B7) or triple == 0xE280A2:
                     kind = _SYMBOL
+                elif 0xC2A3 <= pair <= 0xC2A5 or 0xE282A0 <= triple <= 0xE282BF:
+                    prices += 1
                 elif triple == 0xE280A6:
                     kind = _ELLIPSIS
                 elif pair == 0xE280 and 0x98 <= text[position + 2] <= 0x9F:
@@ -72,16 +123,23 @@ def text_counts(text: np.ndarray, blocks: np.ndarray, title: np.ndarray) -> np.n
             if kind != _CONTINUATION:
                 size += 5 if 0xE3 <= byte <= 0xED else 2
                 stops += kind == _STOP and (byte > 127 or text[position + 1] <= 34)
+                prices += byte == 36
                 commas += kind == _COMMA
                 digits += kind == _DIGIT
                 capitals += kind == _CAPITAL
                 symbols += kind == _SYMBOL
                 ending = ending if kind == _CLOSER else _ELLIPSIS if byte == 46 == text[position - 1] else kind
             state = (state * 131 + byte) & 0xFFFFFFFFFF
-            if end - start < 400:
-                gram = (gram << 8 | byte | 32) & 0xFFFFFFFF
-                shared += in_title[gram * 40503 >> 20 & 16383]
+            gram = (gram << 8 | byte | 32) & _GRAM
+            shared += in_title[gram * _MIX >> 40 & 16383]
+            summarised += in_summary[gram * _MIX >> 40 & 16383]
+            if position - start >= 16:  # Whether these 18 bytes or so were on the page before.
+                slot = ((gram * 31 + text[position - 8]) * 961 + text[position - 12] * 31 + text[position - 16]) * _MIX
+                echoes += earlier[slot >> 32 & (slots - 1)]
+                earlier[slot >> 32 & (slots - 1)] = 1
         hashes[number] = state % len(seen)
+        row[_EARLIER], row[_ECHO] = seen[hashes[number]], echoes / max(end - start - 16, 1)
+        row[_PRICES], row[_IN_SUMMARY] = prices > 0 and digits > 0, summarised / max(end - start, 20)
         seen[hashes[number]] += 1
         row[_LINES], row[_SIZE] = 1, max(size / 2, 1)
         row[_LINKED] = row[_SIZE] * blocks[number, block.LINK_BYTES] / max(end - start, 1)
@@ -105,7 +163,13 @@ _WIDE_STOPS = tuple(int.from_bytes(stop.encode()) for stop in "。！？।")
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def measure_blocks(
-    html: np.ndarray, tags: np.ndarray, rules: np.ndarray, groups: np.ndarray, blocks: np.ndarray, counts: np.ndarray
+    html: np.ndarray,
+    tags: np.ndarray,
+    rules: np.ndarray,
+    groups: np.ndarray,
+    blocks: np.ndarray,
+    counts: np.ndarray,
+    kinds: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(blocks, FEATURES); each block's places; and the parent of each element that holds text.
 
@@ -122,22 +186,23 @@ def measure_blocks(
         if index[element]:
             index[element], elements[count], count = count, element, count + 1
     parents, holders, names = np.zeros(count, np.int32), np.zeros(count, np.int32), np.zeros(count, np.int32)
-    depths, paths = np.zeros(count, np.int32), np.zeros(count, np.int64)
+    ranks, paths = np.zeros(count, np.int32), np.zeros(count, np.int64)
     twins, twin_slots = np.zeros(8 * count + 1, np.int32), np.zeros(count, np.int64)
     for own in range(1, count):
         signature = tags[elements[own], scan.SIGNATURE]
         parents[own] = parent = index[tags[elements[own] - 1, scan.OPEN]]
-        names[own], depths[own] = rules[signature, scan.TAG], depths[parent] + 1
+        names[own] = rules[signature, scan.TAG]
         holders[own] = own if rules[signature, scan.ROLE] == scan.BLOCK else holders[parent]
         paths[own] = (paths[parent] * 1000003 + names[own] + 64 * groups[signature]) & 0xFFFFFFFFFF
         twin_slots[own] = (paths[own] + parent * 7919) % len(twins)
         twins[twin_slots[own]] += 1
+        ranks[own] = twins[twin_slots[own]]
 
     sums = np.zeros((count, _OWN_PROSE + 1), np.float32)
     like_sums = np.zeros((8 * lines + 1, _PROSE + 1), np.float32)
     so_far = np.zeros((lines + 1, _PROSE + 1), np.float32)
     places = np.zeros((lines, HOLDER + 1), np.int32)
-    headline, headline_score = 0, -1.0
+    headline, headline_score, prices = 0, -1.0, 0.0
     for line in range(lines):
         owner, row = index[blocks[line, block.OWNER]], counts[line]
         name = names[holders[owner]]
@@ -148,6 +213,7 @@ def measure_blocks(
         for column in range(_PROSE + 1):
             like_sums[places[line, LIKE], column] += row[column]
             so_far[line + 1, column] = so_far[line, column] + row[column]
+        prices += row[_PRICES]
         score = row[_H1] + 0.4 * row[_HEADINGS] + row[_IN_TITLE] * min(row[_SIZE], 40) / 30 - row[_LINKED] / 200
         if score > headline_score:
             headline, headline_score = line, score
@@ -189,6 +255,13 @@ def measure_blocks(
             core = own if sums[own, _OWN_PROSE] > sums[core, _OWN_PROSE] else core
     with_core = common_ancestors(parents, core)
     with_headline = common_ancestors(parents, np.int64(index[blocks[headline, block.OWNER]]))
+    outermost, is_thread = np.zeros(count, np.int32), np.zeros(count, np.int32)
+    for own in range(1, count):  # One element named so may be a manual's chapter on comments. A thread has entries.
+        outermost[own] = outer = outermost[parents[own]]
+        is_block = holders[own] == own or sums[own, _LINES] > 1
+        if groups[tags[elements[own], scan.SIGNATURE]] & _COMMENTS and is_block and with_headline[own] != own:
+            outermost[own] = outer or own
+            is_thread[outermost[own]] |= outer > 0 or repeats[own] == own or names[own] in (scan.ARTICLE, scan.LI)
     core_first, core_last = lines, 0
     for line in range(lines):
         if with_core[places[line, HOLDER]] == core:
@@ -230,7 +303,17 @@ def measure_blocks(
         out[37], out[38] = sums[core, _OWN_PROSE] / all_prose, page[_PROSE] / page[_SIZE]
         out[39], out[40] = row[_PROSE] / all_prose, line - last_heading
         out[41] = sums[with_core[places[last_heading, HOLDER]], _SIZE] / sums[core, _SIZE]
-        column = 42
+        out[42], out[43], out[44], out[45] = row[_EARLIER], row[_ECHO], row[_IN_SUMMARY], row[_PRICES]
+        out[46], out[47], out[48] = prices, sums[with_headline[owner], _LINES], max(headline - line, 0)
+        out[49], out[50] = so_far[line, _PROSE] - so_far[min(headline, line), _PROSE], page[_PROSE]
+        out[51], out[52] = sums[record, _PROSE] / all_prose, sums[record, _LINKED] / sums[record, _SIZE]
+        out[53], out[54] = sums[parents[record], _PROSE] / all_prose, ranks[record]
+        out[55] = sums[with_headline[core], _PROSE] / (sums[core, _PROSE] + 1)
+        out[IN_COMMENTS] = is_thread[outermost[holder]]
+        column = 57
+        for kind in kinds:
+            out[column] = kind
+            column += 1
         for step in _NEIGHBOURS:
             if 0 <= line + step < lines:
                 other = counts[line + step]

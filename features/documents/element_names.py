@@ -4,7 +4,8 @@ import numpy as np
 from numba import njit
 
 GROUPS = {
-    "comments": "comment* disqus respond kommentar* replies discussion",
+    "comments": "comment comments commentlist commentaires comentario* kommentar* disqus",
+    "replies": "respond replies discussion responses",
     "post": "post posts message* reply answer* topic* thread* bbwrapper cooked postbody",
     "forum": "forum* phpbb vbulletin discourse xenforo question* community ipstype bbp mybb",
     "body": "body text prose rte richtext rich wysiwyg markdown description desc copy editor paragraph",

@@ -6,13 +6,16 @@ import numpy as np
 
 from ...models.extraction.block_model import BlockModel, best_blocks
 from . import block_shapes as shape
-from .block_features import measure
+from .block_features import DECLARES_FORUM, EARLIER_COPIES, FORUM_LINKS, IN_COMMENTS, SIZE, PageHints, measure
 from .block_scores import HEADLINE, score_of
 from .blocks import ScannedPage
 from .record_limits import MAX_BLOCKS, MAX_TEXT_BYTES
 from .structure import read_shapes, read_spans, read_states
 
 _MODEL = BlockModel.load()
+_MIN_POST_SIZE = 150
+_MIN_FORUM_LINKS = 0.05
+_MIN_REPEAT_SIZE = 60
 
 
 @dataclass(slots=True)
@@ -25,24 +28,25 @@ class MainText:
     cited: list[int] = field(default_factory=list)
 
 
-def find_main_text(page: ScannedPage, title: str, is_web_page: bool) -> MainText:
+def find_main_text(page: ScannedPage, lines: list[str], hints: PageHints, is_web_page: bool) -> MainText:
     """A page whose text is cut gets no scores, like one without text."""
     if not 0 < len(page.blocks) <= MAX_BLOCKS or len(page.text) - 2 > MAX_TEXT_BYTES:
         return MainText()
     states = read_states(page.tags, page.rules)
     shapes = read_shapes(states, page.blank_lines, page.blocks)
     if is_web_page:
-        blocks = measure(page, title)
-        scores = choose(_MODEL.probabilities(blocks), blocks.features[:, 0], shapes)
+        blocks = measure(page, hints)
+        scores = choose(_MODEL.probabilities(blocks), blocks.features, shapes, lines)
     else:
         scores = score_of(np.ones(len(shapes)))
     spans, cited = read_spans(page.tags, states, page.text, page.blocks, scores)
     return MainText(scores.tobytes(), shapes.tobytes(), spans.tobytes(), cited.tolist())
 
 
-def choose(probabilities: np.ndarray, sizes: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+def choose(probabilities: np.ndarray, features: np.ndarray, shapes: np.ndarray, lines: list[str]) -> np.ndarray:
     """The blocks' scores. Code, and a table, is taken or left as a whole."""
-    styles = shapes[:, shape.STYLE]
+    styles, sizes = shapes[:, shape.STYLE], features[:, SIZE]
+    probabilities = _without_repeats(_without_comments(probabilities, features), features, styles, lines)
     if (is_joined := (styles >= shape.CODE_LINE) & (shapes[:, shape.JOINS] > 0)).any():
         units = np.cumsum(~is_joined) - 1
         probabilities = (np.bincount(units, probabilities * sizes) / np.bincount(units, sizes))[units]
@@ -51,3 +55,26 @@ def choose(probabilities: np.ndarray, sizes: np.ndarray, shapes: np.ndarray) -> 
     if len(headlines := np.flatnonzero(styles[: np.argmax(is_main) + 3] == 1)):
         scores[headlines[-1]] = max(scores[headlines[-1]], HEADLINE)
     return scores
+
+
+def _without_comments(probabilities: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """Readers' comments follow a text of the page's own. A forum's posts may have the same names."""
+    in_comments = features[:, IN_COMMENTS] > 0
+    if not in_comments.any() or features[0, DECLARES_FORUM] or features[0, FORUM_LINKS] >= _MIN_FORUM_LINKS:
+        return probabilities
+    first = np.argmax(in_comments)
+    follows_post = features[:first, SIZE] @ (probabilities[:first] > 0.5) >= _MIN_POST_SIZE
+    return probabilities * ~in_comments if follows_post else probabilities
+
+
+def _without_repeats(
+    probabilities: np.ndarray, features: np.ndarray, styles: np.ndarray, lines: list[str]
+) -> np.ndarray:
+    """A paragraph that comes again is a quotation, or a copy for another screen. Manuals of code repeat on purpose."""
+    is_paragraph = (styles == shape.PARAGRAPH) & (features[:, SIZE] >= _MIN_REPEAT_SIZE) & (probabilities > 0.3)
+    if not features[is_paragraph, EARLIER_COPIES].any() or shape.CODE_LINE in styles:
+        return probabilities
+    first_of: dict[str, int] = {}
+    rest = probabilities.copy()
+    rest[[row for row in np.flatnonzero(is_paragraph).tolist() if first_of.setdefault(lines[row], row) != row]] = 0
+    return rest

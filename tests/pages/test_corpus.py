@@ -32,3 +32,34 @@ def test_keep_joins_duplicates_quality_and_noindex(project, tmp_path):
         **{"http://c.example/hidden": "noindex", "http://d.example/": "not_found"},
     }
     assert project.column("SELECT DISTINCT duplicate_of FROM pages WHERE duplicate_of NOTNULL") == ["http://a.example/"]
+
+
+def test_the_template_leaves_code_tables_and_headings_whole(project, tmp_path):
+    shared = "<h2>Usage</h2><pre>f(\n  {0}\n)</pre><table><tr><th>Name<th>Size<tr><td>a<td>{0}</table>"
+    pages = {
+        f"http://a.example/{n}": f"<main><h1>T{n}</h1><p>{prose(n, 90)}{shared.format(n)}<p>{prose('ad', 30)}</main>"
+        for n in range(4)
+    }
+    project.run(warc=write_warc(tmp_path / "a.warc", pages))
+    assert project.column("SELECT markdown FROM pages ORDER BY url") == [
+        f"# T{n}\n\n{prose(n, 90)}\n\n## Usage\n\n```\nf(\n  {n}\n)\n```\n\n| Name | Size |\n|---|---|\n| a | {n} |"
+        for n in range(4)
+    ]
+
+
+def test_boilerplate_makes_no_duplicate_and_the_canonical_page_is_the_original(project, tmp_path):
+    text, canonical = prose("article", 200), '<link rel=canonical href="http://b.example/the/long/address">'
+    shells = ["<a href=#main>Skip to content</a>", "<p>Skip to content", f"<footer>{prose('legal', 60)}</footer>"]
+    pages = {
+        "http://a.example/": page("Article", text=text, head=canonical),
+        "http://b.example/the/long/address": page("Article", text=text),
+        **{
+            f"http://{host}{n}.example/": f"<title>{host}</title>{shell}"
+            for n, shell in enumerate(shells)
+            for host in "cd"
+        },
+    }
+    project.run(warc=write_warc(tmp_path / "a.warc", pages))
+    assert project.mapping("SELECT url, duplicate_of FROM pages WHERE duplicate_of NOTNULL") == {
+        "http://a.example/": "http://b.example/the/long/address"
+    }
