@@ -1,7 +1,7 @@
 """The topic model for very many topics: nearest centroids, whose memory is linear in the labels and the pages."""
 
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -18,13 +18,13 @@ from .classifier_scorer import ClassifierScorer
 from .evidence import deciding_terms
 from .model import Labels, Scores, Validation, Verdicts, centred
 from .pages import Content, Surroundings
-from .threshold import CutRule, Sample, conformal_cut, fit_threshold
+from .threshold import CutRule, Threshold, conformal_cut
 
 _CANDIDATES = 10
 _LATENT_WEIGHT = 0.5
 _USUAL_SPREAD = 0.03  # of a page's similarities to the centroids
 _BLOCK_ROWS = 256
-_CURVE_WIDTH = 0.04
+_USUAL_REFUSED_SHARE = 0.05
 _USUAL_CALIBRATION = np.array([3.0, -2.0])
 
 
@@ -85,9 +85,7 @@ class CentroidModel:
         self._centroids = _Centroids.fit(
             content.terms, centred(content.vectors, self.centre), labels.y, self.classifier
         )
-        scores = self.score(content)
-        self._unlabelled = scores["similarity"][around.is_trainable & (labels.y < 0)]
-        return scores
+        return self.score(content)
 
     def validate(self, content: Content, around: Surroundings, labels: Labels) -> Validation:
         """Calibrates the probabilities and the refusal on held-out pages."""
@@ -106,11 +104,11 @@ class CentroidModel:
         )
         classes, scores = held_out["classes"], held_out["scores"]
         self._calibration = _calibrate(scores, classes == y[:, None])
-        known, off_topic = held_out["similarity"][y < self.topics], held_out["similarity"][y == self.topics]
-        crawl, labelled = (Sample(own, np.ones((len(own), 1))) for own in (self._unlabelled, known))
-        self.threshold = fit_threshold(crawl, labelled, off_topic, self.rule.recall_weight, _CURVE_WIDTH)
-        if self.rule.refused_share is not None:
-            self.threshold = replace(self.threshold, cut=conformal_cut(known, self.rule.refused_share, known))
+        # `fit_threshold` would need every topic's probability for every page.
+        nearest, (recall_weight, share) = held_out["similarity"][y < self.topics], self.rule
+        share = min(_USUAL_REFUSED_SHARE / recall_weight**2, 0.5) if share is None else share
+        cut = conformal_cut(nearest, share, nearest)
+        self.threshold = Threshold.at(cut, max(abs(cut) / 2, 0.02))
 
         chances = _probabilities(self._calibration, scores)[:, :-1]
         starts = np.arange(len(rows) + 1) * classes.shape[1]

@@ -24,7 +24,6 @@ Scores = dict[str, np.ndarray]
 
 SIMILARITY, _UNKNOWN = "similarity", "unknown"
 _LINK_WEIGHT, _UNKNOWN_WEIGHT = 0.5, 0.6
-_CURVE_WIDTH = 0.1
 _MARGINS, _MARGIN_WEIGHT = "margins", 0.25
 MIN_AGREEMENT = 0.1
 _MAX_SHARED = 0.5
@@ -114,13 +113,9 @@ class TopicModel:
         model, similarities = TopicSimilarity.fit(vectors, labels.y, labels.topics, labels.folds)
         self._similarities, scores = {SIMILARITY: model}, {SIMILARITY: similarities}
         if self.topics > 1 and self.rule.refused_share is None:
-            self._similarities[_UNKNOWN], scores[_UNKNOWN] = TopicSimilarity.fit_unknown(
-                vectors,
-                labels.y,
-                labels.folds,
-                [around.smooth_over_text(own) for own in similarities],
-                around.is_trainable,
-            )
+            smooth = [around.smooth_over_text(own) for own in similarities]
+            unknown = TopicSimilarity.fit_unknown(vectors, labels.y, labels.folds, smooth, around.is_trainable)
+            self._similarities[_UNKNOWN], scores[_UNKNOWN] = unknown
         held_out = [
             self._similarity({name: own[place] for name, own in scores.items()}, around)[labels.folds == fold]
             for place, fold in enumerate(fold_numbers(labels.folds), 1)
@@ -212,16 +207,13 @@ class TopicModel:
         """`probabilities` and `margins` are those of the held-out pages."""
         similarity, scores = self._held_out_similarity, self._scores
         del self._held_out_similarity, self._scores
-        held_out, has_topic = (
-            self._familiarity(similarity, probabilities, margins),
-            labels.y[labels.folds >= 0] < self.topics,
-        )
+        held_out = self._familiarity(similarity, probabilities, margins)
+        has_topic = labels.y[labels.folds >= 0] < self.topics
         known = held_out.take(has_topic)
         crawl = self._assess(scores, around)[1].take(around.is_trainable & (labels.y < 0))
         p_value = cohesion_test(content.vectors, around, labels.y == 0) if self.topics == 1 else None
-        self.threshold = fit_threshold(
-            crawl, known, held_out.familiarity[~has_topic], self.rule.recall_weight, _CURVE_WIDTH, p_value
-        )
+        off_topic = held_out.familiarity[~has_topic]
+        self.threshold = fit_threshold(crawl, known, off_topic, self.rule.recall_weight, p_value)
         if self.rule.refused_share is not None:
             # The cap leaves the margin out: a page between two topics has none, and is not off-topic.
             cut = conformal_cut(known.familiarity, self.rule.refused_share, similarity[has_topic].max(axis=1))

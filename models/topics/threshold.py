@@ -15,7 +15,7 @@ from scipy.special import expit, softmax
 from ..common.neighbours import unit_rows
 from .pages import Surroundings
 
-_MIDPOINTS = 60
+_CURVE_WIDTH, _MIDPOINTS = 0.1, 60
 _MAX_PAGES = 5_000
 _ODD_LABELS = 0.02  # the share of labelled pages that are unlike their topic
 _NARROW_PRIOR = 0.3  # the prior of a midpoint is its on-topic share to the power of minus this
@@ -66,14 +66,14 @@ class Threshold:
 
 
 def fit_threshold(
-    crawl: Sample, held_out: Sample, off_topic: np.ndarray, beta: float, width: float, p_value: float | None = None
+    crawl: Sample, held_out: Sample, off_topic: np.ndarray, beta: float, p_value: float | None = None
 ) -> Threshold:
     """`crawl` holds unlabelled pages, and `off_topic` is the held-out familiarity of pages that are labelled so.
 
     A few labels are often alike by chance, so little is refused without evidence that the crawl holds other subjects.
     That evidence is the likelihood ratio, or for a lone topic the `p_value` of `cohesion_test`.
     """
-    known = held_out.familiarity
+    known, width = held_out.familiarity, _CURVE_WIDTH
     if not len(known):
         return Threshold.at(_UNVALIDATED_CUT, _UNVALIDATED_CUT / 2)
     half_usual = float(np.median(known)) / 2
@@ -84,10 +84,8 @@ def fit_threshold(
     pages, is_lone = crawl.familiarity.astype(float), p_value is not None
     lowest = pages[-1] - _OUTLIER_WIDTHS * width
     midpoints = np.linspace(pages[-1] if is_lone else lowest, max(pages[0], known.max()), _MIDPOINTS)
-    curves = _curves(pages, midpoints, width)
-    shares, evidence = _likelihood(
-        curves, crawl.probabilities, _curves(known, midpoints, width), held_out.probabilities
-    )
+    curves, known_curves = _curves(pages, midpoints, width), _curves(known, midpoints, width)
+    shares, evidence = _likelihood(curves, crawl.probabilities, known_curves, held_out.probabilities)
     against = np.log(1 + _ODD_LABELS - _curves(off_topic, midpoints, width)).sum(axis=1)
     posterior = softmax(evidence + against - _NARROW_PRIOR * np.log(shares))
 
@@ -95,12 +93,12 @@ def fit_threshold(
     kept, refused = (posterior @ scores for scores in _f_scores(curves, beta))
     # Where nearly all pages are on topic, the kept pages' score hardly notices the others. Their own score does, but
     # with no cap it would also refuse the least familiar pages of topics that stand well apart.
-    for_few = lowest if is_lone else min(cuts[np.argmax(kept + _REFUSAL_WEIGHT * refused)], half_usual)
-    if (
-        _chance_of(evidence.max(), *held_out.probabilities.shape) if p_value is None else p_value
-    ) <= _SIGNIFICANCE / beta**2:
-        return Threshold(float(max(cuts[np.argmax(kept)], for_few, outlier)), width, midpoints, posterior)
-    cut = max(outlier, min(for_few, np.quantile(pages, min(_REFUSED_WITHOUT_EVIDENCE / beta**2, 1))))
+    gentle_cut = lowest if is_lone else min(cuts[np.argmax(kept + _REFUSAL_WEIGHT * refused)], half_usual)
+    if p_value is None:
+        p_value = _chance_of(evidence.max(), *held_out.probabilities.shape)
+    if p_value <= _SIGNIFICANCE / beta**2:
+        return Threshold(float(max(cuts[np.argmax(kept)], gentle_cut, outlier)), width, midpoints, posterior)
+    cut = max(outlier, min(gentle_cut, np.quantile(pages, min(_REFUSED_WITHOUT_EVIDENCE / beta**2, 1))))
     return Threshold(float(cut), width, np.append(midpoints, outlier), np.append(_DOUBT * posterior, 1 - _DOUBT))
 
 

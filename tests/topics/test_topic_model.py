@@ -79,7 +79,7 @@ def test_one_subject_is_kept_at_any_share_of_the_crawl(share):
 @given(st.lists(st.floats(-1, 2), max_size=30), st.lists(st.floats(-1, 2), max_size=9), st.none() | st.floats(0, 1))
 def test_any_scores_give_a_cut_and_probabilities(crawl, labelled, p_value):
     samples = [Sample(np.array(scores), np.ones((len(scores), 1))) for scores in (crawl, labelled)]
-    threshold, scale = fit_threshold(*samples, np.zeros(0), 1, 0.1, p_value), np.linspace(-2, 3, 20)
+    threshold, scale = fit_threshold(*samples, np.zeros(0), 1, p_value), np.linspace(-2, 3, 20)
     chances = threshold.on_topic(scale)
     assert np.isfinite(threshold.cut) and (np.diff(chances) >= -1e-12).all() and 0 <= chances[0] <= chances[-1] < 1.001
 
