@@ -115,6 +115,7 @@ class HostState:
     robots_attempts: int = 0
     addresses: tuple[str, ...] | None = None
     """None until a worker has looked the name up. Empty behind a proxy."""
+    failed_lookups: int = 0
     pace: Pace = field(default_factory=Pace)
     wait_s: float = 0.0
     failures_in_a_row: int = 0

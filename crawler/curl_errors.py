@@ -5,7 +5,7 @@ import pycurl
 from .outcomes import DownloadError, Outcome
 
 MISSING_ISSUER = "unable to get local issuer certificate"
-_E_TOO_LARGE = 100  # pycurl has no name for it.
+_E_PROXY, _E_TOO_LARGE = 97, 100  # pycurl has no names for them.
 
 
 def curl_failure(error: pycurl.error, curl: pycurl.Curl, has_proxy: bool) -> DownloadError:
@@ -32,6 +32,8 @@ def curl_failure(error: pycurl.error, curl: pycurl.Curl, has_proxy: bool) -> Dow
             return DownloadError(Outcome.INVALID_URL, "the address cannot be requested")
         case pycurl.E_FTP_WEIRD_SERVER_REPLY | pycurl.E_UNSUPPORTED_PROTOCOL | pycurl.E_BAD_CONTENT_ENCODING:
             return DownloadError(Outcome.BAD_RESPONSE, "the answer is not valid HTTP")
+        case _ if code == _E_PROXY:
+            return DownloadError(Outcome.PROXY_ERROR, "the SOCKS proxy refused")
         case _ if code == _E_TOO_LARGE:
             return DownloadError(Outcome.BAD_RESPONSE, "the answer's headers are too large")
     return DownloadError(Outcome.CONNECTION_ERROR, "the connection broke off", True)

@@ -2,25 +2,15 @@
 
 libcurl reads more of the malformed answers that browsers read than Scrapy's own handlers do. It also brings HTTP/2,
 and cookies as RFC 6265 has them.
-
-Besides Scrapy's own keys, a request's `meta` may have:
-
-- `addresses`: where to connect. The address guard sets it for every request that goes through no proxy.
-- `redirect_cookies`: lines as in a cookies.txt. A redirect that sets cookies changes them.
-- `login_cookies`: more such lines, which never join those.
-- `issuers`: verified certificates, as PEM, to trust in place of the usual ones.
-- `only_certificates`: send no request, and give the server's certificates as the body, unverified.
 """
 
 import asyncio
 import resource
-import ssl
 import time
 from ipaddress import ip_address
 from typing import Any
 
 import pycurl
-from ada_url import normalize_url
 from scrapy import Request, signals
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
@@ -28,17 +18,15 @@ from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 
-from ..store.urls import host_of, origin_of
-from .address_guard import is_private, port_of
-from .certificates import trusted_file
+from .address_guard import is_private
 from .curl_errors import curl_failure
-from .download_limit import DownloadLimit, DownloadKind
+from .curl_options import common_options, cookies_to_pass_on, request_options
+from .download_limit import DownloadKind, DownloadLimit
 from .outcomes import DownloadError, Outcome
 
 _RESERVED_FILES = 64
 _FILES_PER_DOWNLOAD = 3  # One for each IP version while it connects, and one that is kept open afterwards.
 _MAX_DOWNLOADS = 2048
-_KEEP_ALIVE_S = 20
 _SILENT_WINDOWS = 1.5
 _MAX_TIMEOUTS_ON_A_FULL_LINK = 4
 _E_HTTP2_STREAM = 92  # pycurl has no name for it.
@@ -55,21 +43,7 @@ class CurlDownloadHandler(BaseDownloadHandler):
         self.limit = DownloadLimit(downloads, self.timeout_s)
         self.multi = pycurl.AsyncCurlMulti()  # pyright: ignore[reportAttributeAccessIssue]
         self.multi.setopt(pycurl.M_MAXCONNECTS, downloads)
-        system = ssl.get_default_verify_paths()
-        verifies = crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES")
-        self.options = {
-            pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
-            pycurl.SSL_VERIFYPEER: verifies,
-            pycurl.SSL_VERIFYHOST: 2 * verifies,
-            pycurl.CAINFO: trusted_file(),
-            pycurl.PROXY_CAINFO: trusted_file(),
-            pycurl.CAPATH: None if system.cafile else system.capath,  # With a folder, each connection reads the file.
-            pycurl.SSL_OPTIONS: pycurl.SSLOPT_NATIVE_CA,  # pyright: ignore[reportAttributeAccessIssue]
-            pycurl.NOPROXY: "",  # The proxy middleware decides.
-            pycurl.COOKIEFILE: "",
-            pycurl.MAXAGE_CONN: _KEEP_ALIVE_S,
-            pycurl.BUFFERSIZE: 64 << 10,
-        }
+        self.options = common_options(crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"))
 
     async def download_request(self, request: Request) -> Response:
         await self.limit.start(kind := _kind_of(request))
@@ -142,41 +116,14 @@ class _Transfer:
         self._curl.close()
 
     def _set_options(self) -> None:
-        request, meta = self._request, self._request.meta
-        url = normalize_url(request.url)  # So that libcurl cannot read another host in it than the guard did.
-        headers, proxy_headers = [b"Expect:"], []
-        for name, values in request.headers.items():
-            for value in values:
-                if any(character in name + value for character in b"\r\n\0"):
-                    raise DownloadError(Outcome.INVALID_URL, "a header of the request holds a line break")
-                (proxy_headers if name == b"Proxy-Authorization" else headers).append(name + b": " + value)
-        options: dict[int, Any] = {
-            **self._handler.options,
-            pycurl.URL: url,
-            pycurl.HTTPHEADER: headers,
-            pycurl.PROXY: meta.get("proxy") or "",
-            pycurl.PROXYHEADER: proxy_headers,
+        callbacks = {
             pycurl.CONNECTTIMEOUT_MS: int(1000 * self._timeout_s),
             pycurl.PREREQFUNCTION: self._connected,
             pycurl.HEADERFUNCTION: self._header_line,
             pycurl.WRITEFUNCTION: self._body_part,
         }
-        if not meta.get("proxy"):
-            addresses = ",".join(f"[{address}]" if ":" in address else address for address in meta["addresses"])
-            options[pycurl.RESOLVE] = [f"+{host_of(url)}:{port_of(origin_of(url))}:{addresses}"]
-        if issuers := meta.get("issuers"):
-            options[pycurl.CAINFO_BLOB] = issuers
-        if meta.get("only_certificates"):
-            options |= {pycurl.CONNECT_ONLY: True, pycurl.OPT_CERTINFO: True, pycurl.SSL_VERIFYPEER: False}
-            options[pycurl.HTTPPROXYTUNNEL] = True
-        if request.method == "HEAD":
-            options[pycurl.NOBODY] = True
-        elif request.method != "GET":
-            options |= {pycurl.CUSTOMREQUEST: request.method, pycurl.POSTFIELDS: request.body}
-        for option, value in options.items():
+        for option, value in (*self._handler.options.items(), *callbacks.items(), *request_options(self._request)):
             self._curl.setopt(option, value)
-        for line in (*meta.get("login_cookies", ()), *meta.get("redirect_cookies", ())):
-            self._curl.setopt(pycurl.COOKIELIST, line)
 
     def _connected(self, address: str, *_: object) -> int:
         self._sent_at, meta = time.monotonic(), self._request.meta
@@ -271,9 +218,7 @@ class _Transfer:
         self._limit.record(self._kind, self._size, latency_s)
         is_redirect = 300 <= status < 400
         if is_redirect and b"Set-Cookie" in headers:
-            logins = {line.rpartition(b"\t")[2] for line in meta.get("login_cookies", ())}
-            lines = self._curl.getinfo_raw(pycurl.INFO_COOKIELIST)
-            meta["redirect_cookies"] = tuple(sorted(line for line in lines if line.rpartition(b"\t")[2] not in logins))
+            meta["redirect_cookies"] = cookies_to_pass_on(self._curl, self._request)
         # Nobody reads a redirect's body, and many are broken.
         body = b"" if is_redirect or "download_stopped" in flags else b"".join(self._chunks)
         if not body:

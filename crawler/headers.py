@@ -17,11 +17,16 @@ def user_agent(contact: str) -> str:
     return f"{PRODUCT_TOKEN}/{version('crawl-classify')} (a crawler that classifies pages{suffix})"
 
 
-def retry_after_s(retry_after: str | None) -> float | None:
-    """The seconds to wait, from a number or a date. None if the header is absent or malformed."""
+def retry_after_s(retry_after: str | None, date: str | None = None) -> float | None:
+    """The seconds to wait. None if the header is absent or malformed. A date counts from the server's own `date`."""
     if retry_after and retry_after.strip().isdecimal():
         return float(retry_after)
+    moment = _moment(retry_after)
+    return moment and max(0.0, (moment - (_moment(date) or datetime.now(UTC))).total_seconds())
+
+
+def _moment(date: str | None) -> datetime | None:
     with suppress(TypeError, ValueError, OverflowError):
-        moment = parsedate_to_datetime(retry_after or "")
-        return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
+        moment = parsedate_to_datetime(date or "")
+        return moment.replace(tzinfo=moment.tzinfo or UTC)
     return None

@@ -13,10 +13,9 @@ from scrapy import Request
 from scrapy.http import Response as HttpResponse
 
 from ..features.documents.formats import media_types
-from ..store.urls import normalise, origin_of
+from ..store.urls import host_of, normalise, origin_of
 from .contract import Fetch, HostBatch, Response, Task
 from .hosts import MAX_FAILURES_IN_A_ROW
-from .middlewares.address_guard import AddressLearnedError
 from .outcomes import DownloadError, Outcome
 from .page_headers import PAGE_HEADERS, page_headers, with_headers
 from .responses import header, redirect_target, refresh_target, validator
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from .spider import ShardSpider
 
 _CONNECTIONS_WITHOUT_DELAY = 4
+_LOOKUP_PAUSE_S = 0.5
 
 
 class HostFetcher:
@@ -56,12 +56,16 @@ class HostFetcher:
 
     async def _look_up(self) -> None:
         """The dispatcher limits the requests to each address, so it must know the host's before the first one."""
-        origin = origin_of(self._tasks[0].url)
-        with suppress(AddressLearnedError):
-            await self._spider.robots.read(origin, only_look_up=True)
-            if origin not in self._host.state.robots:  # The name server will be asked again.
-                return
-        self._host.state.addresses = self._host.state.addresses or ()
+        origin, state = origin_of(self._tasks[0].url), self._host.state
+        try:
+            is_direct = not self._spider.proxies.of(origin)
+            state.addresses = await self._spider.resolver.addresses(host_of(f"{origin}/")) if is_direct else ()
+        except DownloadError as error:
+            if state.failed_lookups < error_retries(error):
+                self._host.pause(_LOOKUP_PAUSE_S)
+                state.failed_lookups += 1
+            else:
+                state.addresses = ()  # The first request asks again, and reports the failure.
 
     async def _fetch_tasks(self, is_first: bool) -> None:
         while self._tasks and (is_first or not self._host.takes_one_at_a_time):
@@ -131,12 +135,14 @@ class HostFetcher:
         else:
             meta["documents"] = self._spider.policy.documents
         headers = {name: value for name, value in validators.items() if value}
-        return Request(url, headers=headers, meta={"verbatim_url": True, **meta})
+        return Request(url, headers=headers, meta={"verbatim_url": True, "is_retry": task.attempts > 0, **meta})
 
     async def _to_fetch(self, task: Task, response: HttpResponse) -> Fetch | None:
         status, headers, now = response.status, response.headers, datetime.now(UTC)
         if status not in (200, 203) and not (status == 304 and task.known):
             retries = 0 if self._host.state.given_up else status_retries(response)
+            if status == 429 and 0 < task.attempts < retries and "Retry-After" not in headers:
+                self._host.pause(min(self._host.delay_s * 2**task.attempts, self._spider.policy.max_delay_s))
             return None if task.attempts < retries else Fetch(task.url, Outcome.HTTP_ERROR, status, f"HTTP {status}")
         if task.wants_document:
             return Fetch(task.url, Outcome.OK, status, document=response.body)

@@ -18,8 +18,8 @@ class Host:
         self._policy = policy
         self.state = HostState()
         self.ready_at = self.answered_at = 0.0
-        self.batches = 0
-        """How many batches of this host the worker is fetching. With none, a page of another host led here."""
+        self.refused_resources: set[str] = set()
+        """What rendered pages asked for in vain, without the query. It is not requested again."""
         self.turn = asyncio.Lock()
         """Held during a request, unless several may run at once."""
         self.checking = asyncio.Lock()
@@ -60,7 +60,6 @@ class HostRegistry:
         host = self._hosts[batch.name]
         batch.host.add(host.state)
         host.state = batch.host
-        host.batches += 1
         host.pause(batch.host.wait_s)
         if batch.access:
             self.access.add(batch.access)
@@ -69,6 +68,5 @@ class HostRegistry:
     def end(self, batch: HostBatch) -> HostState:
         """The state to send back."""
         host = self._hosts[batch.name]
-        host.batches -= 1
         host.state.wait_s = max(0.0, host.ready_at - time.monotonic())
         return host.state.copy()

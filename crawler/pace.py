@@ -65,9 +65,11 @@ class Pace:
         self.answers += 1
         self._answers_at_this_delay += 1
         self._refusals_in_a_row, self.proven_s = 0, self.backoff_s
-        if self.backoff_s and self._answers_at_this_delay >= self._patience:
+        if self._answers_at_this_delay >= self._patience:
+            if self._longer_s:  # The last try has worked.
+                self._failed_tries = 0
             self._longer_s, self.backoff_s = self.backoff_s, shortened(self.backoff_s, least_s)
-            self._answers_at_this_delay, self._patience = 0, max(self._patience // 2, 2)
+            self._answers_at_this_delay, self._patience = 0, min(max(self._patience // 2, 2), _PATIENCE)
 
     def record_refusal(self, status: int, least_s: float, retry_after_s: float | None = None) -> None:
         """For a 429 or a 503. If the host says how much too early we were, the delay grows by no more than that."""
@@ -78,8 +80,9 @@ class Pace:
             self._failed_tries = min(self._failed_tries + 1, 2)
             backoff_s, self._longer_s = self._longer_s, 0.0
         else:
+            self._failed_tries = 0
             backoff_s = max(2 * self.backoff_s, 2 * least_s, _FIRST_BACKOFF_S[status])
-        if retry_after_s is not None:
+        if retry_after_s:
             backoff_s = min(backoff_s, max(self.backoff_s, least_s) + retry_after_s)
         if status == 503:
             may_grow = self._refusals_in_a_row <= _MAX_503_STEPS_IN_A_ROW

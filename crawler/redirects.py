@@ -1,5 +1,6 @@
 """What travels along a chain of redirects, which may cross hosts and therefore workers."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
@@ -18,6 +19,9 @@ class Redirects:
         self._frontier, self.secret_urls, self._bare_seeds = frontier, secret_urls, bare_seeds
         self._cookies: dict[str, Cookies] = {}
         self._asked_again: set[str] = set()
+        self._sources: dict[str, list[str]] = defaultdict(list)
+        self._gates: dict[str, Cookies] = {}
+        """The addresses that set cookies and send the visitor back."""
         self._upgraded: dict[str, str] = {}
         """From an address with HTTPS to the seed that leads there."""
         self._tls_errors: dict[str, str | None] = {}
@@ -46,12 +50,28 @@ class Redirects:
             return
         if fetch.secret_location and fetch.secret_location != target:
             self.secret_urls.setdefault(target, fetch.secret_location)
-        if fetch.cookies and target not in self._asked_again:
+        self._sources[target].append(fetch.url)
+        if target in self._gates:
+            self._ask_again(fetch.url, self._gates[target])
+        elif fetch.cookies and target not in self._asked_again:
             self._cookies[target] = fetch.cookies
-            # A page that redirected to get a cookie set, and to which the redirects lead back, is requested once more.
-            if target in frontier.fetches and frontier.chain(fetch)[-1].location == fetch.url:
-                self._asked_again.add(target)
-                frontier.reset(target)
+            if (first := frontier.fetches.get(target)) and frontier.chain(first)[-1].location == target:
+                self._pass_gates(frontier.chain(first))
+
+    def _pass_gates(self, loop: list[Fetch]) -> None:
+        """A page redirected to get a cookie set, and was led back. Other pages may be sent to the same address."""
+        cookies = loop[-1].cookies
+        for gate in loop[1:]:
+            self._gates[gate.url] = cookies
+        for url in (loop[0].url, *(source for gate in loop[1:] for source in self._sources[gate.url])):
+            if url not in self._gates:
+                self._ask_again(url, cookies)
+
+    def _ask_again(self, url: str, cookies: Cookies) -> None:
+        if url not in self._asked_again and url in self._frontier.fetches:
+            self._asked_again.add(url)
+            self._cookies[url] = cookies
+            self._frontier.reset(url)
 
     def cookies_for(self, urls: Iterable[str]) -> dict[str, Cookies]:
         """A page that is also linked gets none, or a redirect from `/setlang` would change its language."""

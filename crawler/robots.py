@@ -13,6 +13,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from ..store.urls import normalise, origin_of
+from .access import Cookies
 from .contract import Fetch, FetchPolicy
 from .headers import PRODUCT_TOKEN
 from .hosts import Host, HostRegistry
@@ -32,6 +33,7 @@ class _Answer(NamedTuple):
     target: str | None
     text: str
     retries: int
+    cookies: Cookies
 
 
 def robots_refusal(host: Host, url: str, requested_url: str) -> Fetch | None:
@@ -55,7 +57,8 @@ def _rules(robots_txt: str) -> Protego:
         name = line[2].lower()
         return line[1] + (name if name == PRODUCT_TOKEN else "another")
 
-    return Protego.parse(re.sub(r"(?im)^([ \t]*user[- ]?agent[ \t]*:[ \t]*)([a-z_-]+).*", renamed, robots_txt))
+    lines = "\n".join(robots_txt.splitlines())
+    return Protego.parse(re.sub(r"(?im)^([ \t]*user[- ]?agent[ \t]*:[ \t]*)([a-z_-]+).*", renamed, lines))
 
 
 class RobotsReader:
@@ -66,13 +69,13 @@ class RobotsReader:
         self._shared: dict[str, asyncio.Future[_Answer]] = {}
         """Where redirects to other hosts led. Many hosts may lead to one file."""
 
-    async def read(self, origin: str, **meta: object) -> None:
+    async def read(self, origin: str) -> None:
         """One attempt. A 4xx allows everything, and no answer or a 5xx allows nothing."""
         host = self._hosts.of(f"{origin}/")
         async with host.checking:
             if origin in host.state.robots:
                 return
-            found, retries = await self._follow(host, origin, meta)
+            found, retries = await self._follow(host, origin)
             if host.state.robots_attempts < retries:
                 host.state.robots_attempts += 1
                 return
@@ -80,13 +83,13 @@ class RobotsReader:
             if isinstance(found, str) and found:
                 self._apply_crawl_delay(host, _rules(found).crawl_delay(PRODUCT_TOKEN) or 0)
 
-    async def _follow(self, host: Host, origin: str, meta: dict[str, object]) -> tuple[str | Fetch, int]:
+    async def _follow(self, host: Host, origin: str) -> tuple[str | Fetch, int]:
         """The text or the failure, and how often a failure may be tried again."""
-        url = f"{origin}/robots.txt"
+        url, cookies = f"{origin}/robots.txt", ()
         for _ in range(_MAX_REDIRECTS + 1):
             is_own = self._hosts.of(url) is host
             try:
-                answer = await (self._get(url, meta) if is_own else self._get_shared(url))
+                answer = await (self._get(url, cookies) if is_own or cookies else self._get_shared(url))
             except DownloadError as error:
                 direct = url.startswith(f"{origin}/") and error.outcome in {*UNREACHABLE, Outcome.PRIVATE_ADDRESS}
                 outcome = error.outcome if direct or error.outcome == Outcome.MAX_DELAY else Outcome.ROBOTS_UNREACHABLE
@@ -99,22 +102,24 @@ class RobotsReader:
                 if is_own and url == f"{origin_of(url)}/robots.txt":
                     host.state.robots[origin_of(url)] = answer.text
                 return answer.text, 0
-            url = answer.target
+            url, cookies = answer.target, answer.cookies
         return "", 0
 
-    async def _get(self, url: str, meta: dict[str, object]) -> _Answer:
+    async def _get(self, url: str, cookies: Cookies = ()) -> _Answer:
         before = being_read.set((*being_read.get(), url))
         try:
-            response = await self._download(Request(url, meta={"verbatim_url": True, **meta}))
+            response = await self._download(Request(url, meta={"verbatim_url": True, "redirect_cookies": cookies}))
         finally:
             being_read.reset(before)
         target = normalise(moved_to, url) if (moved_to := redirect_target(response)) else None
         text = response.body[:_MAX_BYTES].decode("utf-8-sig", "replace") if response.status < 300 else ""
-        return _Answer(response.status, target, text, status_retries(response))
+        return _Answer(
+            response.status, target, text, status_retries(response), response.meta.get("redirect_cookies", ())
+        )
 
     async def _get_shared(self, url: str) -> _Answer:
         if url not in self._shared:
-            self._shared[url] = asyncio.ensure_future(self._get(url, {}))
+            self._shared[url] = asyncio.ensure_future(self._get(url))
         asked, is_final = self._shared[url], False
         try:
             answer = await asked

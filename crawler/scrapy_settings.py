@@ -58,7 +58,6 @@ def scrapy_settings(policy: "FetchPolicy") -> dict[str, Any]:
         "DOWNLOAD_WARNSIZE": 0,
         "DOWNLOAD_VERIFY_CERTIFICATES": True,
         "COMPRESSION_MAX_ENCODINGS": 3,
-        "HTTPPROXY_AUTH_ENCODING": "utf-8",
         "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
         # The dispatcher and the download handler set the limits.
         "CONCURRENT_REQUESTS_PER_DOMAIN": 100_000,

@@ -11,28 +11,35 @@ from scrapy.crawler import AsyncCrawlerRunner
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from ..store.errors import user_errors
+from ..store.errors import UserError, user_errors
 from .contract import CrawlShard, FetchPolicy, ShardResult
 from .host_fetcher import HostFetcher
 from .hosts import HostRegistry
-from .middlewares.address_guard import AddressLearnedError
 from .outcomes import DownloadError, Outcome
+from .proxies import Proxies
 from .rendering.renderer import Renderer
+from .resolver import Resolver
 from .robots import RobotsReader
 from .scrapy_settings import scrapy_settings
 from .workers.result_builder import ResultBuilder
 from .workers.sandbox import Sandbox
+
+_CLOSED_EARLY = (
+    "A part of [crawl.scrapy] closed the spider, so nothing was published. To end a crawl early, "
+    "use `max_pages` or `max_hours` under [crawl]."
+)
 
 
 class ShardSpider(Spider):
     """Its requests pass the downloader middlewares, but not Scrapy's scheduler, which knows one process only."""
 
     name = "crawl-classify"
+    _crawling: asyncio.Future[None]
 
     def __init__(self, policy: FetchPolicy, parser: Sandbox, started: "asyncio.Future[ShardSpider]") -> None:
         super().__init__()
         self.policy, self._parser, self._started = policy, parser, started
-        self.hosts = HostRegistry(policy)
+        self.hosts, self.resolver, self.proxies = HostRegistry(policy), Resolver(), Proxies()
         self.robots = RobotsReader(self.download, self.hosts, policy)
         self.renderer = Renderer(self.download, policy, self.hosts.access)
         self._shards: asyncio.Queue[tuple[CrawlShard, asyncio.Future[ShardResult]] | None] = asyncio.Queue()
@@ -46,24 +53,32 @@ class ShardSpider(Spider):
         yield
 
     async def download(self, request: Request) -> Response:
-        """Any request, under every policy. Follows no redirect, and raises a `DownloadError` if no answer comes."""
+        """Any request, under every policy. Follows no redirect, and raises a `DownloadError` if no answer comes.
+
+        Shield it from cancellation: a request that is cancelled never ends its host's turn.
+        """
         try:
             return await self.crawler.engine.download_async(request)
         except IgnoreRequest:
             raise DownloadError(Outcome.IGNORED, "a middleware dropped it") from None
-        except (DownloadError, AddressLearnedError):
+        except DownloadError:
             raise
         except Exception:
             with _user_code(self.policy):
                 raise
 
-    def submit(self, shard: CrawlShard) -> asyncio.Future[ShardResult]:
+    async def crawl(self, shard: CrawlShard) -> ShardResult:
         self._shards.put_nowait((shard, result := asyncio.get_running_loop().create_future()))
-        return result
+        await asyncio.wait([result, self._crawling], return_when=asyncio.FIRST_COMPLETED)
+        if not result.done():
+            result.cancel()
+            raise UserError(_CLOSED_EARLY)
+        return result.result()
 
-    def finish(self) -> None:
+    async def finish(self) -> None:
         """Closes the spider once its shards are done."""
         self._shards.put_nowait(None)
+        await asyncio.wait([self._crawling])
 
     @classmethod
     async def open(cls, policy: FetchPolicy, parser: Sandbox) -> "ShardSpider":
@@ -75,8 +90,10 @@ class ShardSpider(Spider):
             await asyncio.wait([started, crawling], return_when=asyncio.FIRST_COMPLETED)
             if crawling.done():
                 crawling.result()
-                raise RuntimeError("the spider was closed at once")
-        return started.result()
+                raise UserError(_CLOSED_EARLY)
+        spider = started.result()
+        spider._crawling = crawling
+        return spider
 
     async def _crawl(self, shard: CrawlShard, result: asyncio.Future[ShardResult]) -> None:
         try:
@@ -85,7 +102,8 @@ class ShardSpider(Spider):
             batches = await asyncio.gather(*(fetcher.run() for fetcher in fetchers))
             result.set_result(results.result([fetch for fetcher in fetchers for fetch in fetcher.fetches], batches))
         except Exception as error:  # noqa: BLE001 - raised again by whoever waits for the shard
-            result.set_exception(error)
+            if not result.done():
+                result.set_exception(error)
 
 
 def _user_code(policy: FetchPolicy) -> AbstractContextManager[None]:

@@ -2,14 +2,14 @@
 
 import asyncio
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scrapy import Request
 from scrapy.http import Response
 
 from ..contract import Fetch
 from ..headers import retry_after_s
-from ..hosts import MAX_FAILURES_IN_A_ROW, Host
+from ..hosts import Host
 from ..outcomes import UNREACHABLE, DownloadError, Outcome
 from ..responses import header
 from .base import PolicyMiddleware, url_of
@@ -24,17 +24,20 @@ class _Turn(NamedTuple):
 
 
 class ThrottleMiddleware(PolicyMiddleware):
-    """It must be the last middleware, so that every turn that it begins also ends."""
+    """It must be the last middleware, so that every turn that it begins also ends.
+
+    A rendered page's request (`is_resource`) keeps the delay, but its failure never costs a host its pages.
+    """
 
     async def process_request(self, request: Request) -> None:
         host = self.spider.hosts.of(url_of(request))
+        if request.meta.get("is_resource") and _path_of(request) in host.refused_resources:
+            raise DownloadError(Outcome.HOST_BLOCKED, "the host has refused it tonight")
         if is_alone := host.takes_one_at_a_time or host.ready_at > time.monotonic():
             await host.turn.acquire()
             while not host.state.given_up and (wait_s := host.ready_at - time.monotonic()) > 0:
                 await asyncio.sleep(wait_s)
         request.meta["turn"] = _Turn(host, is_alone, host.state.pace.refusals)
-        if not host.batches and host.state.failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
-            host.give_up_after_failures()
         if given_up := host.state.given_up:
             self._end_turn(request)
             raise DownloadError(given_up.outcome, given_up.detail)
@@ -43,12 +46,40 @@ class ThrottleMiddleware(PolicyMiddleware):
         if not (turn := self._end_turn(request)):  # A cache answered.
             return response
         host, status, meta = turn.host, response.status, request.meta
-        state, pace, least_s = host.state, host.state.pace, self.spider.policy.delay_s
+        pace, headers = host.state.pace, response.headers
+        wanted_s = retry_after_s(header(headers, "Retry-After"), header(headers, "Date")) if status >= 400 else None
+        if not meta.get("is_resource"):
+            self._adapt(turn, status, wanted_s, meta)
+        elif status in (429, 503):
+            host.refused_resources.add(_path_of(request))
+        host.answered_at = meta["answered_at"]
+        rest_s = pace.rest_s(self.spider.policy.delay_s, meta["download_latency"])
+        host.ready_at = max(host.ready_at, host.answered_at + rest_s)
+        return response
+
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        if turn := self._end_turn(request):
+            turn.host.pause(turn.host.delay_s)
+        if not isinstance(exception, DownloadError):
+            return
+        if not (exception.is_transient or (turn and exception.outcome in UNREACHABLE)):
+            return
+        host = self.spider.hosts.of(url_of(request))
+        if request.meta.get("is_resource"):
+            if exception.outcome == Outcome.TIMEOUT:
+                host.refused_resources.add(_path_of(request))
+        else:
+            self._record_failure(host, Fetch("", exception.outcome))
+            if exception.is_transient:
+                is_lookup = exception.outcome == Outcome.DNS_ERROR
+                host.pause(_PAUSE_S * (2 ** min(host.state.failures_in_a_row - 1, 3) if is_lookup else 1))
+
+    def _adapt(self, turn: _Turn, status: int, wanted_s: float | None, meta: dict[str, Any]) -> None:
+        host, pace, least_s = turn.host, turn.host.state.pace, self.spider.policy.delay_s
         pace.record_latency(meta["download_latency"], meta["link_was_full"])
-        wanted_s = retry_after_s(header(response.headers, "Retry-After")) if status >= 400 else None
         if status in (429, 503):
-            # Requests that were sent together are refused together, which counts once.
-            if pace.refusals == turn.refusals_before:
+            # Requests that were sent together count once, and so does one address that is refused again and again.
+            if pace.refusals == turn.refusals_before and not meta.get("is_retry"):
                 pace.record_refusal(status, least_s, wanted_s)
         elif status < 500:
             pace.record_answer(least_s)
@@ -57,22 +88,7 @@ class ThrottleMiddleware(PolicyMiddleware):
             if status != 403:
                 self._wait_as_told(host, wanted_s)
         else:
-            state.failures_in_a_row = 0
-        host.answered_at = meta["answered_at"]
-        host.ready_at = max(host.ready_at, host.answered_at + pace.rest_s(least_s, meta["download_latency"]))
-        return response
-
-    def process_exception(self, request: Request, exception: Exception) -> None:
-        if turn := self._end_turn(request):
-            turn.host.pause(turn.host.delay_s)
-        if not isinstance(exception, DownloadError):
-            return
-        if exception.is_transient or (turn and exception.outcome in UNREACHABLE):
-            host = self.spider.hosts.of(url_of(request))
-            self._record_failure(host, Fetch("", exception.outcome))
-            if exception.is_transient:
-                is_lookup = exception.outcome == Outcome.DNS_ERROR
-                host.pause(_PAUSE_S * (2 ** min(host.state.failures_in_a_row - 1, 3) if is_lookup else 1))
+            host.state.failures_in_a_row = 0
 
     def _end_turn(self, request: Request) -> _Turn | None:
         turn: _Turn | None = request.meta.pop("turn", None)
@@ -94,3 +110,7 @@ class ThrottleMiddleware(PolicyMiddleware):
             host.give_up(Outcome.MAX_DELAY, "it refuses requests however slowly they come")
         else:
             host.pause(_PAUSE_S if wanted_s is None else wanted_s)
+
+
+def _path_of(request: Request) -> str:
+    return request.url.partition("?")[0]

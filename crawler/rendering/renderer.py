@@ -3,12 +3,13 @@
 import asyncio
 import codecs
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
+from scrapy import Request
 from scrapy.http import Response as HttpResponse
 from w3lib.encoding import html_to_unicode
 
@@ -77,10 +78,10 @@ class Renderer:
             return fetch
         document, html = _document_of(page, response)
         if when == RenderWhen.IF_IT_ADDS and not is_shell:
-            resources = self._resources(page.url)
+            resources = self._resources(page.url, response)
             if not await may_change_page(response.url, html, record["scripts"], resources):
                 return replace(fetch, render_report=replace(report, had_outage=resources.had_outage))
-        resources = self._resources(page.url)
+        resources = self._resources(page.url, response)
         try:
             copy = await _store(page, await self._render(response.url, document, html, resources), results)
         except NoBrowserError as error:
@@ -100,8 +101,12 @@ class Renderer:
         )
         return replace(fetch, copy=source, render_report=report)
 
-    def _resources(self, url: str) -> PageResources:
-        return PageResources(url, self._download, self._access, self._cache, self._policy.max_body_bytes)
+    def _resources(self, url: str, response: HttpResponse) -> PageResources:
+        def download(request: Request) -> Awaitable[HttpResponse]:
+            request.meta.update(is_resource=True, redirect_cookies=response.meta.get("redirect_cookies", ()))
+            return self._download(request)
+
+        return PageResources(url, download, self._access, self._cache, self._policy.max_body_bytes)
 
     async def _render(self, url: str, document: Resource, html: str, resources: PageResources) -> str:
         chromium = _worker_chromium()

@@ -83,18 +83,24 @@ class Dispatcher:
         return {name: server.host for name, server in self._servers.items()}
 
     def set_tasks(self, tasks: Iterable[Task]) -> None:
-        """Replaces the queues. Each host's tasks go out in the order given."""
+        """Replaces the queues. Each host's tasks go out in the order given, and those that failed before go last."""
         for server in self._waiting.values():
             server.queue.clear()
         self._waiting = {}
         by_origin: dict[str, _ServerQueue] = {}
+        retries = []
         for task in tasks:
             if task.url not in self._in_flight:
                 if (server := by_origin.get(origin := origin_of(task.url))) is None:
                     server = by_origin[origin] = self._server_for(task.url)
                     self._waiting[server.name] = server
                 task.attempts = self._attempts.get(task.url, 0)
-                server.queue.append(task)
+                if task.attempts:
+                    retries.append((server, task))
+                else:
+                    server.queue.append(task)
+        for server, task in retries:
+            server.queue.append(task)
 
     def advance(self, timeout_s: float, left_s: float = math.inf) -> list[ShardResult]:
         """Sends out what may go within `left_s`, and waits up to `timeout_s` for results."""

@@ -14,13 +14,14 @@ from multiprocessing.connection import Connection
 from typing import Protocol
 
 from ...store.errors import UserError
-from ..contract import Shard, ShardResult
+from ..contract import CrawlShard, Shard, ShardResult
 from .shard_splitting import page_count, run_in_parts
 
 # A process takes about as long to start as this many pages take.
 _PAGES_PER_NEW_PROCESS = 100
 _SHARED_ATTEMPTS = 2
 _MAX_SILENCE_S = 30
+_CLOSING_S = 10
 
 
 class WorkerError(Exception):
@@ -67,6 +68,7 @@ class LocalWorkers:
         with self._lock:
             processes, self._processes = self._processes, []
         for process in processes:
+            process.close_spider()
             process.stop()
 
     def _assign(self, job: "_Job") -> None:
@@ -141,7 +143,8 @@ class _WorkerProcess:
     def __init__(self) -> None:
         self.jobs: dict[int, _Job] = {}
         self._output = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the process
-        self.has_started = False
+        self.has_started = self._has_user_code = False
+        self._has_ended = threading.Event()
         self._sending, self._stopping = threading.Lock(), threading.Lock()
         ours, theirs = socket.socketpair()
         with theirs:
@@ -162,6 +165,7 @@ class _WorkerProcess:
         return sum(job.pages for job in self.jobs.values())
 
     def send(self, number: int, shard: Shard) -> None:
+        self._has_user_code |= isinstance(shard, CrawlShard) and bool(shard.policy.scrapy_settings)
         with self._sending:
             try:
                 self.connection.send((number, shard))
@@ -176,6 +180,14 @@ class _WorkerProcess:
                 return message
         raise TimeoutError
 
+    def close_spider(self) -> None:
+        """Gives a user's middlewares the signal `spider_closed`, and some time to act on it."""
+        if self._has_user_code and not self.jobs:
+            with suppress(OSError):
+                with self._sending:
+                    self.connection.send(None)
+                self._has_ended.wait(_CLOSING_S)
+
     def stop(self) -> None:
         """Ends the worker and its parsers."""
         with self._stopping:
@@ -183,6 +195,7 @@ class _WorkerProcess:
                 with suppress(ProcessLookupError, PermissionError):  # macOS refuses if all have ended.
                     os.killpg(self._process.pid, signal.SIGKILL)
                 self._process.wait()
+                self._has_ended.set()
 
     def stop_and_describe(self) -> str:
         """Ends the worker, and gives its exit status and the end of its output."""

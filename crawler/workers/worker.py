@@ -1,4 +1,5 @@
 """A worker process. Shards arrive on the socket that is its standard input, and it exits when that closes.
+None in place of a shard makes it close its spider first.
 
 It leads a process group, which also holds the processes that parse its pages.
 """
@@ -11,6 +12,7 @@ import resource
 import signal
 import threading
 import traceback
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
@@ -45,8 +47,9 @@ class _Worker:
 
     def _listen(self, loop: asyncio.AbstractEventLoop) -> None:
         try:
-            while True:
-                asyncio.run_coroutine_threadsafe(self._answer(*self._parent.recv()), loop)
+            while job := self._parent.recv():
+                asyncio.run_coroutine_threadsafe(self._answer(*job), loop)
+            asyncio.run_coroutine_threadsafe(self._close_spiders(list(self._spiders)), loop).result()
         finally:
             os.killpg(os.getpid(), signal.SIGKILL)
 
@@ -65,11 +68,15 @@ class _Worker:
         # Scrapy takes long to import, and archives need none of it.
         from ..spider import ShardSpider
 
-        if shard.policy.crawl_id not in self._spiders:
-            for earlier in self._spiders.values():
-                earlier.add_done_callback(lambda opened: opened.exception() or opened.result().finish())
-            self._spiders = {shard.policy.crawl_id: asyncio.create_task(ShardSpider.open(shard.policy, self._parser))}
-        return await (await self._spiders[shard.policy.crawl_id]).submit(shard)
+        if (crawl_id := shard.policy.crawl_id) not in self._spiders:
+            self._spiders[crawl_id] = asyncio.create_task(ShardSpider.open(shard.policy, self._parser))
+            await self._close_spiders(self._spiders.keys() - {crawl_id})
+        return await (await self._spiders[crawl_id]).crawl(shard)
+
+    async def _close_spiders(self, crawl_ids: Iterable[str]) -> None:
+        for opening in [self._spiders.pop(crawl_id) for crawl_id in crawl_ids]:
+            with contextlib.suppress(UserError):  # Its shards have reported that.
+                await (await opening).finish()
 
 
 async def main() -> None:

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from kit import Link, Reply, Web, page, prose, rate_limited
 from kit.names import resolve_names
 
-from crawl_classify.crawler.download_limit import DownloadLimit, DownloadKind
+from crawl_classify.crawler.download_limit import DownloadKind, DownloadLimit
+from crawl_classify.crawler.headers import retry_after_s
 from crawl_classify.crawler.pace import Pace
 
 pytestmark = pytest.mark.usefixtures("backbone_only")
@@ -50,6 +51,34 @@ def test_a_delay_recovers_once_the_host_has_no_limit(backoff_s):
     pace = Pace(backoff_s=backoff_s)
     assert refusals_in(pace, 0, 50) == 0
     assert pace.delay_s(1.0) == 1.0
+
+
+@given(st.randoms(use_true_random=False))
+def test_rare_errors_hardly_slow_a_host(random):
+    pace, seconds = Pace(), 0.0
+    failing = set(random.sample(range(0, 2000, 20), 20))
+    for number in range(2000):
+        pace.record_refusal(503, 1.0) if number in failing else pace.record_answer(1.0)
+        seconds += pace.delay_s(1.0)
+    assert seconds < 1.2 * 2000
+
+
+def test_retry_after_counts_from_the_servers_clock_and_zero_stops_no_backoff():
+    assert retry_after_s("Mon, 01 Jan 2001 00:00:09 GMT", "Mon, 01 Jan 2001 00:00:02 GMT") == 7
+    for wanted_s, expected_s in ((0, 4), (0.5, 2.5), (60, 4)):
+        pace = Pace(backoff_s=2)
+        pace.record_refusal(429, 1.0, wanted_s)
+        assert pace.delay_s(1.0) == expected_s
+
+
+def test_an_address_that_is_always_refused_counts_once_and_goes_last(web, project):
+    web.otherwise = lambda request: page(request.path)
+    web["http://a.example/"] = page("a", "/busy", "/1", "/2", "/3")
+    web["http://a.example/busy"] = Reply("", 429, {"Retry-After": 0})
+    project.set(crawl={"delay_s": 0.01, "max_delay_s": 1.5})
+    project.run("http://a.example/")
+    assert len(project.column("FROM pages")) == 4
+    assert project.column("SELECT detail FROM host_limits") == ["1 answer of 429 or 503"]
 
 
 def test_slow_answers_lengthen_the_delay_unless_our_own_link_is_full():

@@ -13,6 +13,8 @@ from kit.names import resolve_names, server_tls, tls_without_issuer, trusted_aut
 from kit.odd_answers import ODD_ANSWERS, REFUSED_BY_LIBCURL, TEXT
 from playwright.sync_api import sync_playwright
 
+from crawl_classify.crawler.proxies import Proxies
+
 pytestmark = pytest.mark.usefixtures("backbone_only")
 
 
@@ -81,6 +83,37 @@ def test_a_cookie_lives_for_its_chain_of_redirects(web, project):
     assert cookies_sent(web, "http://www.site.example/other") == [None]
 
 
+def test_every_page_and_robots_txt_pass_a_cookie_gate_at_one_address(web, project):
+    def site(request):
+        cookies = dict(pair.split("=") for pair in request.headers.get("Cookie", "").split("; ") if pair)
+        path = request.path.removeprefix("http://a.example")
+        if path == "/gate":
+            return redirect(cookies.get("back", "/"), Set_Cookie="passed=1")
+        if "passed" not in cookies:
+            return redirect("/gate", Set_Cookie=f"back={path}; Path=/")
+        return "User-agent: *\rDisallow: /no\r" if path == "/robots.txt" else page(path, "/1", "/2", "/no")
+
+    web.otherwise = site
+    project.run("http://a.example/")
+    assert project.column("SELECT title FROM pages ORDER BY url") == ["/", "/1", "/2"]
+    assert "http://a.example/no" not in web.asked
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "exempt"),
+    [("a.example", "ab"), (".example, 10.0.0.0/8", "abc"), ("www.a.example:8080,10.1.2.3:80", "bc"), ("fd00::/8", "d")],
+)
+def test_no_proxy_takes_domains_ports_and_networks(monkeypatch, no_proxy, exempt):
+    origins = {
+        "a": "http://a.example",
+        "b": "http://www.a.example:8080",
+        "c": "http://10.1.2.3",
+        "d": "http://[fd00::1]",
+    }
+    monkeypatch.setenv("no_proxy", no_proxy)
+    assert "".join(name for name, origin in origins.items() if not Proxies().of(origin)) == exempt
+
+
 def test_a_bare_seed_tries_https_first_and_certificates_are_verified(web, project, monkeypatch, tmp_path):
     authority = trusted_authority(monkeypatch, tmp_path)
     for name in ("secure", "both", "downgrading"):
@@ -145,7 +178,7 @@ def test_tls_without_a_proxy(project, monkeypatch, tmp_path):
 
 
 def test_a_proxys_password_may_hold_any_character_and_goes_to_no_site(web, project, monkeypatch, tmp_path):
-    monkeypatch.setenv("http_proxy", web.origin.replace("//", "//me:a%2Fb%40%C3%A9@"))
+    monkeypatch.setenv("http_proxy", web.origin.replace("//", "//me:a%2Fb@%C3%A9@"))
     monkeypatch.setenv("https_proxy", web.origin.replace("//", "//me:secret@"))
     web.tls["b.example"] = server_tls(trusted_authority(monkeypatch, tmp_path), "b.example")
     web["http://a.example/"], web["https://b.example/"] = page("a", "https://b.example/"), page("b")

@@ -3,22 +3,28 @@
 from contextlib import closing
 
 import pytest
-from kit import Web, command, page, redirect
+from kit import Reply, Web, command, page, redirect
 
 from crawl_classify.store.errors import UserError
 
 pytestmark = pytest.mark.usefixtures("backbone_only")
 
 MIDDLEWARES = """
-from scrapy import Request
+from pathlib import Path
+from scrapy import Request, signals
 from scrapy.exceptions import IgnoreRequest
 
 class Mine:
     @classmethod
     def from_crawler(cls, crawler):
         mine = cls()
+        crawler.signals.connect(mine.closed, signals.spider_closed)
+        mine.log = Path(crawler.settings["OPTIONS"]["logs"][0])
         mine.team, mine.private = crawler.settings["TEAM"], crawler.settings["PRIVATE"]
         return mine
+
+    def closed(self):
+        self.log.write_text("closed")
 
     def process_request(self, request):
         request.headers["X-Team"] = self.team
@@ -32,6 +38,7 @@ class Mine:
             return Request(elsewhere[name], meta={"proxy": None} if name == "to-private" else {})
 
     def process_response(self, request, response):
+        assert "X-Key" not in request.headers
         if request.url.endswith("/to-other"):
             return request.replace(url="http://b.example/yes")
         return response.replace(body=response.body.replace(b"draft", b"final"))
@@ -52,15 +59,18 @@ def test_a_users_middleware_works_and_gets_round_no_guard(web, project, monkeypa
     web["http://b.example/robots.txt"], web["http://b.example/yes"] = "User-agent: *\nDisallow: /no", page("other")
     project.write("mine.py", MIDDLEWARES)
     monkeypatch.setenv("A_TOKEN", "HUSH")
+    monkeypatch.setenv("A_LOG", str(project.folder / "log"))
     with closing(Web()) as intranet:
         settings(
             project,
+            '[compute]\nprocesses = 1\n[crawl.scrapy.OPTIONS]\nlogs = ["${A_LOG}"]\n'
             f'[crawl.scrapy]\nTEAM = "blue"\nPRIVATE = "{intranet.origin}/"\nROBOTSTXT_OBEY = false\n'
             "DOWNLOADER_MIDDLEWARES = { mine.Mine = 999_999 }\n"
             '[crawl.logins."http://a.example"]\nheaders = { X-Key = "${A_TOKEN}" }',
         )
         assert "ROBOTSTXT_OBEY in [crawl.scrapy] has no effect" in project.run("http://a.example/")
     assert not intranet.log
+    assert (project.folder / "log").read_text() == "closed"
     outcomes = project.mapping("SELECT split_part(url, '/', 4), outcome FROM fetches")
     assert [outcomes[path] for path in paths] == ["ignored", "private_address", "robots_denied", "invalid_url", "ok"]
     assert sorted(project.column("SELECT title FROM pages")) == ["final", "other"]
@@ -75,6 +85,10 @@ def test_a_users_middleware_works_and_gets_round_no_guard(web, project, monkeypa
         ('scrapy.DOWNLOADER_MIDDLEWARES = { "mine.Absent" = 1 }', "has no `Absent`"),
         ('scrapy.DOWNLOADER_MIDDLEWARES = ["mine.Mine"]', "a priority for each class"),
         ('scrapy.DOWNLOADER_MIDDLEWARES = { "mine.Mine" = 1e9 }', "a number up to"),
+        (
+            "scrapy = { CLOSESPIDER_TIMEOUT = 0.01, EXTENSIONS = { scrapy.extensions.closespider.CloseSpider = 1 } }",
+            "closed the spider",
+        ),
         ("scrapy.download_handlers = {}", "DOWNLOAD_HANDLERS cannot be set"),
         ('scrapy.DOWNLOAD_TIMEOUT = "soon"', r"\[crawl.scrapy\] failed"),
         ('logins."a.example".headers = { X-Key = "${NOT_SET}" }', "NOT_SET, which is not set"),
@@ -87,6 +101,7 @@ def test_a_mistake_is_named(web, project, text, message):
     project.write("mine.py", MIDDLEWARES)
     project.write("old.txt", "a.example\tFALSE\t/\tFALSE\t1000\tsession\tx")
     settings(project, text)
+    web["http://a.example/"] = Reply(page("a", "/1"), delay_s=0.2)
     with pytest.raises(UserError, match=message):
         project.run("http://a.example/")
 

@@ -57,12 +57,17 @@ def _pickled(scrapy: dict[str, Any], project_folder: Path) -> bytes:
     """Classes from the project's folder are pickled with their code, so a Dask worker needs no copy of the file."""
     import cloudpickle
 
+    def expanded(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: expanded(part) for name, part in value.items()}
+        if isinstance(value, list):
+            return list(map(expanded, value))
+        return _expanded(value, "[crawl.scrapy]") if isinstance(value, str) else value
+
     def loaded(path: str) -> Any:
         return load_object(project_folder, path if ":" in path else ":".join(path.rsplit(".", 1)))
 
-    values = {
-        name: _expanded(value, "[crawl.scrapy]") if isinstance(value, str) else value for name, value in scrapy.items()
-    }
+    values = expanded(scrapy)
     for name in COMPONENT_LISTS & scrapy.keys():
         values[name] = {loaded(path): priority for path, priority in scrapy[name].items()}
     with user_errors("A class in [crawl.scrapy] cannot be sent to the workers"):
