@@ -28,7 +28,7 @@ class Page:
 
 def read_pages(folder: Path) -> list[Page]:
     with gzip.open(folder / "truth.jsonl.gz") as lines:
-        truths = {truth["url"]: truth for truth in map(json.loads, lines)}
+        truths = {truth["url"].replace(" ", "%20"): truth for truth in map(json.loads, lines)}
     with (folder / "pages.warc.gz").open("rb") as file:
         return [
             Page(url, record.content_stream().read(), record.http_headers["Content-Type"], truths[url])

@@ -29,6 +29,7 @@ class Corpus:
         self._pages, self._page_store = pages, page_store
         self.record_ids = [page.record_id for page in pages]
         self._main_batches: list[tuple[np.ndarray, pa.Array]] = []
+        self._context_batches: list[tuple[np.ndarray, pa.Table]] = []
         self._is_boilerplate = np.zeros(len(pages), bool)
         self.redirects = redirects
         """From an address that redirects to where that ends."""
@@ -82,7 +83,7 @@ class Corpus:
         pages_of: dict[int, list[int]] = {}
         for page, entry in enumerate(self._pages):
             pages_of.setdefault(entry.record_id, []).append(page)
-        batches = []
+        batches, context_batches = [], []
         for rows in self._page_store.records.scan(pages_of, PageTexts.FIELDS):
             groups = [pages_of[key] for key in rows[0].to_pylist()]
             pages = np.array(list(chain.from_iterable(groups)))
@@ -90,9 +91,10 @@ class Corpus:
                 rows = rows.take(np.repeat(np.arange(len(groups)), list(map(len, groups))))
             texts = PageTexts(rows, [self.hosts[page] for page in pages], self.template)
             batches.append((pages, texts.main_text))
+            context_batches.append((pages, texts.context()))
             self._is_boilerplate[pages] = texts.is_boilerplate
             yield pages, texts
-        self._main_batches = batches
+        self._main_batches, self._context_batches = batches, context_batches
 
     def cited(self, pages: np.ndarray) -> pa.Array:
         """For each of the pages, where the links of its main text lead, one a line."""
@@ -116,6 +118,13 @@ class Corpus:
             pa.default_memory_pool().release_unused()
         buffers = [None, pa.py_buffer(starts), pa.py_buffer(joined)]
         return pa.chunked_array([pa.Array.from_buffers(pa.large_string(), len(self), buffers)])
+
+    def context(self, pages: np.ndarray) -> pa.Table:
+        """`PageTexts.context` of these pages."""
+        if not len(self.main_text):  # Finding the main text also fills the batches.
+            return pa.table(dict.fromkeys(("side", "opening"), pa.array([], pa.large_string())))
+        order, tables = zip(*self._context_batches, strict=True)
+        return pa.concat_tables(tables).take(np.argsort(np.concatenate(order))[pages])
 
     @property
     def words(self) -> Counts:

@@ -191,7 +191,7 @@ def _put_marker(out: np.ndarray, at: int, item: int) -> int:
 def _put_text(out: np.ndarray, at: int, text: np.ndarray, start: int, end: int, line: int, style: int) -> int:
     """Escapes what would be read as markup. `line` is where the block starts."""
     opener = line  # The one character that could make the line a heading, a quote, a list or a rule.
-    while opener < end and 48 <= text[opener] <= 57:
+    while opener < min(end, line + 10) and 48 <= text[opener] <= 57:
         opener += 1
     if opener < end and opener > line:
         is_spaced = opener + 1 == len(text) or text[opener + 1] <= _SPACE

@@ -13,6 +13,8 @@ from .markdown import Structure, markdown_of
 from .template import Blocks, Template, among, flat_bytes
 
 _SHORT_BYTES = 500
+_MAX_SIDE_BYTES = 200  # Of a block. Longer ones are comments or notices.
+_SIDE_CHARACTERS, _OPENING_CHARACTERS = 5000, 3000
 
 
 class PageTexts:
@@ -24,25 +26,42 @@ class PageTexts:
         self._starts, self._spans = blocks.starts, records["spans"].fill_null(b"")
         kinds, scores, self._shapes = _block_arrays(records)
         is_main = template.without(blocks, scores, kinds, self._shapes)
-        is_headline = (scores >= HEADLINE) & (self._shapes[:, STYLE] == 1) & ~among(blocks.keys, template.everywhere)
+        in_template = among(blocks.keys, template.everywhere)
+        is_headline = ((scores == HEADLINE) | ((scores > HEADLINE) & (self._shapes[:, STYLE] == 1))) & ~in_template
         self._in_markdown = is_main | is_headline
-        lines = pc.split_pattern(pc.if_else(np.diff(self._starts) > 0, self.text, None), "\n").flatten()
-        so_far = np.concatenate([[0], np.cumsum(pc.binary_length(lines).to_numpy() * is_main)])
-        is_short = np.repeat(np.diff(so_far[self._starts]) <= _SHORT_BYTES, np.diff(self._starts))
+        self._lines = pc.split_pattern(pc.if_else(np.diff(self._starts) > 0, self.text, None), "\n").flatten()
+        page = np.repeat(np.arange(len(hosts)), np.diff(self._starts))
+        sizes = pc.binary_length(self._lines).to_numpy()
+        is_short = (np.bincount(page, sizes * is_main) <= _SHORT_BYTES)[page]
+        is_main = is_main | (is_headline & is_short)
 
-        main = np.flatnonzero(is_main | (is_headline & is_short))
-        offsets = np.searchsorted(main, self._starts)
-        page = np.repeat(np.arange(len(hosts)), np.diff(offsets))
-        self.main_lines = pa.ListArray.from_arrays(offsets, (main - self._starts[page] + 1).astype(np.int32))
+        main = np.flatnonzero(is_main)
+        numbers = (main - self._starts[page[main]] + 1).astype(np.int32)
+        self.main_lines = pa.ListArray.from_arrays(np.searchsorted(main, self._starts), numbers)
         """Counted from 1."""
-        self.main_text = pc.binary_join(
-            pa.LargeListArray.from_arrays(offsets, lines.take(main)), pa.scalar("\n", lines.type)
-        )
-
-        is_prose = (kinds[main] & (FRAME | SIDEBAR | LINKS_ONLY) == 0) & (scores[main] > MAIN)
-        is_content = is_prose | (~is_short[main] & (scores[main] >= LIKELY))
-        self.is_boilerplate = np.bincount(page[is_content], minlength=len(hosts)) == 0
+        self.main_text = self._joined(main)
+        in_place = kinds & (FRAME | SIDEBAR) == 0
+        is_side = in_place & ~is_main & (sizes <= _MAX_SIDE_BYTES) & ~among(blocks.keys, template.in_section)
+        self._is_side, self._is_main = is_side, is_main
+        is_content = (in_place & (kinds & LINKS_ONLY == 0) & (scores > MAIN)) | (~is_short & (scores >= LIKELY))
+        self.is_boilerplate = np.bincount(page[is_main & is_content], minlength=len(hosts)) == 0
         """The main text is only menus or the like, because the page has nothing else."""
+
+    def context(self) -> pa.Table:
+        """Bylines, addresses, product tiles and lists of links are no main text, but show what kind of page it is.
+
+        `side` has such blocks, outside menus and the template. `opening` has the main text with them. Both are cut.
+        """
+        side, both = (self._joined(np.flatnonzero(marks)) for marks in (self._is_side, self._is_side | self._is_main))
+        side, both = (
+            pc.utf8_slice_codeunits(side, 0, _SIDE_CHARACTERS),
+            pc.utf8_slice_codeunits(both, 0, _OPENING_CHARACTERS),
+        )
+        return pa.table({"side": side, "opening": both})
+
+    def _joined(self, lines: np.ndarray) -> pa.Array:
+        of_pages = pa.LargeListArray.from_arrays(np.searchsorted(lines, self._starts), self._lines.take(lines))
+        return pc.binary_join(of_pages, pa.scalar("\n", self._lines.type))
 
     def markdown(self, cited: pa.Array) -> pa.Array:
         """`cited` is that column of each page's links."""

@@ -21,6 +21,7 @@ _USES_ADDRESS = re.compile(
     r"""|(?:<|u003c)(?:script|iframe)[^>]*src=\W*)(?:https?:)?$""",
     re.I,
 )
+_MAY_USE_ADDRESS = re.compile(r"[=(+]\W*+(?i:https?:)?$")  # Most fail this, which is ten times faster.
 _SCRIPT_LINK = re.compile(r"[\0- ]*" + r"[\t\n\r]*".join("javascript:"), re.I)
 
 
@@ -51,7 +52,9 @@ def abridged(code: str) -> str:
     hosts = {
         ("http:" if code.endswith("http:", 0, found.start()) else "https:") + found[0]: found[1]
         for found in _ADDRESS.finditer(code)
-        if found[0] not in start and _USES_ADDRESS.search(code, max(found.start() - 120, 0), found.start())
+        if _MAY_USE_ADDRESS.search(code, max(found.start() - 120, 0), found.start())
+        and found[0] not in start
+        and _USES_ADDRESS.search(code, max(found.start() - 120, 0), found.start())
     }
     addresses = hosts if len(hosts) <= _MAX_ADDRESSES else {host: address for address, host in hosts.items()}.values()
     return "\n".join([start, *addresses])

@@ -10,6 +10,7 @@ _CLOAKS = re.compile(
       | (?:left|top|text-indent|margin-left|margin-top)\s*:\s*-(?:[5-9]\d\d|\d{4,}) )""",
     re.I | re.X,
 )
+_MAY_HIDE = re.compile(r"none|hidden|size\s*:\s*(?:0|1p)|-\d\d\d")  # Faster than the patterns that it guards.
 _COLLAPSED = re.compile(r"(?:^|[;\s])(?:max-)?(?:height|width)\s*:\s*[01](?:px)?\s*(?:[;!]|$)", re.I)
 _CLIPS = re.compile(r"overflow\s*:\s*hidden", re.I)
 _COLOUR = re.compile(r"(?:^|[;\s])color\s*:\s*([#\w]+)\s*(?:[;!]|$)", re.I)
@@ -60,7 +61,7 @@ def hiding_selectors(sheet: bytes) -> frozenset[tuple[str, Hiding]]:
         depth += len(heads) - 1
         if not heads:
             continue
-        if not (how := read_style(declarations)[0]):
+        if not (how := _MAY_HIDE.search(declarations.lower()) and read_style(declarations)[0]):
             if "display" in declarations or "visibility" in declarations:
                 shown.update(_SIMPLE_SELECTOR.findall(heads[-1]))
         elif depth == 0:

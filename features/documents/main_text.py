@@ -6,9 +6,20 @@ import numpy as np
 
 from ...models.extraction.block_model import BlockModel, best_blocks
 from . import block_shapes as shape
-from .block_features import DECLARES_FORUM, EARLIER_COPIES, FORUM_LINKS, IN_COMMENTS, SIZE, PageHints, measure
+from .block_features import (
+    BLOCK_SIZE,
+    DECLARES_FORUM,
+    EARLIER_COPIES,
+    FORUM_LINKS,
+    HOLDER_TAG,
+    IN_COMMENTS,
+    TAG_VALUES,
+    PageHints,
+    measure,
+)
 from .block_scores import HEADLINE, score_of
 from .blocks import ScannedPage
+from .html_scan import DT, LI
 from .record_limits import MAX_BLOCKS, MAX_TEXT_BYTES
 from .structure import read_shapes, read_spans, read_states
 
@@ -16,6 +27,7 @@ _MODEL = BlockModel.load()
 _MIN_POST_SIZE = 150
 _MIN_FORUM_LINKS = 0.05
 _MIN_REPEAT_SIZE = 60
+_MIN_TO_FOLLOW = 0.25
 
 
 @dataclass(slots=True)
@@ -44,15 +56,24 @@ def find_main_text(page: ScannedPage, lines: list[str], hints: PageHints, is_web
 
 
 def choose(probabilities: np.ndarray, features: np.ndarray, shapes: np.ndarray, lines: list[str]) -> np.ndarray:
-    """The blocks' scores. Code, and a table, is taken or left as a whole."""
-    styles, sizes = shapes[:, shape.STYLE], features[:, SIZE]
+    """The blocks' scores. A list, a table or a piece of code is taken or left as a whole."""
+    styles, sizes = shapes[:, shape.STYLE], features[:, BLOCK_SIZE]
     probabilities = _without_repeats(_without_comments(probabilities, features), features, styles, lines)
-    if (is_joined := (styles >= shape.CODE_LINE) & (shapes[:, shape.JOINS] > 0)).any():
-        units = np.cumsum(~is_joined) - 1
-        probabilities = (np.bincount(units, probabilities * sizes) / np.bincount(units, sizes))[units]
+    is_item = (features[:, HOLDER_TAG] >= TAG_VALUES[LI]) & (features[:, HOLDER_TAG] <= TAG_VALUES[DT])
+    is_joined = (styles >= shape.CODE_LINE) & (shapes[:, shape.JOINS] > 0)
+    is_joined[1:] |= is_item[1:] & is_item[:-1]
+    units = np.cumsum(~is_joined) - 1
+    probabilities = (np.bincount(units, probabilities * sizes) / np.bincount(units, sizes))[units]
     is_main = best_blocks(probabilities, sizes)
+    # Their lines are short, so the model doubts them. Directly after main text, they need less.
+    follows_main = np.append(False, is_main[~is_joined])[units]
+    is_main |= follows_main & (is_item | (styles >= shape.CODE_LINE)) & (probabilities > _MIN_TO_FOLLOW)
     scores = score_of(probabilities) * is_main
-    if len(headlines := np.flatnonzero(styles[: np.argmax(is_main) + 3] == 1)):
+    first = int(np.argmax(is_main))
+    opening = styles[: first + 3].tolist()
+    headlines = [row for row, style in enumerate(opening) if style == 1]
+    headlines = headlines or [row for row in range(max(first - 2, 0), first + 1) if 1 <= opening[row] <= 3]
+    if headlines:
         scores[headlines[-1]] = max(scores[headlines[-1]], HEADLINE)
     return scores
 
@@ -63,7 +84,7 @@ def _without_comments(probabilities: np.ndarray, features: np.ndarray) -> np.nda
     if not in_comments.any() or features[0, DECLARES_FORUM] or features[0, FORUM_LINKS] >= _MIN_FORUM_LINKS:
         return probabilities
     first = np.argmax(in_comments)
-    follows_post = features[:first, SIZE] @ (probabilities[:first] > 0.5) >= _MIN_POST_SIZE
+    follows_post = features[:first, BLOCK_SIZE] @ (probabilities[:first] > 0.5) >= _MIN_POST_SIZE
     return probabilities * ~in_comments if follows_post else probabilities
 
 
@@ -71,7 +92,7 @@ def _without_repeats(
     probabilities: np.ndarray, features: np.ndarray, styles: np.ndarray, lines: list[str]
 ) -> np.ndarray:
     """A paragraph that comes again is a quotation, or a copy for another screen. Manuals of code repeat on purpose."""
-    is_paragraph = (styles == shape.PARAGRAPH) & (features[:, SIZE] >= _MIN_REPEAT_SIZE) & (probabilities > 0.3)
+    is_paragraph = (styles == shape.PARAGRAPH) & (features[:, BLOCK_SIZE] >= _MIN_REPEAT_SIZE) & (probabilities > 0.3)
     if not features[is_paragraph, EARLIER_COPIES].any() or shape.CODE_LINE in styles:
         return probabilities
     first_of: dict[str, int] = {}

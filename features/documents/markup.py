@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 from . import html_scan as scan
 from .blocks import KIND, ScannedPage, find_blocks
 from .destinations import Destinations, read_destinations
-from .elements import IGNORED_CLASS, element_of
+from .elements import IGNORED_CLASS, element_of, rules_of
 from .hiding import hiding_selectors
 from .late_content import late_elements
 
@@ -58,13 +58,13 @@ def read_markup(tree: LexborHTMLParser, ignored_selectors: Sequence[str] = ()) -
     html = _serialised(tree)
     data = np.frombuffer(html, np.uint8)
     tags, signatures, leads = scan.find_tags(data)
-    hiding = frozenset().union(*map(hiding_selectors, _SHEET.findall(html)))
-    elements = [element_of(signature, hiding) for signature in signatures.tobytes().decode().split("\0")[:-1]]
-    packed_rules, names, classes, item_types = zip(*elements, strict=True)
-    rules = np.frombuffer(b"".join(packed_rules), np.int32).reshape(len(elements), -1)
+    elements = list(map(element_of, signatures.tobytes().decode().split("\0")[:-1]))
+    _, names, classes, item_types, _ = zip(*elements, strict=True)
+    rules = rules_of(elements, chain.from_iterable(map(hiding_selectors, _SHEET.findall(html))))
     rows = _SCRATCH if len(html) + 2 <= _SCRATCH.shape[1] else np.empty((_ROWS, len(html) + 2), np.uint8)
     filled, leaves = scan.walk(data, tags, rules, rows, blank_lines := np.zeros(len(html) + 2, np.uint8))
-    if "script" in names and (late := late_elements(html, tags, rules)):
+    may_be_late = "script" in names and (filled[scan.HIDDEN] > 1 or "noscript" in names)
+    if may_be_late and (late := late_elements(html, tags, rules)):
         tags[late, scan.SHOWN] = 1
         filled, leaves = scan.walk(data, tags, rules, rows, blank_lines := np.zeros_like(blank_lines))
     text = rows[scan.TEXT, : filled[scan.TEXT]].copy()
@@ -89,8 +89,8 @@ def read_markup(tree: LexborHTMLParser, ignored_selectors: Sequence[str] = ()) -
         item_types=list(filter(None, item_types)),
         tag_counts=tag_counts,
         leaves=[
-            (html[tag[scan.START] : tag[scan.END]].decode(), bool(tag[scan.CONTEXT] & scan.NOSCRIPT))
-            for tag in tags[leaves].tolist()
+            (html[start:end].decode(), bool(context & scan.NOSCRIPT))
+            for start, end, context in tags[leaves][:, [scan.START, scan.END, scan.CONTEXT]].tolist()
         ],
         destinations=read_destinations(attributes),
         page=ScannedPage(data, tags, rules, signatures, text, blank_lines, blocks),
@@ -98,12 +98,9 @@ def read_markup(tree: LexborHTMLParser, ignored_selectors: Sequence[str] = ()) -
 
 
 def _serialised(tree: LexborHTMLParser) -> bytes:
-    html = (tree.root and tree.root.html) or "<html></html>"
-    if ("<xmp" in html or "<plaintext" in html) and (unescaped := tree.css("xmp, plaintext")):
-        for node in reversed(unescaped):
-            node.replace_with(f" {node.text()} ")
-        html = (tree.root and tree.root.html) or html
-    return html.encode()
+    for node in reversed(tree.css("xmp, plaintext")):  # Their text would not be escaped.
+        node.replace_with(f" {node.text()} ")
+    return ((tree.root and tree.root.html) or "<html></html>").encode()
 
 
 def _text(raw: bytes) -> str:

@@ -102,9 +102,10 @@ def parse(html: str, ignored_selectors: Sequence[str] = (), is_web_page: bool = 
     if not html or html.isspace():  # Not a page that someone emptied, but a server that failed.
         return Record(quality="unavailable")
     # HTML's tree construction takes quadratic time in the depth.
-    if len(html) > 3 * MAX_NESTING and nesting(np.frombuffer(html.encode(errors="replace"), np.uint8)) > MAX_NESTING:
+    source = html.encode(errors="replace")
+    if len(html) > 3 * MAX_NESTING and nesting(np.frombuffer(source, np.uint8)) > MAX_NESTING:
         raise TooDeepError
-    tree = LexborHTMLParser(html)
+    tree = LexborHTMLParser(source)
     markup = read_markup(tree, ignored_selectors if is_web_page else ())
     blocks, kinds = limited_blocks(markup.text, markup.block_kinds)
     text, kinds = "\n".join(blocks), _corrected_regions(blocks, kinds)

@@ -8,7 +8,7 @@ from . import blocks as block
 from . import html_scan as scan
 
 _MAX_DEPTH = 8
-_SPACE, _TAB, _NEWLINE = b" \t\n"
+_SPACE, _TAB = b" \t"
 # What an element inherits. _UNIT is the paragraph, code or table that it is part of.
 _STYLE, _QUOTES, _DEPTH, _LIST, _ITEM, _UNIT, _MARK, _LINK = range(8)
 _NUMBER = 8  # Not inherited: a list's next number, or an item's own until its first block has used it.
@@ -33,7 +33,8 @@ def read_spans(
     tags: np.ndarray, states: np.ndarray, text: np.ndarray, blocks: np.ndarray, scores: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The spans of the blocks that have a score, and the numbers of the page's links that they refer to."""
-    spans, links = np.zeros((len(tags) + len(blocks), shape.SPAN_COLUMNS), np.int32), np.empty(len(tags), np.int32)
+    most = len(tags) + len(blocks)
+    spans, links = np.zeros((most, shape.SPAN_COLUMNS), np.int32), np.empty(most, np.int32)
     span_count = link_count = last_link = 0
     span_end = 1
     for number in range(len(blocks)):
@@ -51,16 +52,15 @@ def read_spans(
             if start >= end:
                 continue
             mark, link = states[tags[tag, scan.OPEN], _MARK], states[tags[tag, scan.OPEN], _LINK]
-            if link and link != last_link and link_count < len(links):
-                links[link_count], link_count, last_link = link - 1, link_count + 1, link
-            target, last = link_count if link else 0, spans[span_count - 1]
-            if may_extend and last[shape.TARGET] == target and (link or last[shape.MARK] == mark):
+            last = spans[span_count - 1]
+            if may_extend and link == last_link and (link or last[shape.MARK] == mark):
                 last[shape.LENGTH] += end - span_end
                 last[shape.MARK] = mark if last[shape.MARK] == mark else shape.PLAIN
             elif mark or link:
                 span = spans[span_count]
                 span[shape.GAP], span[shape.LENGTH] = start - span_end, end - start
-                span[shape.MARK], span[shape.TARGET] = mark, target
+                links[link_count], link_count, last_link = link - 1, link_count + (link > 0), link
+                span[shape.MARK], span[shape.TARGET] = mark, link_count if link else 0
                 span_count += 1
             else:
                 may_extend = False

@@ -4,6 +4,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 _SPACE, _TAB, _NEWLINE, _DASH, _AMPERSAND = b" \t\n-&"
+_MAX_BLANK_LINES = 5
 _MAX_SCRIPT_BYTES = 8
 _SCRIPTS = np.zeros((2, 128, 3), np.uint8)
 for _row, _forms in enumerate(("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁿ", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎")):
@@ -38,7 +39,7 @@ def write(data: np.ndarray, start: int, end: int, row: np.ndarray, filled: int, 
         elif len(blank_lines) and byte == _NEWLINE:
             filled = _trimmed(row, filled)
             if row[filled - 1] == _NEWLINE:
-                blank_lines[filled] = min(blank_lines[filled] + 1, 100)
+                blank_lines[filled] = min(blank_lines[filled] + 1, _MAX_BLANK_LINES)
             filled = separate(row, filled, byte)
         elif len(blank_lines) or row[filled - 1] > _SPACE:
             row[filled] = _TAB if byte == _TAB and len(blank_lines) else _SPACE

@@ -14,7 +14,6 @@ from ..corpus import Corpus
 from ..documents.block_kinds import FRAME, HEADING, LINKS_ONLY, SIDEBAR
 from ..text.tokens import Counts, batches, count_words, stack_counts, utf8_buffers
 
-OPENING_CHARACTERS = 3_000
 LEAD_CHARACTERS = 300
 _FIELD_CHARACTERS = 1_500
 _GRAM_CHARACTERS = 120
@@ -52,12 +51,12 @@ class _Fields:
         self._corpus, self._rows = corpus, rows
         columns = ("title", "description", "headings", "emphasis", "class_names", "schema_types", "block_kinds")
         self._records = corpus.fields(*columns, "html_characters")
-        self._main_text = corpus.main_text
+        self._main_bytes = pc.binary_length(corpus.main_text).to_numpy()[rows]
         if len(rows) < len(corpus):
             # Unlike `take`, `filter` does not join a column's chunks first.
             wanted = pa.array(np.bincount(rows, minlength=len(corpus)) > 0)
-            self._records, self._main_text = self._records.filter(wanted), self._main_text.filter(wanted)
-        self._opening = pc.utf8_slice_codeunits(self._main_text, 0, OPENING_CHARACTERS)
+            self._records = self._records.filter(wanted)
+        self._side, self._opening = corpus.context(rows).columns
         self._words, self._links = corpus.words, corpus.links
         self._paths = [corpus.urls[row].split("/", 3)[3].lower() for row in rows]
         self._place = np.full(len(self._links.urls), -1, np.int32)
@@ -65,7 +64,9 @@ class _Fields:
 
     def text(self) -> Counts:
         words = self._words
-        return words if len(self._rows) == len(self._corpus) else Counts(words.matrix[self._rows], words.words)
+        main = words if len(self._rows) == len(self._corpus) else Counts(words.matrix[self._rows], words.words)
+        both = stack_counts([main, count_words(self._side)])
+        return Counts(both.matrix[: len(self._rows)] + both.matrix[len(self._rows) :], both.words)
 
     def opening(self) -> Counts:
         return count_words(self._opening)
@@ -124,7 +125,7 @@ class _Fields:
         kinds, page = kinds[starts[0] : starts[-1]] & 15, np.repeat(np.arange(pages), np.diff(starts))
         blocks = np.bincount(16 * page + kinds, minlength=16 * pages).reshape(pages, 16)
         content = blocks[:, [kind for kind in range(16) if not kind & (FRAME | SIDEBAR)]].sum(axis=1)
-        size = pc.binary_length(self._main_text).to_numpy()
+        size = self._main_bytes + pc.binary_length(self._side).to_numpy()
         return {
             "size": size,
             "markup": self._records["html_characters"].to_numpy(),

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from kit.texts import texts_of
 
 from crawl_classify.features import duplicates
 from crawl_classify.features.documents import html_scan, markup
@@ -12,13 +13,39 @@ from crawl_classify.features.text import tokens
 
 TAGS = (
     "a object table td div span b pre p h1 noscript template svg math foreignObject desc mi script style title "
-    "textarea xmp iframe noembed img area embed frame form button marquee br x<y é"
+    "textarea xmp iframe noembed img area embed frame form button marquee br x<y é tr th sup sub li ol code"
 )
 ATTRIBUTES = [
     *("", " href=/x", " href", " hidden", " style=display:none", " onclick=f()", " on", " src=j", " data=d"),
-    *(" action=''", ' a"b=c', " =", " <p", " href=/x alt=" + "é" * 300, " href=' j' title=" + "t" * 600),
+    *(
+        " colspan=999 rowspan=9",
+        " class=comment",
+        " action=''",
+        ' a"b=c',
+        " =",
+        " <p",
+        " href=/x alt=" + "é" * 300,
+        " href=' j' title=" + "t" * 600,
+    ),
 ]
-TEXTS = ["", "x", "word " * 120, "\n", " ", "&nbsp;", "&n", "\u2003", "日本語", "\0", "<", '"', "<!--", "-->", "</a>"]
+TEXTS = [
+    "",
+    "x",
+    "word " * 120,
+    "\n",
+    " ",
+    "&nbsp;",
+    "&n",
+    "\u2003",
+    "日本語",
+    "\0",
+    "<",
+    '"',
+    "<!--",
+    "-->",
+    "</a>",
+    "1`\xad",
+]
 
 elements = st.tuples(st.sampled_from(TAGS.split()), st.sampled_from(ATTRIBUTES), st.sampled_from(TEXTS))
 links = st.tuples(st.just("a"), st.sampled_from([a for a in ATTRIBUTES if "href" in a]), st.just(""))
@@ -39,12 +66,15 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=1
 @seeded
 @given(st.lists(sections(), min_size=1, max_size=2).map("".join))
 @example('<a href="/x"><object>' * 9500 + "word " * 120)
+@example("<table><tr>" + "<td colspan=1000>1<sup>123456</sup>" * 50 + "</table><pre>" + "\n\nx" * 200)
 @example("<a href=x><object>" * 1000 + f"<img alt={'a' * 600}>")
 def check_pages(html):
     html_scan.nesting(np.frombuffer(html.encode(), np.uint8))
     record = parse(html)
     assert len(record.block_kinds) == len(record.text.split("\n") if record.text else [])
     assert len(record.links.hrefs) == len(record.links.anchors) == len(record.links.marks)
+    main, markdown = texts_of(html)
+    assert bool(record.text) == bool(main) == bool(markdown)
 
 
 @st.composite

@@ -14,6 +14,7 @@ from crawl_classify.features.documents.record_limits import MAX_BLOCKS, MAX_ITEM
 def test_compiled_loops_stay_within_their_arrays(tmp_path):
     # Numba's cache does not know whether its code checks bounds.
     checked = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(tmp_path)}
+    checked["PYTHONPATH"] = str(Path(__file__).parents[1])
     program = Path(__file__).with_name("built_markup.py")
     done = subprocess.run([sys.executable, program], env=checked, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]

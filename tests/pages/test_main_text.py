@@ -53,6 +53,12 @@ def test_an_article_without_names_or_landmarks_in_any_language(language):
     assert markdown.startswith("# Mill\n")
 
 
+def test_a_list_of_short_items_stays_whole():
+    tools = "<ul><li>Saw<li>Hammer<ul><li>Claw<li>Ball</ul><li>Nails</ul>"
+    main, _ = texts_of(f"<article><h1>Mill</h1>{paragraphs(STORY)}{tools}{paragraphs(STORY, 2, 4)}</article>")
+    assert "Saw\nHammer\nClaw\nBall\nNails" in main
+
+
 def test_comments_are_left_out_and_the_posts_of_a_forum_are_not():
     def replies(name):
         return "".join(f"<div class={name}><a href=/u>Ann</a>{paragraphs(STORIES['de'], 1, n)}</div>" for n in range(9))
