@@ -213,6 +213,8 @@ class _Transfer:
     def _response(self, flags: list[str]) -> Response:
         url, meta = self._request.url, self._request.meta
         status, headers = self._head or self._read_head()
+        if status == 407 and meta.get("proxy"):
+            raise DownloadError(Outcome.PROXY_ERROR, "the proxy answered 407: it wants another password")
         latency_s = meta["download_latency"] = max(self._answered_at - self._sent_at, 0.0)
         meta.update(answered_at=self._answered_at, link_was_full=self._was_link_full)
         self._limit.record(self._kind, self._size, latency_s)

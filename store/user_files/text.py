@@ -8,6 +8,7 @@ from .unpacking import open_file, read_unpacked
 
 MAX_FILE_BYTES = 1 << 30
 WINDOWS = "windows-1252"
+_EMPTY_FILES = {b"": "utf-8", codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le"}
 
 
 def read_bytes(path: Path) -> bytes:
@@ -29,10 +30,10 @@ def markup(data: bytes) -> str:
 
 def text_and_encoding(data: bytes, source: str) -> tuple[str, str]:
     """Reads UTF-8, UTF-16 with a byte-order mark, or Windows-1252. A mixture or another encoding is refused."""
+    if data in _EMPTY_FILES:  # The library takes an empty result for a failure.
+        return "", _EMPTY_FILES[data]
     from bs4 import UnicodeDammit
 
-    if data == codecs.BOM_UTF16_LE:  # An empty file, too short for the library to see its mark.
-        return "", "utf-16le"
     read = UnicodeDammit(data, user_encodings=["utf-8", WINDOWS])
     text, encoding = read.unicode_markup or "", read.original_encoding or ""
     if not encoding.startswith("utf"):

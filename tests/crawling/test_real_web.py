@@ -14,6 +14,7 @@ from kit.odd_answers import ODD_ANSWERS, REFUSED_BY_LIBCURL, TEXT
 from playwright.sync_api import sync_playwright
 
 from crawl_classify.crawler.proxies import Proxies
+from crawl_classify.store.errors import UserError
 
 pytestmark = pytest.mark.usefixtures("backbone_only")
 
@@ -187,3 +188,6 @@ def test_a_proxys_password_may_hold_any_character_and_goes_to_no_site(web, proje
     sent = {entry.url: entry.headers.get("Proxy-Authorization") for entry in web.log}
     assert sent["http://a.example/"] == "Basic " + base64.b64encode("me:a/b@é".encode()).decode()
     assert sent["https://b.example/"] is None
+    web.otherwise = Reply("", 407)
+    with pytest.raises(UserError, match=r"proxy_error \(the proxy answered 407"):
+        project.run("http://c.example/")
