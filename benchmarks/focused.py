@@ -1,7 +1,8 @@
 """The share of a subject that a focused crawl finds from eight seeds, beside the usual crawlers.
 
 A subject has n pages. Both figures leave out the seeds: the share of the others among the first 2n requests, and among
-the first 2n pages. They differ where links are dead. Requests are counted at the server, without robots.txt and tdmrep.json.
+the first 2n pages. They differ where links are dead. The server counts the requests,
+without robots.txt and tdmrep.json.
 """
 
 import argparse

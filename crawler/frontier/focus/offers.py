@@ -83,7 +83,8 @@ class Offers:
             addresses, columns = map(np.concatenate, zip(*self._taken, strict=True))
             gave_a_page = self._pages.web.page_of[addresses] >= 0
             self.scorer.fit(columns[gave_a_page], evidence.payoff[addresses[gave_a_page]])
-        return self.scorer.predict(evidence.columns) * evidence.answers
+        # The root, since a dead link costs a request but no budget, and a few dead links should not rule out a host.
+        return self.scorer.predict(evidence.columns) * np.sqrt(evidence.answers)
 
     def _best_beyond(self, scores: np.ndarray) -> np.ndarray:
         """For each stored page, the best score of its new links that the plan does not reach. One more 0 follows."""
