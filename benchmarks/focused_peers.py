@@ -34,8 +34,8 @@ class Peers:
         for url, reply in web.items():
             record = parse(reply.body.decode(errors="replace"))
             texts.append(f"{record.title}\n{record.text}")
-            links = resolve_links(record.links, normalise(url), record.base_href, "utf-8")
-            found = {page_at(web, to): anchor for to, anchor, *_ in zip(*links) if not scope.url_refusal(to)}  # noqa: B905
+            links = zip(*resolve_links(record.links, normalise(url), record.base_href, "utf-8")[:2], strict=True)
+            found = {page_at(web, to): anchor for to, anchor in links if not scope.url_refusal(to)}
             targets += [self._numbers.setdefault(to, len(self._numbers)) for to in found]
             anchors += found.values()
             self._starts.append(len(targets))
