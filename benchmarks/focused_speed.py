@@ -17,7 +17,8 @@ def main() -> None:
         web, seeds = web_of(arguments.docs_web), docs_seeds(arguments.docs_web, 24)
     else:
         web = Web({url: Reply(body) for url, body in generated.pages(2 * arguments.pages)})
-        seeds = ["url,label", *(f"{generated.url_of(page)},subject" for page in range(0, 8_000, 1_000))]
+        # Its links stay within a subject, so each needs seeds.
+        seeds = generated.labels(2 * arguments.pages, each=2)
     costs = {}
     with proxied(web):
         for strategy in ("breadth", "focused"):
