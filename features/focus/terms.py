@@ -19,7 +19,7 @@ _PREFIX_CHARACTERS = 6
 _ANCHOR_CHARACTERS = 200
 _CONTEXT_CHARACTERS = 64
 _SEARCHED_CHARACTERS = 30_000
-_SLOTS = 1 << 21
+_SLOTS = 2_097_143  # A prime.
 
 
 class TermColumns:
@@ -33,7 +33,9 @@ class TermColumns:
         """Counts of each text's words, without stop words. A word is cut to its start, and all digits are alike."""
         tokens = tokenise(texts)
         terms = pc.replace_substring_regex(pc.utf8_slice_codeunits(tokens.words, 0, _PREFIX_CHARACTERS), r"\d", "0")
-        columns = self._columns_of(terms)
+        # Reading the terms again is the quickest way to their hashes. Each is one word.
+        again = tokenise(terms)
+        columns = self._columns_of(again.hashes[again.ids.take(again.offsets[:-1], mode="clip")])
         columns[np.asarray(pc.is_in(tokens.words, _stop_words()))] = -1
         return sparse.csr_array(tokens.counts().merged(columns, self.width))
 
@@ -42,7 +44,8 @@ class TermColumns:
         values = pa.concat_arrays([column.cast(pa.large_string()) for column in columns])
         present = np.flatnonzero(pc.binary_length(values))
         encoded = values.take(present).dictionary_encode()
-        places = present % max(len(columns[0]), 1), self._columns_of(encoded.dictionary)[np.asarray(encoded.indices)]
+        hashes = np.array([*map(zlib.crc32, encoded.dictionary.cast(pa.large_binary()).to_pylist())], np.uint64)
+        places = present % max(len(columns[0]), 1), self._columns_of(hashes)[np.asarray(encoded.indices)]
         return sparse.csr_array((np.ones(len(present), np.float32), places), (len(columns[0]), self.width))
 
     def pages(self, titles: pa.Array, texts: pa.Array) -> sparse.csr_array:
@@ -80,8 +83,8 @@ class TermColumns:
             "adjacent": self.tags(pa.array(previous), pa.array(following)),
         }
 
-    def _columns_of(self, terms: pa.Array) -> np.ndarray:
-        slots = np.array([zlib.crc32(term) % _SLOTS for term in terms.cast(pa.large_binary()).to_pylist()], np.int64)
+    def _columns_of(self, hashes: np.ndarray) -> np.ndarray:
+        slots = (hashes % _SLOTS).astype(np.int64)
         new = np.unique(slots[self._columns[slots] < 0])
         self._columns[new] = self.width + np.arange(len(new))
         self.width += len(new)

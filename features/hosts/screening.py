@@ -13,11 +13,11 @@ from .extractor import HostFeatureExtractor
 from .layout import Hosts
 
 
-def spam_hosts_among(pages: Sequence[PageEntry], page_store: PageStore) -> dict[str, str]:
-    """The hosts that the rules flag, each with the strongest reason. The pages are in the order of their addresses."""
+def rule_scores(pages: Sequence[PageEntry], page_store: PageStore) -> dict[str, tuple[float, str]]:
+    """Each host's score and its strongest reason. The pages are in the order of their addresses."""
     corpus = Corpus(pages, page_store, {})
     hosts = Hosts.of(corpus.urls, corpus.hosts)
     extractor = HostFeatureExtractor(corpus, hosts, np.zeros(len(corpus), bool))
     verdicts = rules.predict(extractor.features(np.full(len(hosts), UNLABELLED)).columns)
-    flagged = np.flatnonzero(verdicts.scores >= verdicts.threshold).tolist()
-    return {hosts.names[host]: "".join(verdicts.reasons[host][:1]) for host in flagged}
+    found = zip(hosts.names, verdicts.scores.tolist(), verdicts.reasons, strict=True)
+    return {host: (score, "".join(reasons[:1])) for host, score, reasons in found}

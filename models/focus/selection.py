@@ -17,9 +17,9 @@ class Candidates(NamedTuple):
     """Between 0 and 1, the same for an address in every run. It also breaks ties."""
 
 
-def round_size(taken: int) -> int:
-    """Rounds grow with the crawl: each waits for its slowest host, and later pages teach less."""
-    return max(_MIN_ROUND, taken // 8 if taken < 1_000 else taken // 3)
+def round_size(taken: int, budget: int) -> int:
+    """Rounds grow with the crawl and its budget: each waits for its slowest host, and later pages teach less."""
+    return max(_MIN_ROUND, min(budget // 200, 50), taken // 8 if taken < 1_000 else taken // 3)
 
 
 def select(

@@ -114,7 +114,8 @@ class Offers:
             url: [key for key in keys if not is_list(key)]
             for url, keys in zip(urls, frontier.listed(frontier.numbers(urls)), strict=True)
         }
-        self._spam.add(copies)
+        if frontier.plan.pages < frontier.limits.max_pages:
+            self._spam.add(copies)
         self._pages.add(copies, listed)
         self._pages.add_lists({key: entries for key, entries in listed.items() if is_list(key)})
         self._pages.add_answers({url: frontier.chain(frontier.fetches[url])[-1].url for url in others})

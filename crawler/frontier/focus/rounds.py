@@ -116,7 +116,7 @@ class Rounds:
         if not is_allowed.any():
             return []
         self._round += 1
-        size = round_size(max(len(self._choices), frontier.plan.pages // 2))
+        size = round_size(max(len(self._choices), frontier.plan.pages // 2), frontier.limits.max_pages)
         if not len(rows := np.flatnonzero(is_allowed & (offer.links.score > 0))):
             return self._spare(offer, np.flatnonzero(is_allowed), max(size, frontier.plan.pages // 2))
 
