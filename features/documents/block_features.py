@@ -182,7 +182,7 @@ def measure_blocks(
             sums[own, OWN_PROSE] += weight * counts[line, PROSE] / (1 + level)
             core = own if sums[own, OWN_PROSE] > sums[core, OWN_PROSE] else core
     with_core = common_ancestors(parents, core)
-    with_headline = common_ancestors(parents, np.int64(index[blocks[headline, block.OWNER]]))
+    with_headline = common_ancestors(parents, index[blocks[headline, block.OWNER]])
     outermost, is_thread = np.zeros(count, np.int32), np.zeros(count, np.int32)
     for own in range(1, count):  # One element named so may be a manual's chapter on comments. A thread has entries.
         outermost[own] = outer = outermost[parents[own]]

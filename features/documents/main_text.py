@@ -17,13 +17,14 @@ from .block_features import (
     PageHints,
     measure,
 )
-from .block_scores import HEADLINE, score_of
+from .block_scores import HEADLINE, score_of, scores_by_region
 from .blocks import ScannedPage
 from .html_scan import DT, LI
 from .record_limits import MAX_BLOCKS, MAX_TEXT_BYTES
 from .structure import read_shapes, read_spans, read_states
 
 _MODEL = BlockModel.load()
+_MAX_SCORED_TAGS, _MAX_SCORED_BLOCKS = 400_000, 50_000  # The features take about 1 kB a block.
 _MIN_POST_SIZE = 150
 _MIN_FORUM_LINKS = 0.05
 _MIN_REPEAT_SIZE = 60
@@ -40,17 +41,19 @@ class MainText:
     cited: list[int] = field(default_factory=list)
 
 
-def find_main_text(page: ScannedPage, lines: list[str], hints: PageHints, is_web_page: bool) -> MainText:
-    """A page whose text is cut gets no scores, like one without text."""
+def find_main_text(page: ScannedPage, lines: list[str], kinds: bytes, hints: PageHints, is_web_page: bool) -> MainText:
+    """`lines` and `kinds` are the record's. If they are cut, they do not match the page, and get no structure."""
     if not 0 < len(page.blocks) <= MAX_BLOCKS or len(page.text) - 2 > MAX_TEXT_BYTES:
-        return MainText()
+        return MainText(scores_by_region(kinds))
     states = read_states(page.tags, page.rules)
     shapes = read_shapes(states, page.blank_lines, page.blocks)
-    if is_web_page:
+    if not is_web_page:
+        scores = score_of(np.ones(len(shapes)))
+    elif len(page.tags) > _MAX_SCORED_TAGS or len(page.blocks) > _MAX_SCORED_BLOCKS:
+        scores = np.frombuffer(bytearray(scores_by_region(kinds)), np.uint8)
+    else:
         blocks = measure(page, hints)
         scores = choose(_MODEL.probabilities(blocks), blocks.features, shapes, lines)
-    else:
-        scores = score_of(np.ones(len(shapes)))
     spans, cited = read_spans(page.tags, states, page.text, page.blocks, scores)
     return MainText(scores.tobytes(), shapes.tobytes(), spans.tobytes(), cited.tolist())
 

@@ -15,7 +15,7 @@ from w3lib.encoding import html_to_unicode
 from ..text.language import detect_language
 from .block_features import PageHints
 from .block_kinds import FRAME, HEADING, IN_MAIN, LINKS_ONLY, SIDEBAR
-from .block_scores import LIKELY, MAIN, scores_by_region
+from .block_scores import LIKELY, MAIN
 from .destinations import Refresh, abridged, read_refresh
 from .elements import attributes_of
 from .html_scan import MARK_HIDDEN, MARK_NOFOLLOW, nesting
@@ -130,8 +130,8 @@ def parse(html: str, ignored_selectors: Sequence[str] = (), is_web_page: bool = 
     )
     leaves = _read_leaves(markup, record)
     hints = PageHints(record.title, record.description, record.schema_types, record.links.hrefs)
-    main = find_main_text(markup.page, blocks, hints, is_web_page)
-    record.block_scores = main.block_scores or scores_by_region(kinds)
+    main = find_main_text(markup.page, blocks, kinds, hints, is_web_page)
+    record.block_scores = main.block_scores
     record.block_shapes, record.spans, record.links.cited = main.block_shapes, main.spans, main.cited
     main_blocks = list(compress(blocks, record.block_scores.translate(_IS_MAIN)))
     content = _content(blocks, kinds, record.block_scores)

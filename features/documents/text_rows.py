@@ -40,7 +40,7 @@ def write(data: np.ndarray, start: int, end: int, row: np.ndarray, filled: int, 
             filled = _trimmed(row, filled)
             if row[filled - 1] == _NEWLINE:
                 blank_lines[filled] = min(blank_lines[filled] + 1, _MAX_BLANK_LINES)
-            filled = separate(row, filled, byte)
+            filled = separate(row, filled, _NEWLINE)
         elif len(blank_lines) or row[filled - 1] > _SPACE:
             row[filled] = _TAB if byte == _TAB and len(blank_lines) else _SPACE
             filled += 1
