@@ -17,13 +17,13 @@ from .blend import Blend
 from .novelty import TopicSimilarity, shortfall
 from .pages import Content, Surroundings
 from .scorers import LatentScorer, LinearScorer, Scorer
-from .threshold import CutRule, Sample, cohesion_test, conformal_cut, fit_threshold
+from .threshold import CutRule, Sample, cohesion_test, conformal_cut, fit_threshold, focused_share
 
 Scores = dict[str, np.ndarray]
 """(pages, classes) by the name of their source."""
 
 SIMILARITY, _UNKNOWN = "similarity", "unknown"
-_LINK_WEIGHT, _UNKNOWN_WEIGHT = 0.5, 0.6
+_LINK_WEIGHT, _UNKNOWN_WEIGHT, _CRAWL_VERDICT_WEIGHT = 0.5, 0.6, 0.15
 _MARGINS, _MARGIN_WEIGHT = "margins", 0.25
 MIN_AGREEMENT = 0.1
 _MAX_SHARED = 0.5
@@ -157,6 +157,8 @@ class TopicModel:
         """`scores` are those of all the pages in `around`."""
         logits, (familiarity, probabilities) = self._assess(scores, around)
         familiarity += probabilities @ self._allowances
+        if around.crawl_verdicts is not None:
+            familiarity += self._verdict_weight * around.crawl_verdicts
         novelties, on_topic = self.threshold.novelty(familiarity), self.threshold.on_topic(familiarity)
         topics = np.broadcast_to(np.arange(self.topics), probabilities.shape)
         if self.blend is None:
@@ -210,10 +212,18 @@ class TopicModel:
         held_out = self._familiarity(similarity, probabilities, margins)
         has_topic = labels.y[labels.folds >= 0] < self.topics
         known = held_out.take(has_topic)
-        crawl = self._assess(scores, around)[1].take(around.is_trainable & (labels.y < 0))
+        unlabelled = around.is_trainable & (labels.y < 0)
+        crawl = self._assess(scores, around)[1].take(unlabelled)
         p_value = cohesion_test(content.vectors, around, labels.y == 0) if self.topics == 1 else None
         off_topic = held_out.familiarity[~has_topic]
-        self.threshold = fit_threshold(crawl, known, off_topic, self.rule.recall_weight, p_value)
+        share, self._verdict_weight = None, 0.0
+        if around.crawl_verdicts is not None and p_value is not None and self.rule.refused_share is None:
+            verdicts = around.crawl_verdicts[unlabelled]
+            if share := focused_share(crawl.familiarity, verdicts, p_value):
+                self._verdict_weight = weight = _CRAWL_VERDICT_WEIGHT
+                crawl = crawl._replace(familiarity=crawl.familiarity + weight * verdicts)
+                known, off_topic = known._replace(familiarity=known.familiarity + weight), off_topic - weight
+        self.threshold = fit_threshold(crawl, known, off_topic, self.rule.recall_weight, p_value, share)
         if self.rule.refused_share is not None:
             # The cap leaves the margin out: a page between two topics has none, and is not off-topic.
             cut = conformal_cut(known.familiarity, self.rule.refused_share, similarity[has_topic].max(axis=1))

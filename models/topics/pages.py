@@ -30,6 +30,8 @@ class Surroundings:
     """Sparse (pages, pages): 1 where the row links to the column."""
     is_trainable: np.ndarray
     """False for login pages, duplicates and spam, which influence no other page."""
+    crawl_verdicts: np.ndarray | None = None
+    """Of a focused crawl: 1 for a page that it found on topic, -1 for one that it did not, and 0 for any other."""
 
     def smooth_over_text(self, scores: np.ndarray) -> np.ndarray:
         """Each page's scores, averaged with those of its neighbours, weighted by similarity."""

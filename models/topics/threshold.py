@@ -25,6 +25,7 @@ _UNVALIDATED_CUT = 0.05
 _SIGNIFICANCE, _REFUSED_WITHOUT_EVIDENCE = 0.04, 0.03
 _DOUBT = 0.15  # the chance that a crawl holds other subjects, though there is no evidence of them
 _FAIR_LABELS, _UNCOVERED_EVIDENCE = 300, 2
+_FOCUSED_SIGNIFICANCE, _MAX_FOCUSED_SHARE, _MIN_CORRELATION, _SHARE_ERROR = 0.25, 0.55, 0.3, 0.1
 _DRAWS, _MAIN_AXES, _MAX_TESTED_LABELS = 1_000, 4, 50
 
 
@@ -66,12 +67,18 @@ class Threshold:
 
 
 def fit_threshold(
-    crawl: Sample, held_out: Sample, off_topic: np.ndarray, beta: float, p_value: float | None = None
+    crawl: Sample,
+    held_out: Sample,
+    off_topic: np.ndarray,
+    beta: float,
+    p_value: float | None = None,
+    share: float | None = None,
 ) -> Threshold:
     """`crawl` holds unlabelled pages, and `off_topic` is the held-out familiarity of pages that are labelled so.
 
     A few labels are often alike by chance, so little is refused without evidence that the crawl holds other subjects.
     That evidence is the likelihood ratio, or for a lone topic the `p_value` of `cohesion_test`.
+    A `share` from `focused_share` is evidence too, and draws the on-topic share towards it.
     """
     known, width = held_out.familiarity, _CURVE_WIDTH
     if not len(known):
@@ -87,7 +94,8 @@ def fit_threshold(
     curves, known_curves = _curves(pages, midpoints, width), _curves(known, midpoints, width)
     shares, evidence = _likelihood(curves, crawl.probabilities, known_curves, held_out.probabilities)
     against = np.log(1 + _ODD_LABELS - _curves(off_topic, midpoints, width)).sum(axis=1)
-    posterior = softmax(evidence + against - _NARROW_PRIOR * np.log(shares))
+    prior = -_NARROW_PRIOR * np.log(shares) if share is None else -((np.log(shares / share) / _SHARE_ERROR) ** 2) / 2
+    posterior = softmax(evidence + against + prior)
 
     cuts = np.append((pages[:-1] + pages[1:]) / 2, lowest)
     kept, refused = (posterior @ scores for scores in _f_scores(curves, beta))
@@ -96,10 +104,23 @@ def fit_threshold(
     gentle_cut = lowest if is_lone else min(cuts[np.argmax(kept + _REFUSAL_WEIGHT * refused)], half_usual)
     if p_value is None:
         p_value = _chance_of(evidence.max(), *held_out.probabilities.shape)
-    if p_value <= _SIGNIFICANCE / beta**2:
+    if share is not None or p_value <= _SIGNIFICANCE / beta**2:
         return Threshold(float(max(cuts[np.argmax(kept)], gentle_cut, outlier)), width, midpoints, posterior)
     cut = max(outlier, min(gentle_cut, np.quantile(pages, min(_REFUSED_WITHOUT_EVIDENCE / beta**2, 1))))
     return Threshold(float(cut), width, np.append(midpoints, outlier), np.append(_DOUBT * posterior, 1 - _DOUBT))
+
+
+def focused_share(familiarity: np.ndarray, verdicts: np.ndarray, p_value: float) -> float | None:
+    """The share of these pages that a focused crawl found on topic, if that can be trusted.
+
+    The crawl compares pages with each other, so it finds fault with some even where all are on topic. It may also have
+    had another subject than the labels have now, and then its verdicts do not go with `familiarity`.
+    """
+    familiarity, is_on_topic = familiarity[verdicts != 0], verdicts[verdicts != 0] > 0
+    if not is_on_topic.any() or is_on_topic.mean() > _MAX_FOCUSED_SHARE or p_value > _FOCUSED_SIGNIFICANCE:
+        return None
+    agrees = np.ptp(familiarity) > 0 and np.corrcoef(familiarity, is_on_topic)[0, 1] >= _MIN_CORRELATION
+    return float(is_on_topic.mean()) if agrees else None
 
 
 def conformal_cut(held_out: np.ndarray, refused_share: float, similarity: np.ndarray) -> float:

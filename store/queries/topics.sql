@@ -33,6 +33,9 @@ SELECT url FROM internal.page_topics WHERE off_topic;
 -- name: suggested_topics
 SELECT name FROM internal.topic_suggestions GROUP BY suggestion_id, name ORDER BY suggestion_id;
 
+-- name: crawl_verdicts
+SELECT url, if(on_topic, 1, -1) FROM internal.link_choices WHERE on_topic IS NOT NULL;
+
 -- name: on_topic_chances
 -- With no labels, the seeds stand for the subject.
 SELECT url, coalesce(confidence, if(off_topic, 0, relevance), 0) FROM internal.page_topics;

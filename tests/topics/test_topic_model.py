@@ -53,14 +53,15 @@ def test_the_threshold_refuses_no_more_than_its_share():
         assert 0.02 < np.mean([conformal_cut(rng.random(labels), 0.05, np.array([0.5])) for _ in range(200)]) < 0.09
 
 
-def one_subject(share, seed):
+def one_subject(share, seed, contrast=5, is_focused=False):
     """Eight labels in a crawl of 20 subjects. Returns which other pages are on the subject, and their verdicts."""
     rng, pages = np.random.default_rng(seed), 1000
     subject = np.where(np.arange(pages) < 8 + share * (pages - 8), 0, rng.integers(1, 20, pages))
-    vectors = unit_rows(rng.normal(size=(pages, 40)) + 5 * np.eye(40)[subject])
+    vectors = unit_rows(rng.normal(size=(pages, 40)) + contrast * np.eye(40)[subject])
     centre, y, sites = centre_of(vectors), np.where(np.arange(pages) < 8, 0, -1), np.arange(pages)
     neighbours, links = nearest_neighbours(centred(vectors, centre), 15), sparse.csr_array((pages, pages), dtype="f")
-    around = Surroundings(neighbours, links, np.ones(pages, bool))
+    verdicts = np.where((subject == 0) ^ (rng.random(pages) < 0.1), 1, -1) if is_focused else None
+    around = Surroundings(neighbours, links, np.ones(pages, bool), verdicts)
     given = Content(None, vectors, []), around, Labels(y, 1, sites, assign_folds(y, sites, sites))
     model = TopicModel({}, [], centre, CutRule())
     scores = model.train(*given)
@@ -74,6 +75,15 @@ def test_one_subject_is_kept_at_any_share_of_the_crawl(share):
     on_subject, kept, chance = map(np.concatenate, zip(*(one_subject(share, seed) for seed in range(3)), strict=True))
     assert 2 * (kept & on_subject).sum() / (kept.sum() + on_subject.sum()) > (0.97 if share == 1 else 0.8)
     assert abs(chance.mean() - share) < 0.12
+
+
+def test_a_focused_crawls_verdicts_sharpen_the_cut_and_leave_a_pure_crawl_whole():
+    def errors(is_focused):
+        on_subject, kept, _ = one_subject(0.3, 0, 2, is_focused)
+        return np.mean(kept != on_subject)
+
+    assert errors(True) < 0.8 * errors(False)
+    assert one_subject(1, 0, 2, True)[1].mean() > 0.95
 
 
 @given(st.lists(st.floats(-1, 2), max_size=30), st.lists(st.floats(-1, 2), max_size=9), st.none() | st.floats(0, 1))

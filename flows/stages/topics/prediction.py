@@ -15,7 +15,7 @@ from ...user_code import code_key
 from ..retraining import Basis, Stored, reason_to_train
 from .advice import propose_topics, queue_pages, queue_suspect_labels
 from .rows import page_rows
-from .training import TrainedTopicModel, score_changed_topics, train
+from .training import TrainedTopicModel, crawl_verdicts, score_changed_topics, train
 from .training_set import TrainingSet
 
 
@@ -32,7 +32,8 @@ def predict_topics(run: RunContext, training_set: TrainingSet, is_fresh: np.ndar
             stored_rows[is_fresh | ~_is_published(run, trained, corpus.urls, keys)] = -1
             written = np.flatnonzero(stored_rows < 0)
             pages, content = run.step(score_changed_topics, trained, training_set, stored_rows)
-            around = Surroundings(pages.neighbours, corpus.adjacency, training_set.is_trainable[: len(corpus)])
+            is_trainable = training_set.is_trainable[: len(corpus)]
+            around = Surroundings(pages.neighbours, corpus.adjacency, is_trainable, crawl_verdicts(run, corpus.urls))
         else:
             trained, content, around = train(run, training_set)
             pages, written = trained.pages, np.arange(len(corpus))

@@ -18,6 +18,7 @@ from ....models.topics.pages import NEIGHBOURS, Content, Surroundings
 from ....models.topics.scorers import LatentScorer, LinearScorer, NetworkScorer, PropagationScorer, Scorer
 from ....models.topics.threshold import CutRule
 from ....store.errors import user_errors
+from ....store.queries import SQL
 from ...context import RunContext
 from ...settings.topics import TopicSettings
 from ...user_code import load_object
@@ -63,7 +64,8 @@ def train(run: RunContext, training_set: TrainingSet) -> tuple[TrainedTopicModel
     centre = centre_of(content.vectors[training_set.is_trainable])
     vectors = centred(content.vectors, centre)
     neighbours = nearest_neighbours(vectors, NEIGHBOURS if training_set.topics else 0)
-    around = Surroundings(neighbours, _padded(training_set.corpus.adjacency, everyone), training_set.is_trainable)
+    links, verdicts = _padded(training_set.corpus.adjacency, everyone), crawl_verdicts(run, training_set.urls)
+    around = Surroundings(neighbours, links, training_set.is_trainable, verdicts)
     model, validation, scores = None, None, {}
     if training_set.topics:
         sites = _numbered(training_set.corpus.sites + training_set.absent.sites)
@@ -87,6 +89,12 @@ def train(run: RunContext, training_set: TrainingSet) -> tuple[TrainedTopicModel
         PageScores(vectors, scores, neighbours),
     )
     return trained, content, around
+
+
+def crawl_verdicts(run: RunContext, urls: list[str]) -> np.ndarray | None:
+    """For `Surroundings`. None unless the crawl was focused."""
+    found = run.db.mapping(SQL["crawl_verdicts"])
+    return np.array([found.get(url, 0) for url in urls], np.int8) if found else None
 
 
 def train_topics(model: TopicModel | CentroidModel, content: Content, around: Surroundings, labels: Labels) -> Scores:
