@@ -20,7 +20,7 @@ from crawl_classify.features.documents.markup import read_markup
 from crawl_classify.features.documents.parse import parse
 from crawl_classify.models.extraction.block_model import SHIPPED, BlockModel, with_context
 from crawl_classify.models.extraction.context import PageBlocks
-from crawl_classify.models.extraction.forest import Forest, quantised
+from crawl_classify.models.extraction.forest import ByteForest, quantised
 
 LEAVES = 24
 SETTINGS = {
@@ -121,7 +121,7 @@ def plainer(tree: LexborHTMLParser, random: Random) -> LexborHTMLParser:
     return LexborHTMLParser(html)
 
 
-def fit_forest(examples: list[Example], columns: list[np.ndarray], trees: int) -> Forest:
+def fit_forest(examples: list[Example], columns: list[np.ndarray], trees: int) -> ByteForest:
     """Learns from a sample of the blocks, in which the weightier ones are likelier."""
     weights = np.concatenate([example.weights for example in examples])
     chances = np.minimum(1, weights * ROWS_A_PAGE)
@@ -130,7 +130,7 @@ def fit_forest(examples: list[Example], columns: list[np.ndarray], trees: int) -
     y = np.concatenate([example.labels for example in examples])[drawn]
     rows = lightgbm.Dataset(X.astype(np.float32), y, weight=ROWS_A_PAGE * weights[drawn] / chances[drawn])
     dumped = lightgbm.train(SETTINGS, rows, trees).dump_model()["tree_info"]
-    forest = Forest(np.zeros((len(dumped), LEAVES - 1, 3), np.uint8), np.zeros((len(dumped), LEAVES), np.float32))
+    forest = ByteForest(np.zeros((len(dumped), LEAVES - 1, 3), np.uint8), np.zeros((len(dumped), LEAVES), np.float32))
     forest.splits[:, :, 2] = 255  # No row passes a split that a tree does not use.
     for tree, splits, values in zip(dumped, *forest, strict=True):
         nodes = [(tree["tree_structure"], 0)]
@@ -146,7 +146,7 @@ def fit_forest(examples: list[Example], columns: list[np.ndarray], trees: int) -
 def fit(examples: list[Example]) -> BlockModel:
     """The second forest learns from what first forests say of sites that they have not seen."""
 
-    def fit_first(chosen: list[Example]) -> Forest:
+    def fit_first(chosen: list[Example]) -> ByteForest:
         return fit_forest(chosen, [example.columns for example in chosen], FIRST_TREES)
 
     folds = [fold_of(example.url, INNER_FOLDS) for example in examples]

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from .context import PageBlocks, context_features
-from .forest import Forest, quantised
+from .forest import ByteForest, quantised
 
 SHIPPED = Path(__file__).parent / "shipped" / "blocks.npz"
 
@@ -14,17 +14,19 @@ SHIPPED = Path(__file__).parent / "shipped" / "blocks.npz"
 class BlockModel(NamedTuple):
     """Two forests. The second corrects the first by what that found in each block's surroundings."""
 
-    first: Forest
-    second: Forest
+    first: ByteForest
+    second: ByteForest
 
     @classmethod
     def load(cls, path: Path = SHIPPED) -> Self:
         with np.load(path) as arrays:
-            return cls(*(Forest(*(arrays[f"{name}_{part}"] for part in Forest._fields)) for name in cls._fields))
+            return cls(
+                *(ByteForest(*(arrays[f"{name}_{part}"] for part in ByteForest._fields)) for name in cls._fields)
+            )
 
     def save(self, path: Path) -> None:
         parts = {
-            f"{name}_{part}": getattr(getattr(self, name), part) for name in self._fields for part in Forest._fields
+            f"{name}_{part}": getattr(getattr(self, name), part) for name in self._fields for part in ByteForest._fields
         }
         np.savez_compressed(path, **parts)
 

@@ -1,6 +1,6 @@
 """What the first forest's probabilities say about each block's surroundings. The second forest reads that too."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -22,7 +22,7 @@ class PageBlocks(NamedTuple):
 
 
 @register_jitable
-def common_ancestors(parents: np.ndarray, element: int) -> np.ndarray:
+def common_ancestors(parents: np.ndarray, element: Any) -> np.ndarray:
     """For each element, the innermost one that holds both it and the given one."""
     common = np.zeros(len(parents), np.int32)
     while element:

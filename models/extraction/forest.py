@@ -10,7 +10,7 @@ _ROWS_AT_ONCE = 1024
 _LOWEST = (127 - 10) << 3
 
 
-class Forest(NamedTuple):
+class ByteForest(NamedTuple):
     """All rows start in leaf 0. Split k moves those of its leaf that are over its threshold to the new leaf k + 1."""
 
     splits: np.ndarray
