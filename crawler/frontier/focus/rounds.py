@@ -80,7 +80,7 @@ class Rounds:
             if frontier.copy_of(frontier.urls[node]):
                 on_topic[node] = bool(offer.gave_on_topic[node]) or choices[node].reason == Reason.WAS_ON_TOPIC
         choices = {node: choice for node, choice in choices.items() if not is_robots_txt(frontier.urls[node])}
-        topics = dict(enumerate(self._guidance.topics))
+        topics: dict[int | None, str] = dict(enumerate(self._guidance.topics))
         return pa.table(
             {
                 "url": pa.array([address_of(frontier.urls[node]) for node in choices], pa.string()),

@@ -49,7 +49,10 @@ def record_rounds(run: RunContext, rounds: "Rounds", released: int) -> None:
         * bool(released)
     )
     if total["passed_over"] and not total["rounds"]:
-        run.note("the seeds and the pages on topic fill [crawl] max_pages; raise it to find more")
+        run.note(
+            "the seeds and the pages on topic fill [crawl] max_pages. To find more, raise it, or label some pages "
+            "that do not belong `none`"
+        )
     if flagged := rounds.spam.flagged:
         named = listed(f"{host} ({reason})" for host, reason in sorted(flagged.items()))
         run.note(f"no more was spent on {counted(len(flagged), 'host')} that the spam rules flagged: {named}")
