@@ -1,5 +1,6 @@
 """The crawl: plan, fetch what the plan admits, and plan again."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -21,7 +22,7 @@ from .workers.dispatcher import Dispatcher
 # While answers are outstanding, the next hop waits this long for them. Then it starts, so that a slow host does not
 # delay the others. Under a cap, a few pages may therefore be fetched and not kept.
 _PLAN_INTERVAL_S = 1.0
-_PLANNING_SHARE = 0.05
+_PLANNING_SHARE, _PLANNING_SHARE_WITH_IDLE_HOSTS = 0.05, 0.3
 
 
 @dataclass
@@ -101,13 +102,14 @@ class Crawl:
     def _fetch_until(self, deadline: float) -> dict[str, UrlResult]:
         frontier, dispatcher = self.frontier, self.dispatcher
         frontier.trusts_old_links = self.catching_up
-        next_plan_at, has_changed = 0.0, True
+        planned_at, planning_s, has_changed = -math.inf, 0.0, True
         try:
             while (now := time.monotonic()) < deadline and (has_changed or dispatcher.is_busy):
+                share = _PLANNING_SHARE_WITH_IDLE_HOSTS if dispatcher.has_many_idle_hosts else _PLANNING_SHARE
+                next_plan_at = planned_at + max(_PLAN_INTERVAL_S, planning_s / share)
                 if has_changed and (now >= next_plan_at or not dispatcher.is_busy):
                     dispatcher.set_tasks(self._tasks())
-                    next_plan_at = now + max(_PLAN_INTERVAL_S, (time.monotonic() - now) / _PLANNING_SHARE)
-                    has_changed = False
+                    planned_at, planning_s, has_changed = now, time.monotonic() - now, False
                 has_changed |= self._advance(deadline - now)
             dispatcher.set_tasks([])
             while dispatcher.is_busy:

@@ -21,6 +21,8 @@ _ANSWERS_BEFORE_SHARING = 32
 _EARLY_S = 0.25
 _SLOW_S = 2.0
 _CROWDED_SLICE_DELAYS = 3
+_LONG_QUEUE = 8
+_MAX_SLICE_S = 60
 
 
 @dataclass
@@ -42,6 +44,7 @@ class _HostKind(NamedTuple):
     needs_lookup: bool
     has_answered: bool
     is_slow: bool
+    has_long_queue: bool
 
 
 class Dispatcher:
@@ -63,6 +66,7 @@ class Dispatcher:
         self._shards: dict[Future[ShardResult], CrawlShard] = {}
         self._started_at = time.monotonic()
         self._access: dict[str, Access] = {}
+        self._given_hosts = self._idle_hosts = 0
         self._rates = SharedRates()
         self._hosts_in_group: Counter[str] = Counter()
 
@@ -77,6 +81,11 @@ class Dispatcher:
     @property
     def is_busy(self) -> bool:
         return bool(self._shards or self._waiting)
+
+    @property
+    def has_many_idle_hosts(self) -> bool:
+        """Since the tasks were set, a tenth of their hosts have run out of them."""
+        return self._idle_hosts > self._given_hosts / 10
 
     @property
     def hosts(self) -> dict[str, HostState]:
@@ -101,13 +110,14 @@ class Dispatcher:
                     server.queue.append(task)
         for server, task in retries:
             server.queue.append(task)
+        running = sum(len(shard.batches) for shard in self._shards.values())
+        self._given_hosts, self._idle_hosts = max(len(self._waiting), running), 0
 
     def advance(self, timeout_s: float, left_s: float = math.inf) -> list[ShardResult]:
         """Sends out what may go within `left_s`, and waits up to `timeout_s` for results."""
         now = time.monotonic()
         if left_s > 0:
-            # Short slices answer quickly at the start; long ones keep a night's tasks few.
-            self._send(now, min(max((now - self._started_at) / 20, 1.5), 60, left_s))
+            self._send(now, left_s)
         waits_s = [self._ready_at(server) - now - _EARLY_S for server in self._waiting.values()]
         timeout_s = min([timeout_s, *(max(wait_s, 0.05) for wait_s in waits_s if wait_s > 0)])
         if not self._shards:
@@ -145,15 +155,27 @@ class Dispatcher:
             needs_lookup=host.addresses is None and self._policy.delay_s > 0,
             has_answered=host.pace.answers > 0,
             is_slow=host.pace.typical_s >= _SLOW_S,
+            has_long_queue=self._policy.delay_s > 0 and len(server.queue) >= _LONG_QUEUE,
         )
 
-    def _send(self, now: float, slice_s: float) -> None:
+    def _slice_s(self, kind: _HostKind, now: float) -> float:
+        """Short slices answer quickly at the start. Long ones keep the shards few, and lose less time between them."""
+        slice_s = min(max((now - self._started_at) / 20, 1.5), _MAX_SLICE_S)
+        if kind.is_crowded:  # Others wait for its slots, which it holds until its shard ends.
+            return min(slice_s, _CROWDED_SLICE_DELAYS * self._policy.delay_s)
+        if kind.has_long_queue and kind.has_answered:
+            return min(max(slice_s, _LONG_QUEUE * self._policy.delay_s), _MAX_SLICE_S)
+        return slice_s
+
+    def _send(self, now: float, left_s: float) -> None:
         while (free := _SHARDS_PER_WORKER * self._workers - len(self._shards)) > 0:
             ready = [server for server in self._waiting.values() if self._is_ready(server, now)]
             if not ready:
                 return
             # More hosts make smaller batches, never fewer: hosts with a delay are quick only side by side.
-            hosts_per_shard = min(math.ceil(len(ready) / free), _HOSTS_PER_SHARD)
+            # They also keep a shard for long, so some room is left for the hosts that are ready next.
+            shards = math.ceil(free / 4) if self._policy.delay_s else free
+            hosts_per_shard = min(math.ceil(len(ready) / shards), _HOSTS_PER_SHARD)
             filling: dict[_HostKind, CrawlShard] = {}
             # Longest queue first, since it ends last.
             for server in sorted(ready, key=lambda server: -len(server.queue)):
@@ -162,13 +184,11 @@ class Dispatcher:
                 if (kind := self._kind(server)) not in filling:
                     if len(self._shards) + len(filling) >= _SHARDS_PER_WORKER * self._workers:
                         continue
-                    # Others wait for the slots of a crowded host, which it holds until its shard ends.
-                    short_s = min(slice_s, _CROWDED_SLICE_DELAYS * self._policy.delay_s)
-                    filling[kind] = CrawlShard(
-                        [], short_s if kind.is_crowded else slice_s, self._policy, self._selectors
-                    )
+                    slice_s = min(self._slice_s(kind, now), left_s)
+                    filling[kind] = CrawlShard([], slice_s, self._policy, self._selectors)
                 shard = filling[kind]
-                shard.batches.append(self._take_batch(server, now, shard.slice_s, _URLS_PER_SHARD // hosts_per_shard))
+                max_tasks = max(_URLS_PER_SHARD // hosts_per_shard, _LONG_QUEUE * kind.has_long_queue)
+                shard.batches.append(self._take_batch(server, now, shard.slice_s, max_tasks))
                 if len(shard.batches) == hosts_per_shard:
                     self._shards[self._submit(shard)] = filling.pop(kind)
             for shard in filling.values():
@@ -208,6 +228,8 @@ class Dispatcher:
             server.queue.extend(task for task in returned.tasks if task.attempts)
             if server.queue:
                 self._waiting[server.name] = server
+            else:
+                self._idle_hosts += self._policy.delay_s > 0
         return result
 
     def _regroup(self, server: _ServerQueue, groups: tuple[str, ...]) -> None:
