@@ -9,6 +9,7 @@ from pathlib import Path
 import certifi
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
+from cryptography.x509.oid import AuthorityInformationAccessOID
 from cryptography.x509.verification import Criticality, ExtensionPolicy, PolicyBuilder, Store, VerificationError
 
 
@@ -22,7 +23,7 @@ def issuer_url(certificate: x509.Certificate) -> str | None:
     with suppress(x509.ExtensionNotFound):
         for entry in certificate.extensions.get_extension_for_class(x509.AuthorityInformationAccess).value:
             is_url = isinstance(entry.access_location, x509.UniformResourceIdentifier)
-            if is_url and entry.access_method == x509.AuthorityInformationAccessOID.CA_ISSUERS:
+            if is_url and entry.access_method == AuthorityInformationAccessOID.CA_ISSUERS:
                 return entry.access_location.value
     return None
 

@@ -36,9 +36,7 @@ class DownloadLimit:
         self._running = 0
         self._expected: Counter[DownloadKind] = Counter()
         """By kind, how many running downloads are expected to bring bytes."""
-        self._typical_bytes: dict[DownloadKind, float] = dict.fromkeys(DownloadKind, 64 << 10) | {
-            DownloadKind.SITE_FILE: 4 << 10
-        }
+        self._typical_bytes = dict.fromkeys(DownloadKind, 64e3) | {DownloadKind.SITE_FILE: 4e3}
         self._latency_s = 0.0
         self._bytes_by_second: deque[int] = deque([0], maxlen=_RATE_HISTORY_S)
         self._second = int(time.monotonic())

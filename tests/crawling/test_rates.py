@@ -112,10 +112,13 @@ def test_a_host_that_only_refuses_is_left_alone_but_not_one_with_a_closed_part(w
     web["http://open.example/"], web["http://open.example/last"] = page("open", *closed, "/next"), page("last")
     web["http://open.example/next"] = page("next", "/last")
     refusing = [f"http://no.example/{number}" for number in range(40)]
-    web.update(dict.fromkeys(refusing, Reply("", 403)))
-    assert "1 host blocked us" in project.run("http://open.example/", *refusing)
+    web.update(dict.fromkeys([*refusing, "http://small.example/"], Reply("", 403)))
+    assert "2 hosts blocked us" in project.run("http://open.example/", "http://small.example/", *refusing)
     assert sum("no.example" in url for url in web.asked) == 20
-    assert project.sql("SELECT host, state FROM host_limits") == [("no.example", "blocked")]
+    assert project.mapping("SELECT host, state FROM host_limits") == {
+        "no.example": "blocked",
+        "small.example": "blocked",
+    }
     assert project.column("SELECT count(*) FROM fetches WHERE outcome = 'host_blocked'") == [20]
     assert sorted(project.column("SELECT title FROM pages")) == ["last", "next", "open"]
 

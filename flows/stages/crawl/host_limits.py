@@ -24,13 +24,13 @@ def record_host_limits(run: RunContext, hosts: Mapping[str, HostState], backoffs
     run.db.append("host_limits", [row | {"last_requested": run.started_at} for row in rows])
     if throttled := [row for row in rows if row["state"] == "throttled"]:
         named = listed(
-            row["host"] + (f" (now one request in {row['delay_s']:.2g} s)" if row["delay_s"] else "")
+            row["host"] + (f" (now one request in {row['delay_s']:.3g} s)" if row["delay_s"] else "")
             for row in throttled
         )
         run.note(f"{counted(len(throttled), 'host')} asked us to slow down: {named}")
     if blocked := [row for row in rows if row["state"] == "blocked"]:
         named = listed(f"{row['host']} ({row['detail']})" for row in blocked)
-        run.note(f"{counted(len(blocked), 'host')} blocked us, and got no more requests tonight: {named}")
+        run.note(f"{counted(len(blocked), 'host')} blocked us: {named}")
 
 
 def _row(name: str, host: HostState, remembered_s: float, least_s: float) -> dict[str, Any] | None:
@@ -40,6 +40,8 @@ def _row(name: str, host: HostState, remembered_s: float, least_s: float) -> dic
         delay_s = shortened(delay_s, least_s) if pace.answers else delay_s
     if given_up and given_up.outcome in (Outcome.HOST_BLOCKED, Outcome.MAX_DELAY):
         state, detail = "blocked", given_up.detail
+    elif not host.good_url and host.failures_in_a_row and host.last_failure and host.last_failure.http_status == 403:
+        state, detail = "blocked", "it gave no page, and answered 403"
     elif pace.refusals:
         state, detail = "throttled", f"{counted(pace.refusals, 'answer')} of 429 or 503"
     elif delay_s and pace.answers:
