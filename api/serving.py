@@ -56,6 +56,7 @@ def _serve_for_parent(folder: str, port: int, parent: Connection) -> None:
         try:
             serving.serve(ProjectFolder(folder), port, parent.send)
         except UserError as error:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hangs up as soon as it has the error.
             parent.send(error)
 
 
