@@ -174,12 +174,8 @@ def fetch_documents(dispatcher: Dispatcher, tasks: list[Task], max_redirects: in
     fetches: dict[str, Fetch] = {}
     final: dict[str, Fetch] = {}
     for _ in range(max_redirects + 1):
-        dispatcher.set_tasks(tasks)
         fetches |= {task.url: Fetch(task.url, Outcome.MAX_HOURS) for task in tasks}
-        while dispatcher.is_busy:
-            if (left_s := deadline - time.monotonic()) <= 0:
-                dispatcher.set_tasks([])
-            fetches |= {fetch.url: fetch for result in dispatcher.advance(1.0, left_s) for fetch in result.fetches}
+        fetches |= {fetch.url: fetch for fetch in dispatcher.fetch_all(tasks, deadline)}
         moved = {fetch.location: fetch for end in ends.values() if (fetch := fetches[end]).location}
         tasks = [
             Task(url, secret_url=fetch.secret_location, wants_document=True, cookies=fetch.cookies)

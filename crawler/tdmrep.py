@@ -1,6 +1,5 @@
 """Fetches the tdmrep.json of origins, each at most once a run."""
 
-import time
 from collections.abc import Iterable
 
 from ..store.urls import host_of
@@ -41,13 +40,8 @@ class TdmrepFetcher:
         return is_allowed and url.partition("?")[0].endswith(".json")
 
     def _request(self, urls: list[str]) -> None:
-        dispatcher = self._dispatcher
-        dispatcher.set_tasks(Task(url, wants_document=True, max_document_bytes=MAX_FILE_BYTES) for url in urls)
-        while dispatcher.is_busy:
-            if (left_s := self._deadline - time.monotonic()) <= 0:
-                dispatcher.set_tasks([])
-            for result in dispatcher.advance(1.0, left_s):
-                for fetch in result.fetches:
-                    if fetch.document and b"tdm-reservation" not in fetch.document:
-                        fetch.document = b""  # Thousands of error pages would fill the memory.
-                    self._fetches[fetch.url] = fetch
+        tasks = (Task(url, wants_document=True, max_document_bytes=MAX_FILE_BYTES) for url in urls)
+        for fetch in self._dispatcher.fetch_all(tasks, self._deadline):
+            if fetch.document and b"tdm-reservation" not in fetch.document:
+                fetch.document = b""  # Thousands of error pages would fill the memory.
+            self._fetches[fetch.url] = fetch

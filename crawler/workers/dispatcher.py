@@ -3,14 +3,14 @@
 import math
 import time
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...store.urls import host_of, origin_of, server_of, site_of
 from ..access import Access
-from ..contract import CrawlShard, FetchPolicy, HostBatch, HostState, ShardResult, Submit, Task
+from ..contract import CrawlShard, Fetch, FetchPolicy, HostBatch, HostState, ShardResult, Submit, Task
 from ..pace import Pace
 from .shared_rates import MAX_REQUESTS_PER_DELAY, SharedRates
 
@@ -125,6 +125,15 @@ class Dispatcher:
             return []
         done, _ = wait(self._shards, timeout_s, FIRST_COMPLETED)
         return [self._receive(self._shards.pop(future), future.result()) for future in done]
+
+    def fetch_all(self, tasks: Iterable[Task], deadline: float) -> Iterator[Fetch]:
+        """Replaces the queues, and gives the answers as they come. No request starts after this monotonic time."""
+        self.set_tasks(tasks)
+        while self.is_busy:
+            if (left_s := deadline - time.monotonic()) <= 0:
+                self.set_tasks([])
+            for result in self.advance(1.0, left_s):
+                yield from result.fetches
 
     def _server_for(self, url: str) -> _ServerQueue:
         if (name := server_of(url)) not in self._servers:
