@@ -14,7 +14,18 @@ from .files import replacing
 from .project import ProjectFolder
 
 MODEL_PACKAGES = ("features", "flows", "models")
-_LIBRARIES = ("numba", "numpy", "pyarrow", "pydantic", "pystemmer", "scikit-learn", "scipy")
+_LIBRARIES = (
+    "bm25s",
+    "icu4py",
+    "numba",
+    "numpy",
+    "pyarrow",
+    "pydantic",
+    "pystemmer",
+    "scikit-learn",
+    "scipy",
+    "stopwordsiso",
+)
 _SOURCE_ROOT = Path(__file__).parent.parent
 
 
