@@ -34,7 +34,7 @@ class Project:
 
     @property
     def paths(self) -> ProjectFolder:
-        """The files: `settings`, `seeds`, `topic_labels`, `spam_labels`, `edit_labels`, `results` and `report`."""
+        """The files: `settings`, `seeds`, `descriptions`, `topic_labels`, `spam_labels`, `results` and so on."""
         return ProjectFolder(self.folder)
 
     @property
@@ -60,6 +60,7 @@ class Project:
             paths.settings: commented_settings(),
             paths.seeds: "url,label\n",
             paths.topic_labels: "url,label\n",
+            paths.descriptions: "topic,description\n",
             paths.spam_labels: "host,label\n",
             paths.edit_labels: "edit_id,label\n",
         }

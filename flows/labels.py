@@ -1,4 +1,4 @@
-"""Topic labels: those of the seeds, overridden by labels/topics.csv."""
+"""Topic labels: those of the seeds, overridden by labels/topics.csv. Also the topics' descriptions."""
 
 import re
 from collections import Counter
@@ -8,6 +8,7 @@ from itertools import accumulate
 from unicodedata import normalize
 
 from ..store.user_files.columns import is_typo
+from ..store.user_files.descriptions import Description
 from ..store.user_files.topic_labels import OFF_TOPIC, Label
 
 _MAX_USES_OF_A_TYPO = 3
@@ -47,6 +48,18 @@ def match_labels(
     found.topics = {page: row.label for page, row in winners.items()}
     found.typos = _likely_typos(list(winners.values()))
     return found
+
+
+def match_descriptions(rows: Iterable[Description], labels: Iterable[str] = ()) -> dict[str, str]:
+    """Each described topic, spelt as in `labels` if it is there. The texts of several rows for one topic are joined."""
+    spellings: dict[str, str] = {OFF_TOPIC: OFF_TOPIC}
+    for label in dict.fromkeys(labels):
+        _spelt_as_first(label, spellings)
+    texts: dict[str, list[str]] = {}
+    for row in rows:
+        if topic := _spelt_as_first(row.topic, spellings):
+            texts.setdefault(topic, []).append(row.text)
+    return {topic: " ".join(filter(None, dict.fromkeys(own))) for topic, own in texts.items()}
 
 
 def _likely_typos(rows: list[Label]) -> list[tuple[Label, str]]:

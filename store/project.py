@@ -20,6 +20,7 @@ class ProjectFolder:
         self.settings = self.folder / "crawl-classify.toml"
         self.seeds = self.folder / "seeds.csv"
         self.topic_labels = self.folder / "labels" / "topics.csv"
+        self.descriptions = self.folder / "labels" / "descriptions.csv"
         self.spam_labels = self.folder / "labels" / "spam.csv"
         self.edit_labels = self.folder / "labels" / "edits.csv"
         self.forgotten = self.folder / "forgotten.txt"

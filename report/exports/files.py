@@ -48,7 +48,7 @@ def write_text(path: Path, pieces: Iterable[str], gzipped: bool = False) -> None
 
 def _refuse_project_file(project: ProjectFolder, target: Path) -> None:
     own = [project.settings, project.seeds, project.forgotten, project.refused_seeds]
-    own += [project.topic_labels, project.spam_labels, project.edit_labels]
+    own += [project.topic_labels, project.descriptions, project.spam_labels, project.edit_labels]
     for inputs in read_json(project.state / "inputs.json", {}).values():
         seeds = inputs["seeds"] if isinstance(inputs["seeds"], list) else [inputs["seeds"]]  # The release stored one.
         own += [project.folder / name for name in (*seeds, inputs["labels"], inputs["spam_labels"]) if name]

@@ -30,6 +30,8 @@ class Layout:
     """In a file with no header, the label of a line that holds only its first cell."""
     spell_checked: tuple[str, ...] = ()
     """Names of optional columns. A header that lacks such a column and nearly has its name is refused."""
+    ends_in_prose: str = ""
+    """A column of free text. Where it comes last, it takes the rest of the line, separators included."""
 
 
 def column_names(cells: list[str], layout: Layout) -> list[str]:

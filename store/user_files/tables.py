@@ -1,7 +1,7 @@
 """Reads users' tables, in the forms in which people and spreadsheets save them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice, pairwise
 from pathlib import Path
@@ -144,7 +144,8 @@ def _stacked(sheets: dict[str, RowReader], source: str, layout: Layout) -> Table
 def _header(top: list[Row], layout: Layout) -> Row | None:
     for row in top:
         names = column_names(row.cells, layout)
-        if layout.headerless and layout.is_data(row.cells) and not set(layout.required) <= set(names[:1]):
+        is_data = layout.headerless and not layout.ends_in_prose and layout.is_data(row.cells)
+        if is_data and not set(layout.required) <= set(names[:1]):
             # "example.org,links" is data, though its label reads like a column's name.
             return None
         if set(layout.required) <= set(names):
@@ -173,6 +174,8 @@ def _under_header(header: Row, reader: RowReader, source: str, layout: Layout) -
 
 def _items(cells: list[str], columns: list[str], separator: str, layout: Layout) -> list[list[str]]:
     """The row, or a row for each item if it lists several."""
+    if layout.ends_in_prose:
+        return [_with_prose_joined(cells, columns, separator, layout)]
     if not layout.headerless:
         return [cells]
     # A label may be a site's name, so the line as a whole is split only if it cannot be an ordinary row.
@@ -184,6 +187,14 @@ def _items(cells: list[str], columns: list[str], separator: str, layout: Layout)
     if not items or len(items[0]) > 1:
         return [cells]
     return [[*cells[:position], *item, *cells[position + 1 :]] for item in items]
+
+
+def _with_prose_joined(cells: list[str], columns: Sequence[str], separator: str, layout: Layout) -> list[str]:
+    """People who type a sentence seldom put quotation marks around its commas."""
+    last = max(position for position, name in enumerate(columns) if name)
+    if columns[last] != layout.ends_in_prose or len(cells) <= last:
+        return cells
+    return [*cells[:last], separator.join(cells[last:]).rstrip(separator + " ")]
 
 
 def _without_header(titles: list[Row], first: Row, reader: RowReader, source: str, layout: Layout) -> Table:
@@ -211,7 +222,7 @@ def _headerless_rows(rows: Iterable[Row], separator: str, layout: Layout) -> Ite
     for row in rows:
         if not _is_comment(row, layout):
             for cells in layout.split(row.cells, separator) or [layout.repair(row.cells, separator)]:
-                yield Row(row.line, cells)
+                yield Row(row.line, _with_prose_joined(cells, layout.headerless, separator, layout))
 
 
 def _separator_score(top: list[Row], reader: RowReader, layout: Layout) -> tuple[int, int]:
