@@ -47,7 +47,7 @@ def render_report(
         return found
 
     parts = ["report", "review"] if review else ["report"]
-    scripts = [_static(f"{name}.js") for name in ("vendor/chart.umd.min", "tables", "charts", *parts[1:])]
+    scripts = [_static(f"{name}.js") for name in ("vendor/chart.umd.min", "tables", "charts", *parts)]
     return (
         templates()
         .get_template("report.html")

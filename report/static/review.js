@@ -239,22 +239,16 @@ async function undo() {
 // Replaces the report in place. A reload would lose the keys that are typed meanwhile.
 function replaceReport(html) {
   const fresh = new DOMParser().parseFromString(html, "text/html");
-  const searches = [...listings].map(([id, { input }]) => [id, input.value, input === document.activeElement]);
   const sections = (page) => page.querySelectorAll("main > section:not(#review)");
   const top = scrollY;
-  for (const chart of Object.values(Chart.instances)) chart.destroy();
-  for (const section of sections(document)) section.remove();
-  byId("review").after(...sections(fresh));
-  for (const part of ["nav", "#learnt", "#moved"]) document.querySelector(part).replaceWith(fresh.querySelector(part));
+  replaceReportParts(() => {
+    for (const section of sections(document)) section.remove();
+    byId("review").after(...sections(fresh));
+    for (const part of ["nav", "#learnt", "#moved", "#chart-data"]) {
+      document.querySelector(part).replaceWith(fresh.querySelector(part));
+    }
+  });
   byId("learnt").hidden = false;
-  Object.assign(chartData, JSON.parse(fresh.getElementById("chart-data").textContent));
-  drawCharts();
-  listings.clear();
-  for (const table of document.querySelectorAll(".listing")) listings.set(table.id, new Listing(table));
-  for (const [id, query, hadFocus] of searches) {
-    if (query) listings.get(id)?.search(query);
-    if (hadFocus) listings.get(id)?.input.focus({ preventScroll: true });
-  }
   scrollTo({ top, behavior: "instant" });
 }
 
