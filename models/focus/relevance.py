@@ -20,6 +20,9 @@ _MAX_TERMS = 30_000
 _SELF_TRAINING_ROUNDS = 2
 _REFUSED_WEIGHT = 5
 _EVEN_ODDS_AT, _STEEPNESS = 0.7, 5
+_USUAL_SPREAD, _PRIOR_EXAMPLES = 0.1, 2  # the spread of examples' closeness, as a share of its mean
+_WEAK_EXAMPLE, _SOFTNESS, _NEAR, _FAR = -1, 0.2, -2, -5  # in the units of `_closeness`
+_CLOSE_IF_ALL_ON_TOPIC, _SHARE_POWER, _MIN_SHARE = 0.8, 3, 0.2
 
 
 class Relevance(NamedTuple):
@@ -28,7 +31,6 @@ class Relevance(NamedTuple):
     topic: np.ndarray
     """For each page, the nearest topic."""
     is_on_topic: np.ndarray
-    """It is nearer the examples than the other pages, or it scores as the weaker examples do."""
     word_weights: np.ndarray
     """For each term, how much it speaks for a topic."""
 
@@ -58,12 +60,38 @@ def page_relevance(terms: sparse.csr_array, labels: np.ndarray) -> Relevance:
     scores = model.scores(vectors)
     scores[fitted] = model.held_out
     chance, topic = _verdicts(scores, labels)
-    of_examples = scores[labels >= 0, labels[labels >= 0]]
-    is_on_topic = scores.max(axis=1) >= min(0.5, of_examples.mean() - of_examples.std())
+    is_on_topic = _on_topic(scores.max(axis=1), _closeness(vectors, labels), labels == UNKNOWN)
     directions = model.directions * idf[:, None]
     word_weights = np.zeros(width)
     word_weights[columns] = (directions / np.maximum(np.sqrt((directions**2).sum(axis=0)), 1e-9)).max(axis=1)
     return Relevance(chance, topics[topic], np.where(labels == UNKNOWN, is_on_topic, labels >= 0), word_weights)
+
+
+def _closeness(vectors: sparse.csr_array, labels: np.ndarray) -> np.ndarray | None:
+    """To the nearest topic's examples, in standard deviations from a held-out example's. None if there is none."""
+    rows = np.flatnonzero(labels >= 0)
+    sizes = np.bincount(labels[rows])
+    if not (others := sizes[labels[rows]] - 1).any():
+        return None
+    sums = vectors @ (vectors[rows].T @ np.eye(len(sizes), dtype=np.float32)[labels[rows]])
+    with_others = (sums[rows, labels[rows]] - (np.diff(vectors.indptr)[rows] > 0)).clip(0)
+    held_out = np.sqrt(with_others[others > 0] / others[others > 0])
+    squares = held_out.var() * len(held_out) + _PRIOR_EXAMPLES * (_USUAL_SPREAD * held_out.mean()) ** 2
+    spread = np.sqrt(squares / (len(held_out) - 1 + _PRIOR_EXAMPLES)) + 1e-6
+    return (np.sqrt(sums / sizes).max(axis=1) - held_out.mean()) / spread
+
+
+def _on_topic(scores: np.ndarray, closeness: np.ndarray | None, is_unknown: np.ndarray) -> np.ndarray:
+    """Scores only rank pages, and are low for some even where all are on topic. Closeness tells how many are.
+
+    Related subjects also come as close as a weak example, so the share of such pages is discounted, most if it is low.
+    """
+    if closeness is None or not is_unknown.any():
+        return scores >= 0.5
+    close = expit((closeness[is_unknown] - _WEAK_EXAMPLE) / _SOFTNESS).mean()
+    share = np.clip((close / _CLOSE_IF_ALL_ON_TOPIC) ** _SHARE_POWER, _MIN_SHARE, 1)
+    is_clear = (scores >= _EVEN_ODDS_AT) | ((scores >= 0.5) & (closeness > _NEAR))
+    return is_clear | ((scores >= np.quantile(scores[is_unknown], 1 - share)) & (closeness > _FAR))
 
 
 def _spaced(mask: np.ndarray) -> np.ndarray:

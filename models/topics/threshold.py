@@ -25,7 +25,8 @@ _UNVALIDATED_CUT = 0.05
 _SIGNIFICANCE, _REFUSED_WITHOUT_EVIDENCE = 0.04, 0.03
 _DOUBT = 0.15  # the chance that a crawl holds other subjects, though there is no evidence of them
 _FAIR_LABELS, _UNCOVERED_EVIDENCE = 300, 2
-_FOCUSED_SIGNIFICANCE, _MAX_FOCUSED_SHARE, _MIN_CORRELATION, _SHARE_ERROR = 0.25, 0.55, 0.3, 0.1
+_MIN_CORRELATION, _SHARE_ERROR = 0.2, 0.5
+_MOST_PAGES, _OVERRULING_SIGNIFICANCE = 0.8, 0.005
 _DRAWS, _MAIN_AXES, _MAX_TESTED_LABELS = 1_000, 4, 50
 
 
@@ -78,7 +79,7 @@ def fit_threshold(
 
     A few labels are often alike by chance, so little is refused without evidence that the crawl holds other subjects.
     That evidence is the likelihood ratio, or for a lone topic the `p_value` of `cohesion_test`.
-    A `share` from `focused_share` is evidence too, and draws the on-topic share towards it.
+    A `share` from `focused_share` takes its place, since a focused crawl chose its pages for being like the labels.
     """
     known, width = held_out.familiarity, _CURVE_WIDTH
     if not len(known):
@@ -90,12 +91,14 @@ def fit_threshold(
     crawl = crawl.take(np.argsort(-crawl.familiarity, kind="stable")[:: 1 + len(crawl.familiarity) // _MAX_PAGES])
     pages, is_lone = crawl.familiarity.astype(float), p_value is not None
     lowest = pages[-1] - _OUTLIER_WIDTHS * width
-    midpoints = np.linspace(pages[-1] if is_lone else lowest, max(pages[0], known.max()), _MIDPOINTS)
+    midpoints = np.linspace(pages[-1] if is_lone and share is None else lowest, max(pages[0], known.max()), _MIDPOINTS)
     curves, known_curves = _curves(pages, midpoints, width), _curves(known, midpoints, width)
     shares, evidence = _likelihood(curves, crawl.probabilities, known_curves, held_out.probabilities)
     against = np.log(1 + _ODD_LABELS - _curves(off_topic, midpoints, width)).sum(axis=1)
-    prior = -_NARROW_PRIOR * np.log(shares) if share is None else -((np.log(shares / share) / _SHARE_ERROR) ** 2) / 2
-    posterior = softmax(evidence + against + prior)
+    if share is None:
+        posterior = softmax(evidence + against - _NARROW_PRIOR * np.log(shares))
+    else:
+        posterior = softmax(against - (np.log(shares / share) / _SHARE_ERROR) ** 2 / 2)
 
     cuts = np.append((pages[:-1] + pages[1:]) / 2, lowest)
     kept, refused = (posterior @ scores for scores in _f_scores(curves, beta))
@@ -111,16 +114,16 @@ def fit_threshold(
 
 
 def focused_share(familiarity: np.ndarray, verdicts: np.ndarray, p_value: float) -> float | None:
-    """The share of these pages that a focused crawl found on topic, if that can be trusted.
+    """The share of these pages that a focused crawl found on topic, unless the labels now tell another subject.
 
-    The crawl compares pages with each other, so it finds fault with some even where all are on topic. It may also have
-    had another subject than the labels have now, and then its verdicts do not go with `familiarity`.
+    Its verdicts then do not go with `familiarity`, or it accepted most pages though the labels clearly stand out.
     """
     familiarity, is_on_topic = familiarity[verdicts != 0], verdicts[verdicts != 0] > 0
-    if not is_on_topic.any() or is_on_topic.mean() > _MAX_FOCUSED_SHARE or p_value > _FOCUSED_SIGNIFICANCE:
+    if not is_on_topic.any():
         return None
-    agrees = np.ptp(familiarity) > 0 and np.corrcoef(familiarity, is_on_topic)[0, 1] >= _MIN_CORRELATION
-    return float(is_on_topic.mean()) if agrees else None
+    if (share := float(is_on_topic.mean())) > _MOST_PAGES:
+        return share if p_value > _OVERRULING_SIGNIFICANCE else None
+    return share if np.ptp(familiarity) and np.corrcoef(familiarity, is_on_topic)[0, 1] >= _MIN_CORRELATION else None
 
 
 def conformal_cut(held_out: np.ndarray, refused_share: float, similarity: np.ndarray) -> float:

@@ -90,6 +90,17 @@ def test_nights_keep_what_is_good_and_find_more(project, subjects, backbone_only
         project.run()
 
 
+def test_a_crawl_that_is_wholly_on_topic_stays_with_no_labels(project, web, backbone_only):
+    for number in range(PAGES):
+        links = "".join(link("pots", to) for to in random.Random(number).sample(range(PAGES), 6))
+        web[url("pots", number)] = page("Pots", text=prose(number, 60, "pots"), extra=links)
+    project.set(crawl=FOCUSED | {"max_pages": 40})
+    project.run("url,label", *seeds("pots"))
+    first = pages(project)
+    assert project.night() == {}
+    assert pages(project) == first
+
+
 def test_the_same_pages_whatever_the_timing_and_after_a_crash(project, subjects, backbone_only, tmp_path, monkeypatch):
     for number in range(4, PAGES, 5):
         moved = url("pots", number)

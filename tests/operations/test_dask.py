@@ -46,6 +46,20 @@ def test_shards_folds_and_populations_run_there_and_give_one_machines_results(cl
     assert len(kinds) >= 4, kinds
 
 
+@pytest.mark.usefixtures("backbone_only")
+def test_a_focused_crawl_makes_one_machines_choices(cluster, project, web, tmp_path):
+    demo, remote = demo_web(1), Folder(tmp_path / "remote")
+    web.update(demo.pages)
+    remote.set(compute={"dask_address": cluster.address})
+    if not cluster.workers:
+        cluster.add_worker()
+    for folder in (project, remote):
+        folder.set(crawl={"strategy": "focused", "hops": 5, "max_pages": len(demo.seeds) + 12})
+        folder.run(*map(",".join, [("url", "label"), *demo.seeds]))
+    assert remote.sql("FROM link_choices ORDER BY ALL") == project.sql("FROM link_choices ORDER BY ALL")
+    assert project.sql("SELECT max(round) > 1, bool_and(taken) FROM link_choices") == [(True, False)]
+
+
 def test_a_classifier_from_the_projects_folder_trains_on_workers_that_lack_it(cluster, project, web, only_stages):
     only_stages("topics")
     seeds = {f"http://{subject}.example/{number}": subject for subject in ("lava", "bread") for number in range(4)}

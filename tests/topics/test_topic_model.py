@@ -61,6 +61,7 @@ def one_subject(share, seed, contrast=5, is_focused=False):
     centre, y, sites = centre_of(vectors), np.where(np.arange(pages) < 8, 0, -1), np.arange(pages)
     neighbours, links = nearest_neighbours(centred(vectors, centre), 15), sparse.csr_array((pages, pages), dtype="f")
     verdicts = np.where((subject == 0) ^ (rng.random(pages) < 0.1), 1, -1) if is_focused else None
+    verdicts = np.ones(pages) if is_focused == "on a wider subject" else verdicts
     around = Surroundings(neighbours, links, np.ones(pages, bool), verdicts)
     given = Content(None, vectors, []), around, Labels(y, 1, sites, assign_folds(y, sites, sites))
     model = TopicModel({}, [], centre, CutRule())
@@ -84,6 +85,7 @@ def test_a_focused_crawls_verdicts_sharpen_the_cut_and_leave_a_pure_crawl_whole(
 
     assert errors(True) < 0.8 * errors(False)
     assert one_subject(1, 0, 2, True)[1].mean() > 0.95
+    assert one_subject(0.1, 0, 5, "on a wider subject")[1].mean() < 0.2
 
 
 @given(st.lists(st.floats(-1, 2), max_size=30), st.lists(st.floats(-1, 2), max_size=9), st.none() | st.floats(0, 1))
