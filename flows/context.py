@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import ParamSpec
 
 from ..crawler.workers.local import Workers
+from ..features.encoder import Encoder
 from ..store.database import Database
 from ..store.memory import release_memory
 from ..store.model_store import ModelStore
@@ -33,6 +34,8 @@ class RunContext:
     page_store: PageStore
     runner: Runner
     workers: Workers
+    encoder: Encoder | None = None
+    """None unless [topics] encoder names one."""
     stage: str = ""
     notes: list[Note] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)

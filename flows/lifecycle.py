@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
+from ..features.encoder import Encoder
 from ..store.errors import UserError
 from ..store.generations import building, last_trial_id
 from ..store.page_store import PageStore
@@ -67,8 +68,10 @@ def _context(project: ProjectFolder, settings: Settings, request: RunRequest, ru
         try:
             with workers_for(settings.compute, runner) as workers:
                 page_store = PageStore(project.page_store)
+                name, n_jobs = settings.topics.encoder, settings.compute.processes or -1
+                encoder = Encoder(name, project.folder, page_store.vectors, n_jobs, runner.progress) if name else None
                 yield RunContext(
-                    project, settings, request, inputs, run_id, started_at, db, page_store, runner, workers
+                    project, settings, request, inputs, run_id, started_at, db, page_store, runner, workers, encoder
                 )
         except Exception as error:
             times = {"started_at": started_at, "finished_at": datetime.now(UTC)}

@@ -68,6 +68,7 @@ LINKS = pa.schema(
         ("cited", pa.large_string()),  # where each link of the main text leads, one a line
     ]
 )
+VECTORS = pa.schema([("vector_id", pa.int64()), ("vector", pa.large_binary())])  # keyed by encoder and text; float32
 
 _PENDING = ""
 _FILE_BYTES = 32 << 20
@@ -179,6 +180,7 @@ class PageStore:
         self.bodies = KeyedTable(folder / "bodies", BODIES, compression="none")
         self.records = KeyedTable(folder / "records", RECORDS)
         self.links = KeyedTable(folder / "links", LINKS)
+        self.vectors = KeyedTable(folder / "vectors", VECTORS, compression="none")
 
     def add(self, bodies: pa.Table, records: pa.Table, links: pa.Table) -> None:
         for table, rows in ((self.bodies, bodies), (self.records, records), (self.links, links)):

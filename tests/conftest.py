@@ -1,6 +1,8 @@
 import os
 from contextlib import closing, nullcontext
 from datetime import datetime, timedelta
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,11 +10,13 @@ from hypothesis import settings
 from kit import Folder, Web
 
 from crawl_classify.crawler.workers.local import LocalWorkers
+from crawl_classify.features.encoder.model_files import find_model
 from crawl_classify.flows import lifecycle
 from crawl_classify.flows.stages import clusters, report, spam, topics, vandalism
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+_OWN_ENVIRONMENT = dict(os.environ)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -36,6 +40,19 @@ def _proxy():
 def _workers(_proxy):
     with closing(LocalWorkers(2)) as workers:
         yield workers
+
+
+@pytest.fixture(scope="session")
+def encoder_name():
+    """A small real model. Its download is the one request of the tests that leaves the machine, and is cached."""
+    from huggingface_hub import close_session
+
+    name = "Xenova/all-MiniLM-L6-v2"
+    close_session()  # A session keeps the proxy settings that it started with.
+    with mock.patch.dict(os.environ, _OWN_ENVIRONMENT, clear=True):
+        find_model(name, Path.cwd())
+    close_session()
+    return name
 
 
 @pytest.fixture

@@ -11,6 +11,8 @@ _MODELS = ("auto", "linear", "sae-lbp", "propagation")
 class TopicSettings(Section):
     model: str = "auto"
     """One of "auto", "linear", "sae-lbp", "propagation"; or any scikit-learn classifier, as "package.module:Class"."""
+    encoder: str = ""
+    """A sentence-embedding model: its name on the Hugging Face hub, or a folder. Needs the extra [embeddings]."""
     recall_weight: float = Field(1.0, ge=0.1, le=10)
     """How much more recall counts than precision when pages are refused as off-topic. 2 keeps more, and 0.5 fewer."""
     refused_share: float | None = Field(None, ge=0, le=0.5)

@@ -38,6 +38,8 @@ class FeaturesResult:
     versions: np.ndarray
     is_only_reparsed: np.ndarray
     """It has not changed, but is parsed or rendered in a new way. A new verdict on it is no reason for an alert."""
+    embeddings: np.ndarray | None = None
+    """A unit row for each page, if there is an encoder. `run.encoder` gives those of other pages and texts."""
 
 
 @stage()
@@ -59,7 +61,16 @@ def features(run: RunContext, crawled: CrawlResult, changed: ChangesResult) -> F
     is_fresh = np.array([url not in unchanged for url in corpus.urls], bool)
     versions = np.array([changed.tracked[url].version for url in corpus.urls], np.int32)
     is_reread = np.array([state.tracker.has_new_parser or url in state.tracker.sources for url in corpus.urls], bool)
-    return FeaturesResult(corpus, is_fresh, versions, ~is_fresh & is_reread)
+    return FeaturesResult(corpus, is_fresh, versions, ~is_fresh & is_reread, _embeddings(run, corpus))
+
+
+def _embeddings(run: RunContext, corpus: Corpus) -> np.ndarray | None:
+    if run.encoder is None:
+        return None
+    embeddings = run.encoder.encode_pages(corpus)
+    if run.encoder.newly_encoded:
+        run.note(f"{counted(run.encoder.newly_encoded, 'page')} encoded with {run.settings.topics.encoder}")
+    return embeddings
 
 
 def _opt_outs(corpus: Corpus, state: CrawlState) -> list[str | None]:

@@ -56,3 +56,4 @@ def _prune(run: RunContext, copies: dict[str, list], models: set[str], has_erase
         run.page_store.bodies.prune({*copies["body_id"], *copies["source_body_id"]}, has_erased)
         run.page_store.records.prune(set(copies["record_id"]), has_erased)
         run.page_store.links.prune({links_id(url, record) for url, record in records if record}, has_erased)
+        run.page_store.vectors.prune(run.encoder.used if run.encoder else (), has_erased)

@@ -73,7 +73,10 @@ def test_every_import_is_declared_with_a_lower_bound():
     extras = project["optional-dependencies"]
     required, optional = (
         {canonicalize_name(need.name) for need in map(Requirement, lines) if ">=" in str(need.specifier)}
-        for lines in (project["dependencies"], extras["dask"] + extras["browser"])
+        for lines in (
+            project["dependencies"],
+            [line for name in ("dask", "browser", "onnx", "embeddings") for line in extras[name]],
+        )
     )
     assert len(required) == len(project["dependencies"])
     # Python 3.14 has `compression`, and earlier versions have `backports` instead.

@@ -1,0 +1,134 @@
+"""Vectors of pages and other texts, by the sentence-embedding model that [topics] encoder names."""
+
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from ...store.errors import UserError
+from ...store.ids import id_of
+from ...store.page_store import VECTORS, KeyedTable
+from .model_files import MAX_TOKENS, ModelFiles, find_model
+from .runtimes import Model, load_model
+
+if TYPE_CHECKING:
+    from ..corpus import Corpus
+
+_MAX_CHARACTERS = 8 * MAX_TOKENS
+_MAX_TITLE_CHARACTERS = 200
+_TEXTS_A_TASK = 16
+_TEXTS_A_ROUND = 2048
+
+
+class Encoder:
+    """Gives float32 rows of length 1. The model is loaded only when a text is not among the stored ones.
+
+    Making one downloads the model if needed, and raises a UserError if it cannot be used. Without `stored`, nothing
+    is written.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        project_folder: Path,
+        stored: KeyedTable | None = None,
+        n_jobs: int = -1,
+        progress: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        self._name, self._project_folder, self._stored = name, project_folder, stored
+        self._n_jobs, self._progress = n_jobs, progress
+        progress(f"getting the encoder {name}")
+        self.fingerprint = find_model(name, project_folder).fingerprint
+        """Changes with the model's files. Vectors can be compared only if it is the same."""
+        self.used: set[int] = set()
+        """The keys of the stored vectors that were asked for."""
+        self.newly_encoded = 0
+        self.dimensions: int = self._vectors(["A text that shows whether the model works."]).shape[1]
+        self.newly_encoded = 0
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        """A row for each text. Only its start is read."""
+        return self._rows(len(texts), lambda first, count: texts[first : first + count])
+
+    def encode_pages(self, corpus: "Corpus") -> np.ndarray:
+        """A row for each page, from its title and the start of its main text."""
+
+        def texts(first: int, count: int) -> list[str]:
+            pages = zip(corpus.title.slice(first, count), corpus.main_text.slice(first, count), strict=True)
+            return [
+                f"{title.as_py()[:_MAX_TITLE_CHARACTERS]}\n{(text.as_py() or '')[:_MAX_CHARACTERS]}"
+                for title, text in pages
+            ]
+
+        return self._rows(len(corpus), texts)
+
+    def _rows(self, count: int, texts: Callable[[int, int], Sequence[str]]) -> np.ndarray:
+        rows = np.empty((count, self.dimensions), np.float32)
+        for first in range(0, count, _TEXTS_A_ROUND):
+            self._progress(f"encoding: {first:,} of {count:,} texts")
+            rows[first : first + _TEXTS_A_ROUND] = self._vectors(texts(first, _TEXTS_A_ROUND))
+        return rows
+
+    def _vectors(self, texts: Sequence[str]) -> np.ndarray:
+        texts = [text[:_MAX_CHARACTERS].strip() for text in texts]
+        keys = [id_of(f"{self.fingerprint} {text}".encode()) for text in texts]
+        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in (self._stored or ())}
+        found = dict(zip(new, self._run_model(list(new.values())), strict=True))
+        self.used.update(keys)
+        self.newly_encoded += len(new)
+        if self._stored is not None:
+            if found:
+                self._stored.add(pa.table([list(found), list(found.values())], schema=VECTORS))
+                self._stored.flush()  # A run that is stopped keeps what it has done.
+            for rows in self._stored.scan(set(keys) - found.keys()):
+                found.update(zip(rows["vector_id"].to_pylist(), rows["vector"].to_pylist(), strict=True))
+        return np.frombuffer(b"".join(found[key] for key in keys), "<f4").reshape(len(keys), -1)
+
+    def _run_model(self, texts: list[str]) -> list[bytes]:
+        if not texts:
+            return []
+        from joblib import Parallel, delayed
+
+        model = (self._name, self._project_folder, self.fingerprint)
+        tasks = [texts[first : first + _TEXTS_A_TASK] for first in range(0, len(texts), _TEXTS_A_TASK)]
+        parts: Any = Parallel(self._n_jobs, prefer="threads")(delayed(_encode)(*model, task) for task in tasks)
+        return [vector for part in parts for vector in part]
+
+
+_loaded: dict[str, Model] = {}
+"""The one model of this process, which may be a Dask worker, by its fingerprint."""
+_lock = threading.Lock()
+
+
+def _encode(name: str, project_folder: Path, fingerprint: str, texts: list[str]) -> list[bytes]:
+    try:
+        with _lock:
+            if fingerprint not in _loaded:
+                _loaded.clear()
+                _loaded[fingerprint] = load_model(_same_files(name, project_folder, fingerprint))
+            model = _loaded[fingerprint]
+        return [_unit(model(text)).astype("<f4").tobytes() for text in texts]
+    except UserError:
+        raise
+    except Exception as error:  # These libraries raise plain Exceptions for a damaged file.
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(
+            f'[topics] encoder: "{name}" cannot be run ({type(error).__name__}: {cause}). Get the model again, or '
+            "choose another one."
+        ) from error
+
+
+def _same_files(name: str, project_folder: Path, fingerprint: str) -> ModelFiles:
+    files = find_model(name, project_folder)
+    if files.fingerprint != fingerprint:
+        raise UserError(f'[topics] encoder: a worker has another version of "{name}", in {files.folder}. Replace it.')
+    return files
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    """A vector with no direction becomes zeros."""
+    length = np.linalg.norm(vector.astype(np.float64))
+    return vector / length if 0 < length < np.inf else np.zeros_like(vector)
