@@ -11,6 +11,7 @@ from ..store.edits import open_store, store_path
 from ..store.errors import UserError
 from ..store.files import read_json, replacing, write_private
 from ..store.generations import read_last_night
+from ..store.label_origins import LabelOrigins
 from ..store.project import ProjectFolder
 from ..store.queries import SQL
 from ..store.urls import host_of, owner_of, site_of
@@ -49,9 +50,12 @@ def erase_from_previous(run: RunContext, forgotten: Forgotten) -> bool:
         return False
     # A page that has moved has history under its old address too.
     resolve_alias = Tracker({}, run.started_at, run.db.mapping(SQL["last_aliases"])).resolve_alias
-    urls = [
-        url for url in run.db.column(SQL["stored_addresses"]) if url in forgotten or resolve_alias(url) in forgotten
-    ]
+
+    def is_erased(url: str) -> bool:
+        return url in forgotten or resolve_alias(url) in forgotten
+
+    LabelOrigins(run.project).erase(is_erased)
+    urls = list(filter(is_erased, run.db.column(SQL["stored_addresses"])))
     if not (urls or run.request.erase):
         return False
     hosts = [host for host in run.db.column(SQL["stored_hosts"]) if f"http://{host}/" in forgotten]

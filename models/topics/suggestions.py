@@ -10,14 +10,16 @@ _MAX_GROUPED_PAGES, _CONTRASTING_PAGES = 2_500, 300
 _MIN_PAGES = 3
 _MIN_COHESION, _SAME_SUBJECT = 0.15, 0.45
 _MAX_KNOWN_SHARE = 0.65
+_REFUSING_LABELS = 5
 
 
 def dense_groups(
-    vectors: np.ndarray, neighbours: Neighbours, candidates: np.ndarray, has_topic: np.ndarray
+    vectors: np.ndarray, neighbours: Neighbours, candidates: np.ndarray, has_topic: np.ndarray, is_labelled: np.ndarray
 ) -> list[np.ndarray]:
     """The rows of each group, most typical first, and the largest group first.
 
-    A group whose pages have mostly neighbours with a topic is the edge of that topic, and is left out.
+    A group whose pages have mostly neighbours with a topic is the edge of that topic, and is left out. So is a group
+    that a person has refused: several of its pages are labelled, which for a candidate means off-topic.
     """
     if len(candidates) < _MIN_PAGES:
         return []
@@ -49,7 +51,8 @@ def dense_groups(
         near_enough = 1 - nearest.distances[:, 0] >= np.quantile(vectors[rows] @ centre, 0.1)
         rows = np.concatenate([rows, others[(nearest.indices[:, 0] == number) & near_enough]])
         groups[number] = rows[np.argsort(-vectors[rows] @ centre, kind="stable")]
-    return sorted(groups, key=len, reverse=True)[:MAX_SUGGESTIONS]
+    unlabelled = [rows[~is_labelled[rows]] for rows in groups if is_labelled[rows].sum() < _REFUSING_LABELS]
+    return sorted((rows for rows in unlabelled if len(rows) >= _MIN_PAGES), key=len, reverse=True)[:MAX_SUGGESTIONS]
 
 
 def _centres(vectors: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:

@@ -16,8 +16,9 @@ from ...store.errors import UserError
 from ...store.project import ProjectFolder
 from ..document import render_report, templates
 from ..querying import reading
+from .answers import Labelling
 from .cards import card_for
-from .labelling import Labeller, Labelling, OutdatedPageError
+from .labelling import Labeller, OutdatedPageError
 from .learning import Learn, Learner
 from .queue import ReviewQueue
 from .server import TokenGuard

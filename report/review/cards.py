@@ -1,8 +1,6 @@
 """What the review page asks about each kind of item, and the answers that it offers."""
 
 import json
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from ...store.errors import UserError
 from ...store.urls import server_of
@@ -10,36 +8,12 @@ from ...store.user_files.topic_labels import OFF_TOPIC
 from ...store.wording import counted
 from ..explain import Paragraph, facts_about, paragraphs
 from ..named_queries import Queries, Row
-from .labelling import Labelling
+from .answers import Labelling
+from .card import Card, Choice, name_from
 from .queue import ADOPTED_PAGES, ReviewQueue
 from .seed_text import ADDED, REFUSED
 
 _PAGE_KINDS = ("any", "topic", "topic_label", "spam", "change")
-
-
-class Choice(NamedTuple):
-    key: str
-    text: str
-    action: Labelling
-
-
-@dataclass
-class Card:
-    question: str
-    title: str
-    url: str = ""
-    remark: str = ""
-    labels: list[str] = field(default_factory=list)
-    """Its present labels in the label files."""
-    text: str = ""
-    change: Row | None = None
-    pages: list[Row] = field(default_factory=list)
-    why: list[Paragraph] = field(default_factory=list)
-    suggestion: Choice | None = None
-    topic_choices: list[Choice] = field(default_factory=list)
-    choices: list[Choice] = field(default_factory=list)
-    naming: Labelling | None = None
-    """The action for a topic that is typed, but for its label."""
 
 
 def card_for(queue: ReviewQueue, kind: str, item: str) -> Card:
@@ -62,7 +36,7 @@ def card_for(queue: ReviewQueue, kind: str, item: str) -> Card:
     if kind == "change" and (change := _last_change(facts)):
         _offer_verdicts(card, queue, item, change)
     elif kind.startswith("topic"):  # A labelled page is still used for training after it has left the crawl.
-        _offer_page_topics(card, queue, item, None)
+        _offer_page_topics(card, queue, item, {}, is_check=kind == "topic_label")
     return card
 
 
@@ -78,7 +52,7 @@ def _page(queue: ReviewQueue, page: Row, kind: str) -> Card:
     card = Card(questions.get(kind, "What is this page about?"), page["title"] or url, url, why=why)
     card.text = (queue.queries.row("text", url=url) or {}).get("text") or ""
     if kind != "change":
-        _offer_page_topics(card, queue, url, topic.get("topic") or (OFF_TOPIC if topic.get("best_topic") else None))
+        _offer_page_topics(card, queue, url, topic, is_check=kind == "topic_label")
     if change and kind in ("change", "any"):
         _offer_verdicts(card, queue, url, change)
     spam = _spam_labels(queue, page=url, host=page["host"])
@@ -98,9 +72,11 @@ def _host(queue: ReviewQueue, host: Row) -> Card:
     card = Card("Is this host spam?", name, remark=f"{counted(host['pages'], 'page')}. The text is of {url}", why=why)
     card.text = (queue.queries.row("text", url=url) or {}).get("text") or ""
     card.labels += [f"{label} (this {what})" for what, label in _spam_labels(queue, page=url, host=name).items()]
+    # The host needs a label too, or its other pages would still be dropped, and it would be asked about again.
+    only_page = Labelling(file="spam", items=[url], label="spam", besides={name: "nonspam"})
     card.choices = [
         Choice("h", "Spam: the whole host", Labelling(file="spam", items=[name], label="spam")),
-        Choice("s", "Spam: only this page", Labelling(file="spam", items=[url], label="spam")),
+        *([Choice("s", "Spam: only this page", only_page)] if host["pages"] > 1 else []),
         Choice("n", "Not spam", Labelling(file="spam", items=[name], label="nonspam")),
     ]
     return card
@@ -156,37 +132,28 @@ def _group(queue: ReviewQueue, kind: str, item: str) -> Card:
     elif free := [page for page in members if page["label"] is None and page["url"] not in labels]:
         # Spread over the more typical half: the very nearest pages are alike, and cover only the group's middle.
         pages = free[:: max(1, len(free) // (2 * ADOPTED_PAGES))][:ADOPTED_PAGES]
-        guess = " ".join(name.replace("/", " ").split()).lstrip("=+-@ ")[:100]
+        guess = name_from(name)
         remark = f"{size}The label goes to these {len(pages)} typical ones."
         card = Card("Make this a topic?", name, remark=remark, pages=pages)
     else:
-        return Card("Make this a topic?", name, remark=f"{size}It has no unlabelled page to learn from.")
-    _offer_topics(
-        card, queue, Labelling(file="topics", items=[page["url"] for page in pages], label="", group=group), guess
-    )
+        why = "It has no unlabelled page to learn from." if members else f"The latest results have no such {kind}."
+        return Card("Make this a topic?", name, remark=size + why)
+    naming = Labelling(file="topics", items=[page["url"] for page in pages], label="", group=group)
+    card.offer_topics(naming, queue.numbered_topics, guess)
     return card
 
 
-def _offer_page_topics(card: Card, queue: ReviewQueue, url: str, predicted: str | None) -> None:
+def _offer_page_topics(card: Card, queue: ReviewQueue, url: str, verdict: Row, is_check: bool) -> None:
     """The file's label comes before the results, which may be older."""
+    predicted = verdict.get("topic") or (OFF_TOPIC if verdict.get("best_topic") else None)
     label = queue.labels["topics"].get(url, "")
     card.labels += [label] if label else []
     if label and label.casefold() != (predicted or "").casefold():
         card.why = [paragraph for paragraph in card.why if paragraph.heading != "Topic"]
-    _offer_topics(card, queue, Labelling(file="topics", items=[url], label=""), label or predicted, confirms=label)
-
-
-def _offer_topics(
-    card: Card, queue: ReviewQueue, naming: Labelling, guess: str | None, confirms: str | None = None
-) -> None:
-    def labelling(label: str, confirms: str | None = None) -> Labelling:
-        return naming.model_copy(update={"label": label, "confirms": confirms})
-
-    card.naming = naming
-    if guess:
-        card.suggestion = Choice("Enter", "Off-topic" if guess == OFF_TOPIC else guess, labelling(guess, confirms))
-    card.topic_choices += [Choice(str(key), name, labelling(name)) for key, name in enumerate(queue.numbered_topics, 1)]
-    card.choices.append(Choice("o", "Off-topic", labelling(OFF_TOPIC)))
+    naming = Labelling(file="topics", items=[url], label="", is_check=is_check)
+    confirming = naming.model_copy(update={"seen": {url: label}, "is_check": is_check or bool(label)})
+    likeliest = [verdict.get("best_topic"), verdict.get("runner_up")]
+    card.offer_topics(naming, queue.numbered_topics, label or predicted, confirming, likeliest)
 
 
 def _offer_verdicts(card: Card, queue: ReviewQueue, url: str, change: Row) -> None:

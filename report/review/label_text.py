@@ -49,7 +49,7 @@ class LabelFormat:
         wanted = {self.key_of(cells): cells for cells in rows}
 
         def change(text: str) -> str:
-            return EditableText(text, parse_table(data, source, self.layout)).changed(wanted, self.key_of)
+            return EditableText(text, parse_table(data, source, self.layout)).changed(wanted, self.key_of, "label")
 
         def is_right(written: bytes) -> bool:
             expected = self.read(data, source) | {key: cells["label"] for key, cells in wanted.items()}
@@ -107,7 +107,8 @@ class EditableText:
         columns = self._columns if self._table.header_line is not None else self._columns[:1]
         return with_lines("".join(self._lines), [self._line(_in_order(cells, columns)) for cells in added])
 
-    def changed(self, wanted: dict[Hashable, Cells], key_of: KeyOf) -> str:
+    def changed(self, wanted: dict[Hashable, Cells], key_of: KeyOf, column: str, is_prose: bool = False) -> str:
+        """Rows with these keys get the new cell in `column`. Prose goes to a key's first row alone."""
         table, fresh = self._table, dict(wanted)
         added = list(dict.fromkeys(name for cells in wanted.values() for name in cells if name not in self._columns))
         if table.header_line is None and not table.rows:
@@ -120,16 +121,19 @@ class EditableText:
                 self._rewrite(row.line, {len(self._columns) - 1: ""})
         for row, cells in zip(table.rows, named_rows(table), strict=True):
             if (new := wanted.get(key := key_of(cells))) is not None:
-                fresh.pop(key, None)
-                self._rewrite(row.line, {self._columns.index("label"): new["label"]}, needless=set(new))
-        more = [self._line(_in_order(cells, self._columns)) for cells in fresh.values() if cells["label"]]
+                cell = new[column] if fresh.pop(key, None) or not is_prose else ""
+                # The reader joins prose that has separators and no quotation marks, so its cells are the true ones.
+                self._rewrite(row.line, {self._columns.index(column): cell}, set(new), row.cells if is_prose else None)
+        more = [self._line(_in_order(cells, self._columns)) for cells in fresh.values() if cells[column]]
         return with_lines("".join(self._lines), more)
 
-    def _rewrite(self, line: int, changes: dict[int, str], needless: set[str] | None = None) -> None:
+    def _rewrite(
+        self, line: int, changes: dict[int, str], needless: set[str] | None = None, cells: list[str] | None = None
+    ) -> None:
         """The row is dropped if it is left with no label, and no cell outside the `needless` columns."""
         reader = csv.reader(map(self._lines.__getitem__, range(line - 1, len(self._lines))), delimiter=self._separator)
-        cells = next(reader)
-        cells += [""] * (max(changes) + 1 - len(cells))
+        written = next(reader)
+        cells = cells or written + [""] * (max(changes) + 1 - len(written))
         cells = [changes.get(position, cell) for position, cell in enumerate(cells)]
         own = {position for position, name in enumerate(self._columns) if name in (needless or ())}
         is_empty = (

@@ -12,11 +12,13 @@ from typing import get_args
 from duckdb import DuckDBPyConnection
 
 from ...store.errors import UserError
+from ...store.label_origins import CHECKED
 from ...store.urls import host_of
 from ...store.user_files.forgotten import Forgotten
-from ...store.user_files.topic_labels import OFF_TOPIC
+from ...store.user_files.topic_labels import OFF_TOPIC, topic_key
 from ..named_queries import Queries, Row
-from .labelling import LabelFileName, Labeller
+from .answers import LabelFileName
+from .labelling import Labeller
 from .seed_text import ADDED, REFUSED
 
 _SQL = Path(__file__).with_name("review.sql")
@@ -39,8 +41,16 @@ class ReviewQueue:
         return {file: self._labeller.labels(file, self.redirects) for file in get_args(LabelFileName)}
 
     @cached_property
+    def descriptions(self) -> dict[str, str]:
+        return self._labeller.descriptions()
+
+    @cached_property
+    def _pages_by_origin(self) -> dict[str, list[str]]:
+        return self._labeller.origins.pages(self.labels["topics"])
+
+    @cached_property
     def _group_pages(self) -> dict[str, list[str]]:
-        return self._labeller.groups.pages(self.labels["topics"])
+        return {origin: urls for origin, urls in self._pages_by_origin.items() if origin != CHECKED}
 
     def group_name(self, kind: str, item: str) -> str:
         """A proposal that was made a topic is proposed no more, so the cluster of that topic takes over its name."""
@@ -61,11 +71,23 @@ class ReviewQueue:
 
     @cached_property
     def topics(self) -> list[str]:
-        """The largest first, and then those that only the label file knows yet."""
+        """The largest first, and then those that only the files know yet."""
+        known = [*(row["topic"] for row in self.queries.rows("topics")), *dict.fromkeys(self.labels["topics"].values())]
+        with suppress(UserError):  # Labelling goes on. The list of descriptions says what is wrong with their file.
+            known += self.descriptions
         names = {OFF_TOPIC: ""}
-        for name in [*(row["topic"] for row in self.queries.rows("topics")), *self.labels["topics"].values()]:
-            names.setdefault(name.casefold(), name)
+        for name in known:
+            names.setdefault(topic_key(name), name)
         return [name for name in names.values() if name]
+
+    def described_topics(self) -> list[Row]:
+        """Every topic, with its size in the results and its description. That is None if the file has no row for it."""
+        texts = {topic_key(topic): text for topic, text in self.descriptions.items()}
+        sizes = {row["topic"]: row["pages"] for row in self.queries.rows("topics")}
+        return [
+            {"topic": topic, "pages": sizes.get(topic, 0), "description": texts.get(topic_key(topic))}
+            for topic in [*self.topics, *[OFF_TOPIC] * (OFF_TOPIC in texts)]
+        ]
 
     @property
     def numbered_topics(self) -> list[str]:
@@ -124,12 +146,12 @@ class ReviewQueue:
             return edits.get((wiki.lower(), edit_id)) or edits.get(("", edit_id))
         if kind == "change":
             return edits.get((f"run-{self._latest_changes.get(item)}", item))
-        if kind == "topic_label":
-            return topics[item] if topics.get(item, "").casefold() not in ("", (learnt or "").casefold()) else None
-        if kind == "topic":
-            return topics.get(item) or next(
-                (label for label in (spam.get(item), spam.get(host_of(item))) if label == "spam"), None
-            )
+        if kind in ("topic", "topic_label"):
+            label = topics.get(item, "")
+            is_new = kind == "topic" or topic_key(label) != topic_key(learnt or "")
+            if label and (is_new or item in self._pages_by_origin.get(CHECKED, ())):
+                return label
+            return "spam" if (spam.get(item) or spam.get(host_of(item))) == "spam" else None
         return spam.get(item) if kind == "spam" else None
 
     @cached_property

@@ -8,15 +8,20 @@ LEFT JOIN edit_scores ON kind = 'edit' AND item = wiki || ' ' || edit_id
 ORDER BY row_number() OVER (PARTITION BY kind ORDER BY priority DESC, item), priority DESC, kind
 LIMIT 2000;
 
--- Groups that one key makes a topic: the proposals, and the clusters that no topic covers.
+-- Groups that one key makes a topic: the proposals, and the clusters that no topic covers and nobody refused.
 -- A proposal goes by its name, since each run numbers them anew.
 -- name: groups
 WITH proposals AS (
     SELECT suggestion_id AS id, any_value(name) AS title, any_value(size) AS size FROM topic_suggestions GROUP BY ALL
+), refused AS (
+    SELECT cluster_id FROM page_clusters JOIN page_topics USING (url)
+    WHERE label = 'none' AND cluster_id IS NOT NULL
+    GROUP BY ALL
+    HAVING count(*) >= 5
 ), uncovered AS (
     SELECT cluster_id AS id, any_value(cluster_name) AS title, count(*) AS size
     FROM results
-    WHERE keep AND cluster_id IS NOT NULL
+    WHERE keep AND cluster_id IS NOT NULL AND cluster_id NOT IN (FROM refused)
     GROUP BY ALL
     HAVING count(topic) < count(*) / 4
 )
@@ -28,7 +33,7 @@ LIMIT 30;
 
 -- name: group_pages
 WITH members AS (
-    SELECT url, name, size, rank FROM topic_suggestions WHERE $kind = 'proposal' AND $id IN (name, suggestion_id::VARCHAR)
+    SELECT url, name, size, rank FROM topic_suggestions WHERE $kind = 'proposal' AND name = $id
     UNION ALL
     SELECT url, name, size, row_number() OVER (ORDER BY similarity DESC, url)
     FROM page_clusters JOIN clusters USING (cluster_id)
@@ -70,7 +75,7 @@ GROUP BY ALL;
 SELECT url, final_url FROM fetches WHERE outcome = 'redirect' AND NOT alias AND url NOT IN (SELECT url FROM pages);
 
 -- name: topics
-SELECT topic FROM topics ORDER BY pages DESC, topic;
+SELECT topic, pages FROM topics ORDER BY pages DESC, topic;
 
 -- name: text
 SELECT title, left(coalesce(nullif(main_text, ''), text), 6000) AS text FROM pages WHERE url = $url;

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ..urls import from_typed, without_secrets
 from ..wording import listed
@@ -33,6 +34,11 @@ class Label(NamedTuple):
     url: str | None
     label: str
     place: str
+
+
+def topic_key(name: str) -> str:
+    """What all spellings of one topic share."""
+    return "/".join(filter(None, (" ".join(part.split()) for part in normalize("NFC", name).casefold().split("/"))))
 
 
 def read_labels(path: Path) -> LabelFile[Label]:

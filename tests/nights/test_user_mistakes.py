@@ -8,6 +8,7 @@ import pytest
 from kit import Reply, command, page, prose, redirect, write_warc
 
 from crawl_classify.store.errors import UserError
+from crawl_classify.store.label_origins import LabelOrigins
 from crawl_classify.store.page_store import unpack
 
 A, B = "http://a.example/", "http://b.example/"
@@ -152,8 +153,10 @@ def test_forget_erases_a_host_and_a_page_everywhere_and_keeps_them_out(web, proj
         )
         project.run(f"{A},Animals", "c.example,Other")
     project.run(hops=0)
+    LabelOrigins(project).update({url: ["proposal quokka", "Animals"] for url in secret} | {B: ["cluster 1", "Other"]})
     done = command("forget", "www.A.example", "http://c.example/old", "--project", project.folder)
     assert "Erased 8 pages" in done.stderr
+    assert LabelOrigins(project).pages(dict.fromkeys(secret, "Animals") | {B: "Other"}) == {"cluster 1": [B]}
     assert not any(b"quokka" in data.lower() for data in everything_stored(project.folder))
     remaining = {"http://c.example/", "http://c.example/other", *others}
     assert set(project.column("SELECT url FROM page_history UNION SELECT url FROM page_changes")) == remaining

@@ -7,10 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawl_classify.crawler.sources.seeds import SeedReader
-from crawl_classify.report.review import labelling
-from crawl_classify.report.review.labelling import Labeller, Labelling, LabelPaths
+from crawl_classify.flows.labels import match_descriptions
+from crawl_classify.report.review import updating
+from crawl_classify.report.review.answers import Labelling
+from crawl_classify.report.review.labelling import Labeller, LabelPaths
 from crawl_classify.store.errors import UserError
 from crawl_classify.store.project import ProjectFolder
+from crawl_classify.store.user_files.descriptions import read_descriptions
 from crawl_classify.store.user_files.edit_labels import read_edit_labels
 from crawl_classify.store.user_files.spam_labels import read_spam_labels
 from crawl_classify.store.user_files.topic_labels import read_labels
@@ -121,7 +124,7 @@ def test_a_group_renames_only_its_own_labels_even_after_a_restart(writer, tmp_pa
 
 def test_a_save_in_the_middle_of_a_write_is_kept(writer, monkeypatch):
     saves = [f"url,label\n{C},theirs\n"]
-    monkeypatch.setattr(labelling, "sync", lambda _: saves and writer.path.write_text(saves.pop()))
+    monkeypatch.setattr(updating, "sync", lambda _: saves and writer.path.write_text(saves.pop()))
     writer.give("ours", A)
     assert writer.path.read_text() == f"url,label\n{C},theirs\n{A},ours\n"
 
@@ -235,3 +238,67 @@ def test_seeds_that_are_no_plain_table_are_left_alone(writer, data):
     with pytest.raises(UserError, match="yourself"):
         writer.give("added", B, file="seeds")
     assert writer.project.seeds.read_bytes() == data
+
+
+@pytest.mark.parametrize("typed", ["Off-topic", " off topic/", "OFF_TOPIC", "offtopic", "No topic", "None"])
+def test_the_words_for_no_topic_make_no_topic(writer, typed):
+    writer.give(typed, A)
+    writer.give("Off-topic forums", B)
+    assert writer.labels() == {A: "none", B: "Off-topic forums"}
+
+
+def test_an_answer_about_labels_that_have_changed_is_refused_whole(writer):
+    writer.give("Art", B)
+    with pytest.raises(UserError, match="changed in the meantime"):
+        writer.give("Sport", A, B, seen={A: "", B: ""})
+    assert writer.labels() == {B: "Art"}
+    writer.give("Sport", A, B, seen={A: "", B: "Art"})
+    assert writer.labels() == {A: "Sport", B: "Sport"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", 'topic,description\nArt,"oil, ink"\n'),
+        ("topic,description\nTea,leaves, cups\n", 'topic,description\nTea,leaves, cups\nArt,"oil, ink"\n'),
+        (
+            "topic,description,,\nart ,old, and, long\nTea,x\nART,more\n",
+            'topic,description,,\nart ,"oil, ink",,\nTea,x\n',
+        ),
+        (
+            "Mine\r\nId;Definition;Category\r\n1;old;Art\r\n2;more;art\r\n",
+            'Mine\r\nId;Definition;Category\r\n1;"oil, ink";Art\r\n2;;art\r\n',
+        ),
+        ("# typed\nTea\tgreen leaves\nArt\told café", '# typed\nTea\tgreen leaves\nArt\t"oil, ink"\n'),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_description_is_written_in_the_files_own_form_and_undone(writer, before, after, encoding):
+    path = writer.project.descriptions
+    path.write_bytes(before.encode(encoding))
+    writer.give(" oil,\n ink", "Art", file="descriptions")
+    assert path.read_bytes() == after.encode(encoding)
+    assert match_descriptions(read_descriptions(path).rows, ["Art"])["Art"] == "oil, ink"
+    writer.undo()
+    assert path.read_bytes() == before.encode(encoding)
+
+
+def test_descriptions_are_removed_and_undone_among_other_edits(writer):
+    path = writer.project.descriptions
+    path.write_text("topic,description\nArt,oil\nTea,\n")
+    writer.give("", "art", file="descriptions", seen={"art": "oil"})
+    writer.give("leaves", "Tea", file="descriptions", seen={"Tea": ""})
+    writer.give("shops", "Off-topic", file="descriptions")
+    path.write_text(path.read_text() + "Mine,by hand\n")
+    assert writer.labeller.descriptions() == {"Tea": "leaves", "none": "shops", "Mine": "by hand"}
+    for topic, text, more in [
+        ("Mine", "x", {"seen": {"Mine": ""}}),
+        ("=1", "x", {}),
+        ("# 1", "x", {}),
+        ("A", "-x", {}),
+    ]:
+        with pytest.raises(UserError, match=r"meantime|formula|comment"):
+            writer.give(text, topic, file="descriptions", **more)
+    for _ in range(3):
+        writer.undo()
+    assert writer.labeller.descriptions() == {"Tea": "", "Mine": "by hand", "art": "oil"}

@@ -6,6 +6,7 @@ from ....models.common.metrics import predictions
 from ....models.topics.model import Verdicts
 from ....models.topics.queries import most_informative, uncertainty
 from ....models.topics.suggestions import dense_groups
+from ....store.label_origins import CHECKED, LabelOrigins
 from ....store.queries import SQL
 from ....store.wording import counted, listed
 from ...context import RunContext
@@ -46,12 +47,12 @@ def queue_pages(run: RunContext, training_set: TrainingSet, pages: PageScores, v
 
 
 def queue_suspect_labels(run: RunContext, training_set: TrainingSet, trained: TrainedTopicModel) -> None:
-    """Labels that a model which never saw them contradicts with confidence."""
+    """Labels that a model which never saw them contradicts with confidence, unless a person has checked them."""
     assert trained.validation is not None
-    entries = []
+    entries, checked = [], set(LabelOrigins(run.project).pages(training_set.labels).get(CHECKED, ()))
     for url, best, chance in zip(trained.validated_urls, *predictions(trained.validation.probabilities), strict=True):
         label, found = training_set.labels[url], training_set.classes[best]
-        if found != label and chance >= _SUSPECT_CHANCE and url in training_set.corpus.index:
+        if found != label and chance >= _SUSPECT_CHANCE and url in training_set.corpus.index and url not in checked:
             entries.append((url, f"Labelled {label}, but it looks like {found} ({chance:.0%})", 0.9 * chance))
     entries = sorted(entries, key=lambda entry: -entry[2])[:_MAX_SUSPECTS]
     run.queue_for_review("topic_label", entries)
@@ -64,8 +65,9 @@ def propose_topics(run: RunContext, training_set: TrainingSet, pages: PageScores
     refused = run.db.column(SQL["off_topic_urls"])
     has_topic = np.ones(len(pages.vectors), bool)
     has_topic[[corpus.index[url] for url in refused]] = False
-    candidates = np.flatnonzero(~has_topic[: len(corpus)] & training_set.is_clean & (training_set.y[: len(corpus)] < 0))
-    groups = dense_groups(pages.vectors, pages.neighbours, candidates, has_topic)
+    candidates = np.flatnonzero(~has_topic[: len(corpus)] & training_set.is_clean)
+    is_labelled = np.array([url in training_set.labels for url in corpus.urls])
+    groups = dense_groups(pages.vectors, pages.neighbours, candidates, has_topic, is_labelled)
     if not groups:
         return
     from ....features.text.naming import name_groups
