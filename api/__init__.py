@@ -2,6 +2,7 @@
 
 from ..flows.results import EditScore, EditTraining, Erasure, ExportedFile, Note, RunSummary, TrainedSpamModel
 from ..report.printable import printable
+from ..report.search.hits import SearchHit
 from ..store.errors import UserError
 from .project import Project
 from .snapshot import Snapshot
@@ -15,6 +16,7 @@ __all__ = [
     "Note",
     "Project",
     "RunSummary",
+    "SearchHit",
     "Snapshot",
     "TrainedSpamModel",
     "UserError",

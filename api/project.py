@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from os import fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, overload
 
 from ..flows.results import Erasure, ExportedFile, RunSummary
+from ..report.search.hits import SearchHit
 from ..store.errors import UserError
 from ..store.project import ProjectFolder
 from .arguments import AnyPath, OnText, as_tuple, check_choice, discard
+from .searching import SearchOptions
 from .snapshot import Parameters, Snapshot
 
 if TYPE_CHECKING:
@@ -142,6 +144,20 @@ class Project:
         """All that is known about a page or a host, or why it is missing. `explain --json` prints the same."""
         with self.snapshot() as results:
             return results.explain(url)
+
+    @overload
+    def search(self, words: str | None = None, **options: Unpack[SearchOptions]) -> list[SearchHit]: ...  # pyright: ignore[reportOverlappingOverload]
+    @overload
+    def search(self, words: Iterable[str], **options: Unpack[SearchOptions]) -> list[list[SearchHit]]: ...
+    def search(self, words: Any = None, **options: Unpack[SearchOptions]) -> Any:
+        """The best pages for the words, each with a snippet. For a list of queries, a list of pages for each.
+
+        The options are `like`, `topic`, `cluster`, `host`, `language`, `kept`, `where` and `limit` (10), as in the
+        command.
+        """
+        from .searching import search
+
+        return search(self.paths, words, **options)
 
     def export(
         self,

@@ -21,6 +21,7 @@ COMMANDS = {
     "serve": ("serve:serve", "Start Prefect's server, the deployments and the nightly schedule."),
     "spam": ("spam:spam", "Train, evaluate and score spam models on a table of features."),
     "sql": ("sql:sql", "Query the results."),
+    "search": ("search:search", "Find pages by their words, or pages like another."),
     "explain": ("explain:explain", "Say all that is known about a page or host, or why it is missing."),
     "review": ("review:review", "Check and correct the results in your browser."),
     "export": ("export:export", "Write a dataset, a WARC archive, bookmarks, the link graph or a block list."),

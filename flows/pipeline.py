@@ -22,7 +22,20 @@ def run_stages(run: RunContext) -> RunSummary:
     run = replace(run, inputs=crawled.inputs)  # Only the seeds can tell whether this is a trial.
 
     # Their libraries take a second to load, which the crawl should not wait for.
-    from .stages import alerts, changes, clusters, extra, features, history, publish, report, spam, topics, vandalism
+    from .stages import (
+        alerts,
+        changes,
+        clusters,
+        extra,
+        features,
+        history,
+        publish,
+        report,
+        search,
+        spam,
+        topics,
+        vandalism,
+    )
 
     changed = changes.changes(run, crawled)
     pages = features.features(run, crawled, changed)
@@ -31,8 +44,9 @@ def run_stages(run: RunContext) -> RunSummary:
     page_topics = topics.topics(run, crawled, pages, spam_pages)
     page_clusters = clusters.clusters(run, pages, spam_pages)
     suspects = vandalism.vandalism(run, crawled, changed, spam_pages)
+    index = search.search(run, pages, spam_pages)
 
-    recorded = history.history(run, crawled, spam_pages, page_topics, page_clusters, suspects)
+    recorded = history.history(run, crawled, spam_pages, page_topics, page_clusters, suspects, index)
     if run.settings.pipeline.extra_stages:
         recorded = extra.extra(run, recorded)
     published = publish.publish(run, recorded)

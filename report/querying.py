@@ -1,5 +1,6 @@
 """Running a query that a person typed, and reading its rows a batch at a time."""
 
+import re
 import shutil
 import tempfile
 import weakref
@@ -16,6 +17,7 @@ from ..store.errors import UserError
 from ..store.project import ProjectFolder
 from ..store.reading import open_results
 
+NO_INDEX = "An earlier version wrote these results, with no search index. Run `crawl-classify run --no-crawl`."
 _BATCH_ROWS = 2048
 _REFUSED_STATEMENTS = {
     StatementType.COPY,
@@ -101,6 +103,8 @@ def query_errors() -> Iterator[None]:
         message = str(error).partition("\n\nLINE ")[0] if "__duckdb" in str(error) else str(error)
         if "read-only mode" in message:
             message = "The results are read-only: each run writes them anew. Labels go in the files under labels/."
+        elif re.search("Table Function with name (search|similar_to) does not exist", message):
+            message = NO_INDEX
         elif "Table with name" in message:
             message += '\n"SHOW TABLES" lists the views, and "DESCRIBE results" the columns of one.'
         raise UserError(message) from error

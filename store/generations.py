@@ -84,7 +84,7 @@ def custom_schema(database: Database) -> Iterator[Callable[[], duckdb.DuckDBPyCo
 
     def connect() -> duckdb.DuckDBPyConnection:
         cursor = connection.cursor()
-        cursor.execute("SET TimeZone = 'UTC'; SET search_path = 'scratch.custom,tonight.main'")
+        cursor.execute("SET TimeZone = 'UTC'; SET search_path = 'scratch.custom,tonight.main,tonight.internal'")
         return cursor
 
     yield connect

@@ -12,7 +12,7 @@ from kit import Folder, Web
 from crawl_classify.crawler.workers.local import LocalWorkers
 from crawl_classify.features.encoder.model_files import find_model
 from crawl_classify.flows import lifecycle
-from crawl_classify.flows.stages import clusters, report, spam, topics, vandalism
+from crawl_classify.flows.stages import clusters, report, search, spam, topics, vandalism
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -102,7 +102,7 @@ def only_stages(monkeypatch):
         return spam.SpamResult(np.zeros(len(pages.corpus), bool), pages.corpus.is_original, frozenset(), [])
 
     def keep(*names):
-        for module in (spam, topics, clusters, vandalism, report):
+        for module in (spam, topics, clusters, vandalism, search, report):
             if (name := module.__name__.rpartition(".")[2]) not in names:
                 monkeypatch.setattr(module, name, no_spam if module is spam else lambda *_: None)
 

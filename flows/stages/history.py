@@ -11,6 +11,7 @@ from ..journal import side_runs
 from ..stage import stage
 from .clusters import ClustersResult
 from .crawl import CrawlResult
+from .search import SearchResult
 from .spam import SpamResult
 from .topics import TopicsResult
 from .vandalism import VandalismResult
@@ -24,7 +25,10 @@ class HistoryResult:
 
 @stage()
 def history(
-    run: RunContext, crawled: CrawlResult, spam: SpamResult, *_: TopicsResult | ClustersResult | VandalismResult
+    run: RunContext,
+    crawled: CrawlResult,
+    spam: SpamResult,
+    *_: TopicsResult | ClustersResult | VandalismResult | SearchResult,
 ) -> HistoryResult:
     """Reads the verdicts of the four model stages from their tables."""
     row = _record_run(run, crawled)

@@ -1,4 +1,4 @@
-"""Which pages an export takes."""
+"""Which pages an export or a search takes."""
 
 from dataclasses import dataclass
 
@@ -24,7 +24,8 @@ class Selection:
     def choose(self, connection: DuckDBPyConnection) -> None:
         """Fills the temporary tables `chosen` (addresses) and `chosen_absent_hosts` (labelled spam with no page)."""
         connection.execute(
-            "CREATE TEMP TABLE chosen (url VARCHAR); CREATE TEMP TABLE chosen_absent_hosts (host VARCHAR)"
+            "CREATE OR REPLACE TEMP TABLE chosen (url VARCHAR);"
+            "CREATE OR REPLACE TEMP TABLE chosen_absent_hosts (host VARCHAR)"
         )
         for topic in self.topics:
             if not _add(connection, _IN_TOPIC, {"topic": topic}):

@@ -71,3 +71,29 @@ DROP TABLE internal.old_texts;
 CREATE TABLE internal.seed_suggestions (
     url VARCHAR NOT NULL, host VARCHAR NOT NULL, topic VARCHAR, score DOUBLE NOT NULL, reason VARCHAR NOT NULL
 );
+
+CREATE TABLE internal.search_pages (
+    page INTEGER NOT NULL,
+    url VARCHAR NOT NULL,
+    title VARCHAR,
+    title_words VARCHAR,
+    short_title_words VARCHAR,
+    fingerprint UINTEGER NOT NULL,
+    length_norm FLOAT NOT NULL,
+    weight FLOAT NOT NULL,
+    is_spam BOOLEAN NOT NULL,
+    vector TINYINT[128]
+);
+CREATE TABLE internal.search_postings (
+    stem VARCHAR NOT NULL,
+    language VARCHAR NOT NULL,
+    word VARCHAR NOT NULL,
+    idf FLOAT NOT NULL,
+    pages INTEGER[] NOT NULL,
+    counts UTINYINT[] NOT NULL,
+    emphasis UTINYINT[] NOT NULL
+);
+CREATE TABLE internal.search_function_words (word VARCHAR NOT NULL);
+CREATE TABLE internal.search_endings (
+    language VARCHAR NOT NULL, ending VARCHAR NOT NULL, replacement VARCHAR NOT NULL, min_length INTEGER NOT NULL
+);

@@ -1,0 +1,71 @@
+"""`Project.search`"""
+
+import sys
+from collections.abc import Iterable
+from typing import TypedDict
+
+from ..report.search.hits import SearchHit
+from ..store.errors import UserError
+from ..store.project import ProjectFolder
+from ..store.sql_text import literal
+from .arguments import as_tuple
+
+
+class SearchOptions(TypedDict, total=False):
+    like: str | None
+    topic: str | Iterable[str] | None
+    cluster: int | Iterable[int] | None
+    host: str | Iterable[str] | None
+    language: str | Iterable[str] | None
+    kept: bool
+    where: str
+    limit: int
+
+
+def search(
+    folder: ProjectFolder,
+    words: str | Iterable[str] | None,
+    *,
+    like: str | None = None,
+    topic: str | Iterable[str] | None = None,
+    cluster: int | Iterable[int] | None = None,
+    host: str | Iterable[str] | None = None,
+    language: str | Iterable[str] | None = None,
+    kept: bool = False,
+    where: str = "",
+    limit: int = 10,
+) -> list[SearchHit] | list[list[SearchHit]]:
+    from ..report.exports.selection import Selection
+    from ..report.querying import query_errors, reading
+    from ..report.search.finding import find_pages
+
+    if not isinstance(limit, int) or limit < 1:
+        raise UserError(f"`limit` is {limit!r}, and must be a whole number from 1 up.")
+    conditions = [
+        " OR ".join(f"ends_with('.' || host, {literal('.' + _host_name(name))})" for name in as_tuple(host)),
+        " OR ".join(f"language = {literal(code.strip().lower())}" for code in as_tuple(language)),
+        "keep" if kept else "",
+        where.strip(),
+    ]
+    condition = " AND ".join(f"(\n{condition}\n)" for condition in conditions if condition)
+    selection = Selection(as_tuple(topic), as_tuple(cluster), condition)
+    with reading(folder) as connection, query_errors():
+        found = [
+            find_pages(
+                connection,
+                "" if query is None else str(query),
+                like=like,
+                selection=selection,
+                limit=min(limit, sys.maxsize >> 2),
+            )
+            for query in ([words] if words is None else as_tuple(words))
+        ]
+    return found if isinstance(words, Iterable) and not isinstance(words, str) else found[0]
+
+
+def _host_name(typed: str) -> str:
+    from ..store.urls import from_typed, host_of
+
+    if not (url := from_typed(typed.strip().removeprefix("*."))):
+        raise UserError(f"{typed!r} is no host name. Give one such as example.org.")
+    return host_of(url)

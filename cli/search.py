@@ -1,0 +1,103 @@
+"""`search`"""
+
+import io
+import json
+import sys
+from difflib import get_close_matches
+from inspect import signature
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from ..api import Project, SearchHit, UserError, printable, write_csv
+from .options import HERE, ProjectOption
+
+_COLUMNS = ("url", "title", "score", "snippet", "topic", "cluster_name", "drop_reason")
+
+
+def search(
+    *words: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    project: ProjectOption = HERE,
+    like: str | None = None,
+    topic: list[str] | None = None,
+    cluster: list[int] | None = None,
+    host: list[str] | None = None,
+    language: list[str] | None = None,
+    kept: bool = False,
+    where: str = "",
+    limit: int = 10,
+    format: Literal["text", "csv", "json", "jsonl"] = "text",
+) -> None:
+    """Find pages by their words, or pages like another. The best come first, each with a snippet.
+
+    Parameters
+    ----------
+    words
+        What to look for. Case, accents and punctuation do not matter.
+    like
+        The address of a page. Gives the most similar pages; with WORDS, only those that match them.
+    topic
+        Only pages of this topic and its subtopics. May be given again.
+    cluster
+        Only pages of the cluster with this id. May be given again.
+    host
+        Only pages of this host and its subdomains. May be given again.
+    language
+        Only pages in this language, such as en. May be given again.
+    kept
+        Only pages that are kept: no spam, duplicates, noindex or off-topic pages.
+    where
+        Only pages that meet this SQL condition on the columns of `results` and `pages`.
+    limit
+        The most pages to show.
+    format
+        What to print.
+    """
+    if not words and like is None:
+        raise UserError("Give the words to look for, or --like with the address of a page.")
+    _refuse_mistyped_options(words)
+    hits = Project(project).search(
+        " ".join(words),
+        like=like,
+        topic=topic,
+        cluster=cluster,
+        host=host,
+        language=language,
+        kept=kept,
+        where=where,
+        limit=limit,
+    )
+    rows = [{name: getattr(hit, name) for name in _COLUMNS} for hit in hits]
+    if format == "csv":
+        write_csv([_COLUMNS, *(list(row.values()) for row in rows)])
+    elif format == "json":
+        print(json.dumps(rows, indent=2))
+    elif format == "jsonl":
+        sys.stdout.writelines(f"{json.dumps(row)}\n" for row in rows)
+    elif hits:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # Pages hold characters that a terminal's encoding may lack.
+        print("\n\n".join(_paragraph(rank, hit, sys.stdout.isatty()) for rank, hit in enumerate(hits, 1)))
+    else:
+        print("No page matches.", file=sys.stderr)
+
+
+def _refuse_mistyped_options(words: tuple[str, ...]) -> None:
+    """Words may start with hyphens, as in "git push --force", so a mistyped option would become one."""
+    options = list(signature(search).parameters)[1:]
+    for word in words:
+        if word.startswith("--") and (near := get_close_matches(word[2:].partition("=")[0], options, 1, 0.8)):
+            raise UserError(f"There is no option {word}. Did you mean --{near[0]}? To search for it, leave out the --.")
+
+
+def _paragraph(rank: int, hit: SearchHit, in_terminal: bool) -> str:
+    def shown(text: str, is_bold: bool = False) -> str:
+        return f"\x1b[1m{printable(text)}\x1b[0m" if is_bold and in_terminal else printable(text)
+
+    notes = ", ".join(filter(None, [hit.topic, hit.drop_reason and f"not kept: {hit.drop_reason}"]))
+    lines = [
+        shown(hit.title or "(no title)", True) + (shown(f"  [{notes}]") if notes else ""),
+        shown(hit.url),
+        "".join(shown(*piece) for piece in hit.pieces()),
+    ]
+    return f"{rank:2}. " + "\n    ".join(filter(None, lines))

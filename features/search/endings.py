@@ -1,0 +1,27 @@
+"""The endings that each language's stemmer removes. With them, SQL finds the stem of a word that no page has."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+ENDINGS_FILE = Path(__file__).with_name("endings.txt")
+"""A line for each language, which benchmarks/search_endings.py writes."""
+
+
+class Ending(NamedTuple):
+    """Without accents. A word of `min_length` letters or more has `replacement` in its stem in place of `ending`."""
+
+    language: str
+    ending: str
+    replacement: str
+    min_length: int
+
+
+def endings_of(languages: Iterable[str]) -> list[Ending]:
+    """Each language also has the empty ending: a word may be its own stem."""
+    lines = dict(line.split(" ", 1) for line in ENDINGS_FILE.read_text(encoding="utf-8").splitlines())
+    return [
+        Ending(language, ending, replacement, len(ending) + int(shortest_base))
+        for language in languages
+        for ending, replacement, shortest_base in (rule.split(",") for rule in f",,1 {lines.get(language, '')}".split())
+    ]

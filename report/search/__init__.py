@@ -1,0 +1,1 @@
+"""Search, with filters and snippets. The ranking itself is in store/schema/search.sql."""

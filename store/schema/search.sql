@@ -1,0 +1,182 @@
+-- The search index, and the macros that read it. docs/search.md has the method.
+-- So that every client from DuckDB 1.0 on can run them, the macros have no lambda and no WITH, which 1.4.1 cannot read.
+
+-- `page` counts from 0 in the order of the addresses. `vector` is NULL for a page with no common word.
+CREATE TABLE internal.search_pages (
+    page INTEGER NOT NULL,
+    url VARCHAR NOT NULL,
+    title VARCHAR,
+    title_words VARCHAR,
+    short_title_words VARCHAR,
+    fingerprint UINTEGER NOT NULL,
+    length_norm FLOAT NOT NULL,
+    weight FLOAT NOT NULL,
+    is_spam BOOLEAN NOT NULL,
+    vector TINYINT[128]
+);
+
+-- In the order of the stems. The lists have an element for each page: how often its main text has the word, and what
+-- the word's uses in its title, headings and incoming anchors are worth, in eighths of one use in the main text.
+CREATE TABLE internal.search_postings (
+    stem VARCHAR NOT NULL,
+    language VARCHAR NOT NULL,
+    word VARCHAR NOT NULL,
+    idf FLOAT NOT NULL,
+    pages INTEGER[] NOT NULL,
+    counts UTINYINT[] NOT NULL,
+    emphasis UTINYINT[] NOT NULL
+);
+
+CREATE TABLE internal.search_function_words (word VARCHAR NOT NULL);
+
+-- The fields of `Ending` in features/search/endings.py.
+CREATE TABLE internal.search_endings (
+    language VARCHAR NOT NULL, ending VARCHAR NOT NULL, replacement VARCHAR NOT NULL, min_length INTEGER NOT NULL
+);
+
+-- As in features/text/tokens.py: what lies between words, and the scripts that are read in pairs of characters.
+-- Korean is read so too, because its particles are joined to the word.
+CREATE MACRO internal.search_separators() AS '(?:[^\pL\pN\pM]|[\x{FE00}-\x{FE0F}\x{10000}-\x{1FFFF}])+';
+CREATE MACRO internal.search_unspaced() AS
+'[\x{0E00}-\x{0EFF}\x{1000}-\x{109F}\x{1780}-\x{17FF}\x{3040}-\x{30FF}\x{3400}-\x{9FFF}\x{AC00}-\x{D7A3}\x{F900}-\x{FAFF}\x{20000}-\x{2FFFF}]';
+
+-- Lower-case words with one space between them. Letters with two ways of writing get one. DuckDB has no NFKC.
+CREATE MACRO internal.search_letters(phrase) AS
+trim(regexp_replace(
+    CASE WHEN strlen(phrase) = length(phrase) THEN lower(phrase) ELSE nfc_normalize(translate(
+        replace(replace(replace(replace(replace(replace(replace(replace(replace(replace(lower(phrase),
+            'ß', 'ss'), 'æ', 'ae'), 'œ', 'oe'), 'þ', 'th'), 'ĳ', 'ij'),
+            'ﬀ', 'ff'), 'ﬁ', 'fi'), 'ﬂ', 'fl'), 'ﬃ', 'ffi'), 'ﬄ', 'ffl'),
+        'ａｂｃｄｅｆｇｈｉｊｋｌｍｎｏｐｑｒｓｔｕｖｗｘｙｚ０１２３４５６７８９⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉ıøłđðħſςµیک'
+            || 'ｦｧｨｩｪｫｬｭｮｯｰｱｲｳｴｵｶｷｸｹｺｻｼｽｾｿﾀﾁﾂﾃﾄﾅﾆﾇﾈﾉﾊﾋﾌﾍﾎﾏﾐﾑﾒﾓﾔﾕﾖﾗﾘﾙﾚﾛﾜﾝﾞﾟ'
+            || chr(173) || chr(1600), -- The soft hyphen and the Arabic tatweel are left out.
+        'abcdefghijklmnopqrstuvwxyz012345678901234567890123456789iolddhsσμيك'
+            || 'ヲァィゥェォャュョッーアイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワン'
+            || chr(12441) || chr(12442)
+    )) END,
+    internal.search_separators(), ' ', 'g'
+));
+
+-- In the scripts of South and South-East Asia, and in kana, marks are vowels and sounds rather than accents.
+CREATE MACRO internal.search_unaccented(letters) AS
+CASE WHEN regexp_matches(letters, '[\x{0900}-\x{109F}\x{1780}-\x{17FF}\x{3040}-\x{30FF}]') THEN letters
+ELSE strip_accents(letters) END;
+
+-- A run ABC of an unspaced script becomes "<A AB BC C>".
+CREATE MACRO internal.search_pairs(letters) AS
+regexp_replace(
+    regexp_replace(letters, internal.search_unspaced() || '+', ' <\0> ', 'g'), internal.search_unspaced(), '\0 \0', 'g'
+);
+
+-- The different words of a query, without its function words unless it has no other. Each has a weight.
+CREATE MACRO internal.search_query(phrase) AS TABLE
+SELECT asked, function_words.word IS NOT NULL AND NOT bool_and(function_words.word IS NOT NULL) OVER () AS is_minor
+FROM (
+    SELECT DISTINCT internal.search_unaccented(token) AS asked
+    FROM (
+        SELECT unnest(string_split(regexp_replace(internal.search_pairs(letters), '<. | .>|>', ' ', 'g'), ' ')) AS token
+        FROM (SELECT internal.search_letters(typed) AS letters FROM (SELECT phrase::VARCHAR AS typed))
+    )
+    WHERE length(token) BETWEEN 1 AND 100
+)
+LEFT JOIN internal.search_function_words AS function_words ON function_words.word = asked
+WHERE asked <> '';
+
+-- The postings of every form of the query's words. In each language, a word has the stem that it has on that
+-- language's pages. If it is on none, it has the stem that its longest ending leaves.
+CREATE MACRO internal.search_forms(phrase) AS TABLE
+SELECT asked, is_minor, word, min(idf) OVER (PARTITION BY asked) AS idf, pages, counts, emphasis
+FROM (
+    SELECT asked, is_minor, word, idf, pages, counts, emphasis
+    FROM internal.search_postings JOIN (
+        SELECT asked, is_minor, language, stem, max(certainty) AS certainty
+        FROM (
+            SELECT asked, is_minor, language, stem, 100 AS certainty
+            FROM internal.search_postings JOIN internal.search_query(phrase) ON word = asked
+            UNION ALL
+            SELECT asked, is_minor, language, left(asked, length(asked) - length(ending)) || replacement, length(ending)
+            FROM internal.search_endings JOIN (
+                SELECT asked, is_minor, right(asked, size) AS ending
+                FROM (SELECT asked, is_minor, unnest(range(length(asked))) AS size FROM internal.search_query(phrase))
+            ) USING (ending)
+            WHERE length(asked) >= min_length
+        )
+        GROUP BY asked, is_minor, language, stem
+    ) USING (language, stem)
+    QUALIFY certainty = max(certainty) OVER (PARTITION BY asked, language)
+);
+
+-- BM25F with k1 = 2, for the 64 rarest words. A function word adds a little, but finds no page by itself.
+CREATE MACRO internal.search_matches(phrase) AS TABLE
+SELECT page, any_value(weight) * sum(idf * if(is_minor, 0.3, 1) * uses / (uses + 2)) AS bm25, max(words) AS words
+FROM (
+    SELECT page, number, any_value(is_minor) AS is_minor, any_value(idf) AS idf, any_value(weight) AS weight,
+        sum(likeness * (uses / length_norm + stress / 8))::DOUBLE AS uses, any_value(words) AS words
+    FROM (
+        SELECT number, is_minor, idf, if(word = asked, 1, 0.8)::FLOAT AS likeness, max(number) OVER () AS words,
+            unnest(pages) AS page, unnest(counts) AS uses, unnest(emphasis) AS stress
+        FROM (
+            SELECT *, dense_rank() OVER (ORDER BY is_minor, idf DESC, asked) AS number
+            FROM internal.search_forms(phrase)
+        )
+        WHERE number <= 64
+    )
+    JOIN internal.search_pages USING (page)
+    GROUP BY page, number
+)
+GROUP BY page HAVING NOT bool_and(is_minor);
+
+-- The mean latent vector of the best matches, in which the very best count most.
+CREATE MACRO internal.search_subject(phrase) AS TABLE
+SELECT list(total ORDER BY axis)::FLOAT[128] AS subject
+FROM (
+    SELECT axis, sum(share * component) AS total
+    FROM (
+        SELECT unnest(range(128)) AS axis, unnest(vector::TINYINT[]) AS component, share
+        FROM internal.search_pages JOIN (
+            SELECT page, pow(bm25 / max(bm25) OVER (), 6) AS share
+            FROM (SELECT page, bm25 FROM internal.search_matches(phrase) ORDER BY bm25::FLOAT DESC, page LIMIT 20)
+        ) USING (page)
+        WHERE vector IS NOT NULL
+    )
+    GROUP BY axis
+);
+
+CREATE MACRO internal.search_cosine(one, other) AS
+coalesce(nullif(array_cosine_similarity(one::FLOAT[128], other::FLOAT[128]), 'nan'), 0)::DOUBLE;
+
+CREATE MACRO search(phrase) AS TABLE
+SELECT url, title, round(title_match + relevance / (relevance + 2), 8) AS score
+FROM (
+    SELECT
+        url,
+        title,
+        bm25 * exp(2.5 * (internal.search_cosine(vector, subject) - 1)) AS relevance,
+        CASE
+            WHEN is_spam THEN 0
+            WHEN title_words = letters THEN if(lower(title) = lower(trim(typed)), 3, 2)
+            WHEN short_title_words = letters THEN 1
+            ELSE 0
+        END AS title_match
+    FROM internal.search_pages JOIN internal.search_matches(phrase) USING (page), internal.search_subject(phrase), (
+        SELECT typed, internal.search_unaccented(accented) AS letters
+        FROM (SELECT typed, internal.search_letters(typed) AS accented FROM (SELECT phrase::VARCHAR AS typed))
+    )
+)
+ORDER BY score DESC, url;
+
+CREATE MACRO similar_to(address) AS TABLE
+SELECT url, title, round(least(cosine, cosine * weight), 6) AS score
+FROM (
+    SELECT url, title, weight, internal.search_cosine(vector, example) AS cosine
+    FROM internal.search_pages, (
+        SELECT page AS example_page, vector AS example
+        FROM internal.search_pages JOIN (
+            SELECT address::VARCHAR AS url, 1 AS choice
+            UNION ALL SELECT final_url, 2 FROM internal.fetches WHERE fetches.url = address::VARCHAR
+        ) USING (url)
+        ORDER BY choice LIMIT 1
+    )
+    WHERE page <> example_page AND example IS NOT NULL
+)
+ORDER BY score DESC, url;
