@@ -2,38 +2,49 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..store.sql_text import identifier, literal
 from .named_queries import Queries, Row
+from .wording import DROP_NAMES, OUTCOME_NAMES
 
 _MAX_MATRIX_TOPICS = 24
-_OTHERS = "all others"
+_MAX_CLUSTER_BARS = 16
 _TASKS = ("topics", "clusters", "spam", "vandalism")
+_COUNTS = ("labelled", "validated", "clusters", "reclustered")
+
+
+class Cell(NamedTuple):
+    pages: int
+    is_right: bool
 
 
 @dataclass(frozen=True)
 class Confusion:
     labels: list[str]
     predicted: list[str]
-    pages: list[list[int]]
+    cells: list[list[Cell]]
     """A row for each label."""
+    others: int
+    """How many topics share the last row."""
 
 
 def confusion(rows: list[Row]) -> Confusion:
-    """The topics with the fewest labels are added up, so that the matrix stays readable."""
+    """The topics with the fewest labels are added up. A mistake between two of them is still shown as a mistake."""
     sizes: Counter[str] = Counter()
     for row in rows:
         sizes.update({row["predicted"]: 0})
         sizes[row["label"]] += row["pages"]
     named = sorted(name for name, _ in sizes.most_common(_MAX_MATRIX_TOPICS))
-    places = {name: place for place, name in enumerate(named)}
-    names = named + [_OTHERS] * (len(sizes) > len(named))
-    pages = [[0] * len(names) for _ in names]
+    places, rest, others = {name: place for place, name in enumerate(named)}, len(named), len(sizes) - len(named)
+    pages: Counter[tuple[int, int]] = Counter()
     for row in rows:
-        pages[places.get(row["label"], -1)][places.get(row["predicted"], -1)] += row["pages"]
-    asked = [place for place, line in enumerate(pages) if sum(line)]
-    return Confusion([names[place] for place in asked], names, [pages[place] for place in asked])
+        label, answer = str(row["label"]), str(row["predicted"])
+        pages[places.get(label, rest), places.get(answer, rest + (label != answer))] += row["pages"]
+    labels, predicted = [*named, "all others"], named + ["others, right", "others, wrong"] * bool(others)
+    asked = sorted({line for line, _ in pages})
+    cells = [[Cell(pages[line, column], line == column) for column in range(len(predicted))] for line in asked]
+    return Confusion([labels[line] for line in asked], predicted, cells, others)
 
 
 def metric_queries(queries: Queries) -> dict[str, str]:
@@ -43,7 +54,7 @@ def metric_queries(queries: Queries) -> dict[str, str]:
         columns.setdefault(row["task"], {}).setdefault(row["metric"], []).append(row["value"])
 
     def column(metric: str, values: list[float]) -> str:
-        is_count = (max(values) > 1 or metric.startswith("labelled")) and all(value.is_integer() for value in values)
+        is_count = (max(values) > 1 or metric.startswith(_COUNTS)) and all(value.is_integer() for value in values)
         return f",\n    max(value) FILTER (metric = {literal(metric)}){'::BIGINT' * is_count} AS {identifier(metric)}"
 
     return {
@@ -54,12 +65,32 @@ def metric_queries(queries: Queries) -> dict[str, str]:
     }
 
 
+class Bar(NamedTuple):
+    code: str | int
+    words: str
+    number: int
+
+
+def bars(queries: Queries) -> dict[str, list[Bar]]:
+    """The crawl's pages by hop and by verdict, and the addresses that gave no page by cause."""
+    hops, verdicts, causes = ([tuple(row.values()) for row in queries.rows(n)] for n in ("hops", "verdicts", "causes"))
+    return {
+        "hops": [Bar(hop, f"hop {hop}" if hop else "hop 0, the seeds", pages) for hop, pages in hops],
+        "verdicts": [Bar(code, DROP_NAMES.get(code) or code, pages) for code, pages in verdicts],
+        "causes": [Bar(code, OUTCOME_NAMES.get(code) or code, addresses) for code, addresses in causes],
+    }
+
+
+def largest(clusters: list[Row]) -> list[Bar]:
+    return [Bar(cluster["name"], cluster["name"], cluster["size"]) for cluster in clusters[:_MAX_CLUSTER_BARS]]
+
+
 def charts(queries: Queries) -> dict[str, Any]:
     """What static/charts.js draws."""
-    bars = {name: [list(row.values()) for row in queries.rows(name)] for name in ("hops", "causes", "verdicts")}
     sizes = queries.rows("cluster_sizes")
-    return bars | {
+    return {
         "clusters": queries.rows("map_clusters"),
         "pages": [list(row.values()) for row in queries.rows("map_pages")],
         "sizes": [row | {"started_at": f"{row['started_at']:%b %-d}"} for row in sizes],
+        "rounds": queries.rows("yield") if queries.has_view("crawl_rounds") else [],
     }

@@ -12,18 +12,22 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from ..store.project import ProjectFolder
-from ..store.wording import counted
+from ..store.wording import counted, percent
 from . import charts as figures
+from .assessments import assessments
 from .attention import concerns
 from .differences import difference
 from .listing import Listing, listing
+from .model_terms import FIGURES, MODELS
 from .named_queries import Queries, Row
+from .wording import stage_name
 
 _HERE = Path(__file__).parent
 # Base64 adds a third, and the rest of the file takes under 1 MB: that makes less than 10 MB at any size.
 _PAGES_BYTES = 5_000_000
 _OTHER_TABLES_BYTES = 1_200_000
 _OTHER_TABLE_BYTES = 300_000
+_SCRIPTS = ("vendor/chart.umd.min", "state", "row_search", "tables", "charts")
 
 
 def render_report(
@@ -34,8 +38,11 @@ def render_report(
 ) -> str:
     """`later_notes` were made after publishing. With `review`, the page also has the controls that write labels."""
     queries = Queries(connection, _HERE / "report.sql")
-    notes, runs, charts = [*queries.rows("notes"), *later_notes], queries.rows("runs"), figures.charts(queries)
-    queries.sql |= figures.metric_queries(queries) | {"moves": queries.sql["moves"].format_map(queries.sql)}
+    for name, sql in queries.sql.items():  # A query may use those above it.
+        queries.sql[name] = sql if name == "candidates" else sql.format_map(queries.sql)
+    queries.sql |= figures.metric_queries(queries)
+    notes, runs, totals = [*queries.rows("notes"), *later_notes], queries.rows("runs"), queries.rows("totals")[0]
+    bars, assessed = figures.bars(queries), assessments(queries, totals)
     spare_bytes = _OTHER_TABLES_BYTES
 
     def listed(name: str, shown: int = 10) -> Listing:
@@ -47,7 +54,7 @@ def render_report(
         return found
 
     parts = ["report", "review"] if review else ["report"]
-    scripts = [_static(f"{name}.js") for name in ("vendor/chart.umd.min", "tables", "charts", *parts)]
+    scripts = [_static(f"{name}.js") for name in (*_SCRIPTS, *parts)]
     return (
         templates()
         .get_template("report.html")
@@ -58,8 +65,11 @@ def render_report(
             figures=figures,
             notes=notes,
             runs=runs,
-            charts=charts,
-            concerns=concerns(queries, notes, runs, charts["causes"]),
+            totals=totals,
+            bars=bars,
+            charts=figures.charts(queries),
+            assessments=assessed,
+            concerns=concerns(queries, notes, runs, bars),
             review=review,
             styles=[_static(f"{name}.css") for name in parts],
             scripts=scripts,
@@ -77,9 +87,10 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": counted, "figure": "{:,}".format, "cells": lambda row: list(row.values())}
+    environment.filters |= {"counted": counted, "percent": percent, "figure": "{:,}".format}
+    environment.filters |= {"cells": lambda row: list(row.values())}
     environment.tests |= {"web_address": lambda text: str(text).startswith(("http://", "https://"))}
-    environment.globals |= {"difference": difference}
+    environment.globals |= {"difference": difference, "stage_name": stage_name, "FIGURES": FIGURES, "MODELS": MODELS}
     return environment
 
 

@@ -3,25 +3,26 @@
 import base64
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .differences import from_the_first_difference
 from .exports.text_rows import NUMBERS
 from .named_queries import Queries
+from .wording import DROP_NAMES, DROP_REASONS, OUTCOMES
 
 _MAX_TEXT_CHARACTERS = 240
 _MAX_CHARACTERS = {"url": 2048, "code": 2048, "prose": 720}
 _BATCH_ROWS = 64
-_SHARES = ("score", "vandalism_score", "relevance", "precision", "recall", "cohesion", "gain")
-_TAGS = ("change", "state", "outcome", "verdict", "event", "decision", "status")
+_SHARES = ("score", "vandalism_score", "relevance", "precision", "recall", "cohesion", "gain", "share_on_topic")
+_TAGS = ("change", "state", "verdict", "event", "decision", "status")
 _DECIMALS = {"share": 2, "figure": 3}
 _KINDS = {
     **dict.fromkeys(_SHARES, "share"),
     **dict.fromkeys(_TAGS, "tag"),
     **dict.fromkeys(("url", "final_url", "linked_from"), "url"),
-    **dict.fromkeys(("reason", "reasons", "terms", "detail", "message"), "prose"),
+    **dict.fromkeys(("reason", "reasons", "terms", "detail", "message", "cause", "unseen_by_readers"), "prose"),
     **dict.fromkeys(("run_id", "cluster_id", "http_status"), "id"),
     "host": "host",
     "name": "name",
@@ -29,12 +30,39 @@ _KINDS = {
     "inserted_text": "inserted",
     "removed_text": "removed",
 }
+_WORDS: dict[str, Mapping[str, str]] = {
+    "change": {"out_of_reach": "out of reach"},
+    "cause": DROP_REASONS | OUTCOMES,
+    "verdict": DROP_NAMES,
+    "source": {"crawl": "a crawl", "warc": "an archive", "stored": "stored pages"},
+}
+_HEADINGS = {
+    "url": "address",
+    "final_url": "leads to",
+    "run_id": "run",
+    "cluster_id": "id",
+    "delay_s": "delay in seconds",
+    "other_name": "from or into",
+    "roc_auc": "ROC-AUC",
+    "pr_auc": "PR-AUC",
+    "macro_f1": "macro F1",
+    "f_measure": "F-measure",
+}
 
 
 class Column(NamedTuple):
     position: int
     name: str
     kind: str
+
+    @property
+    def heading(self) -> str:
+        return _HEADINGS.get(self.name, self.name.replace("_", " "))
+
+    @property
+    def words(self) -> Mapping[str, str]:
+        """What is shown in place of each code."""
+        return _WORDS.get(self.name, {})
 
 
 @dataclass(frozen=True)
@@ -50,6 +78,10 @@ class Listing:
     packed_bytes: int
     packed_rows: int
     total_rows: int
+
+    @property
+    def words(self) -> dict[int, Mapping[str, str]]:
+        return {column.position: column.words for column in self.columns if column.words}
 
     @property
     def first_records(self) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Numbers and the crawler's terms, in plain words."""
+"""The codes of the results, in plain words: as a sentence, and as a short name that can follow a count."""
 
 OUTCOMES = {
     "ok": "fetched",
@@ -13,6 +13,7 @@ OUTCOMES = {
     "timeout": "no whole answer came within [crawl] timeout_s",
     "bad_response": "the answer was broken",
     "host_down": "its host had stopped answering",
+    "host_blocked": "its host had refused so many requests that it was left alone",
     "robots_unreachable": "its host's robots.txt could not be read, which forbids crawling",
     "redirect_loop": "it redirects in a loop",
     "not_html": "it is not one of the kinds in [crawl] documents",
@@ -27,6 +28,7 @@ OUTCOMES = {
     "denied_url": "it matches [crawl] deny_urls",
     "not_in_archive": "the archive does not hold it",
     "forgotten": "`forget` erased it, and forgotten.txt keeps it out",
+    "ignored": "a middleware of [crawl.scrapy] dropped the request",
     "passed_over": "the focused crawl passed it over",
     "max_pages": "the crawl had reached its cap, [crawl] max_pages",
     "max_pages_per_host": "its host had reached its cap, [crawl] max_pages_per_host",
@@ -59,3 +61,67 @@ DROP_REASONS = {
     "duplicate": "it repeats another page",
     "off_topic": "it is off-topic",
 }
+
+OUTCOME_NAMES = {
+    "dns_error": "with an unknown host name",
+    "connection_error": "with no connection",
+    "tls_error": "with a certificate or TLS fault",
+    "proxy_error": "stopped at the proxy",
+    "timeout": "timed out",
+    "bad_response": "with a broken answer",
+    "host_down": "on a host that is down",
+    "host_blocked": "on a host that blocks us",
+    "robots_unreachable": "with an unreadable robots.txt",
+    "redirect_loop": "in a redirect loop",
+    "not_html": "of another file type",
+    "scanned_document": "scanned, with no text",
+    "locked_document": "locked by a password",
+    "broken_document": "damaged",
+    "robots_denied": "forbidden by robots.txt",
+    "private_address": "on a private network",
+    "invalid_url": "not http or https",
+    "out_of_scope": "outside [crawl] scope or allow_domains",
+    "denied_domain": "in [crawl] deny_domains",
+    "denied_url": "matching [crawl] deny_urls",
+    "not_in_archive": "not in the archive",
+    "forgotten": "in forgotten.txt",
+    "ignored": "dropped by your middleware",
+    "passed_over": "passed over",
+    "max_pages": "over [crawl] max_pages",
+    "max_pages_per_host": "over [crawl] max_pages_per_host",
+    "max_hours": "over [crawl] max_hours",
+    "max_body_mb": "over [crawl] max_body_mb",
+    "max_delay_s": "over [crawl] max_delay_s",
+    "max_redirects": "over [crawl] max_redirects",
+    "max_nesting": "nested too deeply",
+    "max_parse_time": "too slow to parse",
+    "max_parse_memory": "too large to parse",
+    "parse_error": "impossible to parse",
+    "worker_died": "lost with a process",
+    "max_url_length": "with too long an address",
+    "max_path_depth": "in a likely crawler trap",
+}
+
+DROP_NAMES = {
+    "empty": "with no text",
+    "redirect": "only redirecting",
+    "challenge": "behind a bot check",
+    "cookie_wall": "behind a cookie notice",
+    "login": "behind a login",
+    "script_shell": "empty without scripts",
+    "parked": "on a parked domain",
+    "not_found": 'saying "not found"',
+    "unavailable": "unavailable",
+    "spam": "spam",
+    "hijack": "reached by a hijack",
+    "noindex": "marked noindex",
+    "duplicate": "duplicate",
+    "off_topic": "off-topic",
+}
+
+_STAGE_NAMES = {"features": "pages"}
+
+
+def stage_name(stage: str) -> str:
+    """What a summary calls a stage."""
+    return _STAGE_NAMES.get(stage, stage)

@@ -12,3 +12,8 @@ def listed(names: Iterable[str], limit: int = 3) -> str:
     """The first few names: "a, b, c and 5 more"."""
     names = list(names)
     return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
+
+
+def percent(share: float) -> str:
+    """Rounded, but never to 0% or 100%, which say "none" and "all"."""
+    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"

@@ -1,9 +1,34 @@
 // The report's charts, from the data that report/charts.py puts in the page.
 "use strict";
 
-const chartData = JSON.parse(document.getElementById("chart-data").textContent);
+// The arrow keys step through a chart's points, as the pointer does, and Enter chooses one.
+function stepByKey(chart, event, choose) {
+  const { datasets } = chart.data;
+  const sets = chart.options.interaction.mode === "index" ? [...datasets.keys()] : [0];
+  const [at, last] = [chart.tooltip.getActiveElements()[0]?.index ?? -1, datasets[0].data.length - 1];
+  if (event.key === "Enter" && at >= 0 && choose) {
+    event.stopPropagation();
+    return choose(at);
+  }
+  const next = { ArrowRight: at + 1, ArrowLeft: at - 1, Home: 0, End: last }[event.key];
+  if (next === undefined || event.altKey) return;
+  event.preventDefault();
+  const index = Math.max(0, Math.min(next, last));
+  showPoints(chart, sets.map((datasetIndex) => ({ datasetIndex, index })));
+  const lines = [...chart.tooltip.title, ...chart.tooltip.body.flatMap((part) => part.lines)];
+  chart.canvas.closest(".card").querySelector("[role=status]").textContent = lines.join(". ");
+}
 
-function drawCharts() {
+function showPoints(chart, points) {
+  chart.setActiveElements(points);
+  chart.tooltip.setActiveElements(points, { x: 0, y: 0 });
+  chart.update();
+}
+
+// `onCluster` gets the name of a cluster that is chosen on the map.
+function drawCharts(onCluster) {
+  for (const chart of Object.values(Chart.instances)) chart.destroy();
+  const chartData = JSON.parse(document.getElementById("chart-data").textContent);
   const style = getComputedStyle(document.body);
   const colour = (name) => style.getPropertyValue(`--${name}`).trim();
   const series = colour("series").split(/,\s*/);
@@ -15,39 +40,23 @@ function drawCharts() {
   Object.assign(Chart.defaults, { animation: false, maintainAspectRatio: false, locale: "en" });
   Object.assign(Chart.defaults, { color: colour("soft"), borderColor: colour("line") });
   Chart.defaults.font.family = style.fontFamily;
-  Chart.defaults.plugins.legend.display = false;
+  const legend = { position: "bottom", align: "start", onClick: null, labels: { usePointStyle: true, boxHeight: 7 } };
+  const line = (label, data, at) => ({
+    label,
+    data,
+    borderColor: series[at],
+    backgroundColor: series[at],
+    borderWidth: 2,
+    pointRadius: data.length > 20 ? 0 : 3,
+    clip: false,
+  });
 
-  function draw(name, config) {
+  function draw(name, config, choose) {
     const canvas = document.getElementById(`${name}-chart`);
     if (!canvas) return;
-    Chart.getChart(canvas)?.destroy();
-    new Chart(canvas, config);
-  }
-
-  function bars(name, rows, colourOf) {
-    const numbers = {
-      id: "numbers",
-      afterDatasetsDraw(chart) {
-        Object.assign(chart.ctx, { font: font(12, 500), fillStyle: colour("ink"), textBaseline: "middle" });
-        chart.getDatasetMeta(0).data.forEach((bar, at) => {
-          chart.ctx.fillText(rows[at][1].toLocaleString("en"), bar.x + 6, bar.y);
-        });
-      },
-    };
-    const ticks = { autoSkip: false, callback: (at) => clipped(rows[at][0], 22) };
-    draw(name, {
-      type: "bar",
-      data: {
-        labels: rows.map((row) => row[0]),
-        datasets: [{ data: rows.map((row) => row[1]), backgroundColor: rows.map(colourOf), borderRadius: 3, minBarLength: 2 }],
-      },
-      options: {
-        indexAxis: "y",
-        layout: { padding: { right: 60 } },
-        scales: { x: { display: false, bounds: "data" }, y: { grid: { display: false }, border: { display: false }, ticks } },
-      },
-      plugins: [numbers],
-    });
+    const chart = new Chart(canvas, config);
+    canvas.onkeydown = (event) => stepByKey(chart, event, choose);
+    canvas.onblur = () => chart.canvas && showPoints(chart, []);
   }
 
   function map() {
@@ -96,7 +105,8 @@ function drawCharts() {
     }));
     Chart.Interaction.modes.disc = (chart, event, options) =>
       Chart.Interaction.modes.point(chart, event, options).filter((item) => item.datasetIndex === 0);
-    draw("map", {
+    const choose = (at) => onCluster(clusters[at].name);
+    const config = {
       type: "scatter",
       data: { datasets: [discs, ...dots] },
       options: {
@@ -104,53 +114,57 @@ function drawCharts() {
         scales: { x: axis(left, right), y: axis(bottom, top) },
         interaction: { mode: "disc" },
         plugins: {
+          legend: { display: false },
           tooltip: {
             displayColors: false,
             callbacks: { label: ({ dataIndex: at }) => `${clusters[at].name}: ${clusters[at].size.toLocaleString("en")} pages` },
           },
         },
-        onClick(_, [chosen]) {
-          if (!chosen) return;
-          const listing = listings.get("pages-table");
-          listing.search(`cluster="${clusters[chosen.index].name}"`);
-          listing.card.scrollIntoView();
-        },
+        onClick: (_, [chosen]) => chosen && choose(chosen.index),
       },
       plugins: [names],
-    });
+    };
+    draw("map", config, choose);
   }
 
   function sizes() {
     const nights = new Map(chartData.sizes.map((row) => [row.run_id, row.started_at]));
     const runs = [...nights.keys()];
     const daysRepeat = new Set(nights.values()).size < nights.size;
-    const datasets = chartData.clusters.slice(0, 8).map((cluster, at) => ({
-      label: clipped(cluster.name, 30),
-      data: runs.map((run) => chartData.sizes.find((row) => row.run_id === run && row.cluster_id === cluster.cluster_id)?.size),
-      borderColor: series[at],
-      backgroundColor: series[at],
-      borderWidth: 2,
-      pointRadius: runs.length > 20 ? 0 : 3,
-    }));
+    const sizeOf = new Map(chartData.sizes.map((row) => [`${row.run_id} ${row.cluster_id}`, row.size]));
+    const datasets = chartData.clusters
+      .slice(0, 8)
+      .map((cluster, at) => line(cluster.name, runs.map((run) => sizeOf.get(`${run} ${cluster.cluster_id}`) ?? 0), at));
     draw("sizes", {
       type: "line",
       data: { labels: runs.map((run) => (daysRepeat ? `run ${run}` : nights.get(run))), datasets },
       options: {
         interaction: { mode: "index", intersect: false },
         scales: { x: { grid: { display: false } }, y: { beginAtZero: true, ticks: { precision: 0 }, border: { display: false } } },
-        plugins: { legend: { display: true, position: "bottom", align: "start", labels: { usePointStyle: true, boxHeight: 7 } } },
+        plugins: { legend },
       },
     });
   }
 
-  bars("hops", chartData.hops, () => series[0]);
-  bars("verdicts", chartData.verdicts, ([verdict]) => ({ kept: series[2], spam: series[7] })[verdict] ?? series[10]);
-  bars("causes", chartData.causes, () => series[1]);
-  const largest = chartData.clusters.slice(0, 24);
-  bars("largest", largest.map((cluster) => [cluster.name, cluster.size]), (_, at) => themeColour(largest[at].theme_id));
+  function focusedYield() {
+    const rounds = chartData.rounds;
+    const shares = (name) => rounds.map((round) => ({ x: round.pages_so_far, y: round[name] }));
+    const title = ([{ dataIndex: at }]) => `Round ${rounds[at].round}, after ${rounds[at].pages_so_far.toLocaleString("en")} pages`;
+    draw("yield", {
+      type: "line",
+      data: { datasets: [line("In that round", shares("share"), 0), line("So far", shares("share_so_far"), 1)] },
+      options: {
+        interaction: { mode: "index", intersect: false },
+        scales: {
+          x: { type: "linear", min: 0, grid: { display: false }, ticks: { precision: 0 }, title: { display: true, text: "Pages fetched" } },
+          y: { min: 0, max: 1, ticks: { format: { style: "percent" } }, border: { display: false } },
+        },
+        plugins: { legend, tooltip: { callbacks: { title } } },
+      },
+    });
+  }
+
   map();
   sizes();
+  focusedYield();
 }
-
-drawCharts();
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", drawCharts);

@@ -1,17 +1,45 @@
-// Starts the report. Other scripts use only `replaceReportParts`.
+// Starts the report, and connects its tables and charts to its state. Other scripts use only `replaceReportParts`.
 "use strict";
 
-// `change` may replace any section, table or chart, and #chart-data. Searches and the focus in a search box are kept.
-function replaceReportParts(change) {
-  const searches = [...listings].map(([id, { input }]) => [id, input.value, input === document.activeElement]);
-  for (const chart of Object.values(Chart.instances)) chart.destroy();
-  change();
-  Object.assign(chartData, JSON.parse(document.getElementById("chart-data").textContent));
-  drawCharts();
+const listings = new Map();
+
+function startReport() {
+  const cards = [...document.querySelectorAll(".listing")];
+  const tables = cards.map((card) => (listings.get(card.id)?.card === card ? listings.get(card.id) : new Listing(card)));
   listings.clear();
-  for (const table of document.querySelectorAll(".listing")) listings.set(table.id, new Listing(table));
-  for (const [id, query, hadFocus] of searches) {
-    if (query) listings.get(id)?.search(query);
-    if (hadFocus) listings.get(id)?.input.focus({ preventScroll: true });
-  }
+  for (const table of tables) listings.set(table.card.id, table);
+  drawCharts((cluster) => showRows("pages-table", "cluster", cluster));
+  reportState.onChange();
 }
+
+// Goes to a table, and leaves in it the rows whose `field` is `value`, or all rows.
+function showRows(id, field, value) {
+  const { card } = listings.get(id);
+  reportState.change(id, { query: field ? fieldQuery(field, value) : "", page: 0 }, `#${id}`);
+  card.scrollIntoView();
+  card.focus({ preventScroll: true });
+}
+
+// `change` may replace any section, table or chart, and #chart-data. The state and the focus in a search box are kept.
+function replaceReportParts(change) {
+  const typingIn = [...listings.values()].find(({ input }) => input === document.activeElement)?.card.id;
+  change();
+  startReport();
+  listings.get(typingIn)?.input.focus({ preventScroll: true });
+}
+
+reportState.onChange = () => Promise.all([...listings.values()].map((table) => table.draw()));
+addEventListener("popstate", () => reportState.restore());
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", startReport);
+
+// On the window, so that the review page can take a click first.
+addEventListener("click", (event) => {
+  const link = event.target.closest?.('a[href^="#"]');
+  const id = link?.hash.slice(1);
+  if (!listings.has(id) || event.defaultPrevented || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  showRows(id, link.dataset.field, link.dataset.value);
+});
+
+reportState.save();
+startReport();

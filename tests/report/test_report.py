@@ -1,17 +1,43 @@
+"""report.html in a real browser."""
+
 import re
 import shutil
 
 import duckdb
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from kit import page, write_warc
+from kit import Reply, page, prose, write_warc
+from kit.accessibility import accessibility_faults
 from playwright.sync_api import expect
 
 from crawl_classify.report import document
-from crawl_classify.report.charts import confusion
-from crawl_classify.report.differences import difference
 from crawl_classify.report.querying import reading
+from crawl_classify.store.errors import UserError
+
+PHONE = {"width": 360, "height": 740}
+TITLES = ["Zürich", "“Heroes” — l’album", "Łódź Straße", *(f"Art of the {n}th party" for n in range(80)), "Art"]
+
+
+def edit_results(project, sql):
+    """For what would take long to crawl. Writes the report again."""
+    results = shutil.copyfile(project.results, project.folder / "writable")
+    with duckdb.connect(results) as connection:
+        connection.execute(sql)
+    results.replace(project.results)
+    with reading(project) as connection:
+        project.report.write_text(document.render_report(project, connection))
+
+
+def cut_or_hidden_text(tab):
+    """The text that its own box, or the screen's width, cuts off. Only the confusion matrix may scroll sideways."""
+    return tab.evaluate("""[...document.querySelectorAll("main *, nav a")]
+        .filter((part) => part.checkVisibility() && !part.closest(".unseen, .difference, #confusion .scroll"))
+        .filter((part) => part.getBoundingClientRect().right > innerWidth || !part.matches("input")
+            && getComputedStyle(part).overflowX != "visible" && part.scrollWidth > part.clientWidth + 1)
+        .map((part) => part.outerHTML.slice(0, 100))""")
+
+
+def titles(table):
+    return table.locator("td.page b")
 
 
 @pytest.fixture
@@ -21,14 +47,14 @@ def report(tab, crawled):
 
 
 def test_every_section_shows_what_sql_says(report, crawled):
-    headings = ["Since the last crawl", "The crawl", "Topics", "Clusters", "Spam", "Suspect changes", "Runs"]
-    assert report.locator("h1, h2").all_inner_texts() == headings
+    headings = ["Changes", "The crawl", "Topics", "Clusters", "Spam", "Vandalism", "Runs"]
+    assert report.locator("section > h2").all_inner_texts() == headings
     (new,) = crawled.column("SELECT count(*) FROM page_changes WHERE run_id = 2 AND change = 'new'")
-    expect(report.locator(".tiles .new b")).to_have_text(str(new))
+    expect(report.locator(".tiles [data-value=new] b")).to_have_text(str(new))
     expect(report.locator("#attention")).to_contain_text("1 dead seed")
     assert [row.split() for row in report.locator("#seeds-table tbody tr").all_inner_texts()] == [
-        ["dead", "http://odd.example/dead", "HTTP", "404"],
-        ["moved", "http://odd.example/start", "http://odd.example/"],
+        ["http://odd.example/dead", "dead", "HTTP", "404"],
+        ["http://odd.example/start", "moved", "http://odd.example/"],
     ]
     assert set(report.locator("#typical h3").all_inner_texts()) == set(crawled.column("SELECT topic FROM topics"))
     judged = sum(int(text or 0) for text in report.locator("#confusion td").all_inner_texts())
@@ -44,10 +70,36 @@ def test_every_section_shows_what_sql_says(report, crawled):
     expect(change.locator("del")).to_contain_text("tickets are sold")
     expect(change.locator("ins")).to_contain_text("STUPID")
     expect(report.locator("#changes-table tr", has_text="odd.example/markup")).to_contain_text("… LOL YOU")
+    for row, alarm in (("plain-sponge-cake", "hidden link to"), ("open-guestbook", "now leads to")):
+        expect(report.locator("#changes-table tr", has_text=row)).to_contain_text(alarm)
     drawn = report.evaluate("Object.values(Chart.instances).map(c => [c.canvas.id, c.data.datasets[0].data.length])")
     (clusters,) = crawled.column("SELECT count(*) FROM clusters")
-    assert dict(drawn).items() >= {"hops-chart": 3, "map-chart": clusters, "sizes-chart": 2}.items()
-    assert "causes-chart" in dict(drawn)
+    assert dict(drawn) == {"map-chart": clusters, "sizes-chart": 2}
+
+
+def test_each_models_quality_comes_first_and_every_figure_is_explained(report, crawled):
+    ((right, tested),) = crawled.sql("SELECT sum(pages) FILTER (label = predicted), sum(pages) FROM topic_confusion")
+    sentences = report.locator("#quality li").all_inner_texts()
+    assert f"got {right} of {tested} pages right" in sentences[0]
+    for task, sentence in zip(("topics", "spam", "clusters", "vandalism"), sentences, strict=True):
+        expect(report.locator(f"#{task} > h2 + *")).to_have_text(sentence)
+        table = report.locator(f"#{task}_metrics-table")
+        names = {*table.locator("th, td:first-child").all_inner_texts()} - {"model", "status"}
+        assert names == {name.rstrip(":") for name in table.locator("dt").all_inner_texts()}
+
+
+def test_each_count_leads_to_its_own_rows(report):
+    links = report.locator(".tiles a, .bars a, #typical a.count, #attention a[data-field]")
+    assert links.count() > 15
+    for link in links.all():
+        number = re.search(
+            r"(?:^|\s)(\d+)(?:\s|$)", (link.locator("b") if link.locator("b").count() else link).inner_text()
+        )
+        link.press("Enter")
+        table = report.locator(link.get_attribute("href"))
+        expect(table.locator(".range")).to_have_text(re.compile(f" of {number[1]}$"))
+        expect(table).to_be_focused()
+        expect(table.locator("h3")).to_be_in_viewport()
 
 
 def test_each_table_shows_the_sql_that_fills_it(report, crawled):
@@ -60,56 +112,109 @@ def test_each_table_shows_the_sql_that_fills_it(report, crawled):
 
 def test_rows_made_by_the_script_equal_those_in_the_html(report):
     same = """async () => {
-        const look = (listing) => [...listing.body.querySelectorAll("[data-text]")]
-            .map((cell) => [cell.textContent, cell.href, cell.dataset.explain].join());
+        const look = (listing) => [...listing.body.querySelectorAll("[data-text], [data-link]")]
+            .map((cell) => [cell.textContent, cell.href, JSON.stringify(cell.dataset)].join());
         const before = [...listings.values()].flatMap(look);
-        for (const listing of listings.values()) await listing.show(0);
+        for (const listing of listings.values()) {
+            await listing.search("no such row");
+            await listing.search("");
+        }
         return [before, [...listings.values()].flatMap(look)];
     }"""
     before, after = report.evaluate(same)
     assert before == after
 
 
-def test_tables_search_sort_and_turn(report, crawled):
-    table = report.locator("#pages-table")
-    table.get_by_role("button", name="Later rows").click()
-    expect(table.locator(".range")).to_contain_text("16–30")
+def test_tables_search_sort_and_turn_by_keyboard_and_keep_their_state(report, crawled):
+    table, keys = report.locator("#pages-table"), report.keyboard
+    table.get_by_role("searchbox").focus()
+    for key in ("Tab", "Tab", "Enter"):
+        keys.press(key)
+    expect(table.locator(".range")).to_contain_text("11–20")
     table.get_by_role("searchbox").fill("ODD.example hop")
-    expect(table.locator("td.page a:first-child")).to_have_text(["One hop", "Two hops"])
-    table.get_by_role("button", name="hop", exact=True).click()
-    expect(table.locator("td.page a:first-child")).to_have_text(["Two hops", "One hop"])
+    expect(titles(table)).to_have_text(["One hop", "Two hops"])
+    table.get_by_role("button", name="hop", exact=True).press("Enter")
+    expect(titles(table)).to_have_text(["Two hops", "One hop"])
+
+    def is_as_left():
+        expect(table.get_by_role("searchbox")).to_have_value("ODD.example hop")
+        expect(titles(table)).to_have_text(["Two hops", "One hop"])
+
+    report.get_by_role("navigation").get_by_role("link", name="Topics").press("Enter")
+    report.locator("#verdicts-bars a").first.press("Enter")
+    expect(table.get_by_role("searchbox")).to_have_value("verdict=kept")
+    report.go_back()
+    is_as_left()
+    report.goto(crawled.seeds.parent.as_uri())
+    report.go_back()
+    is_as_left()
+    report.reload()
+    is_as_left()
     table.get_by_role("searchbox").fill("odd.example hop=2")
-    expect(table.locator("td.page a:first-child")).to_have_text(["Two hops"])
+    expect(titles(table)).to_have_text(["Two hops"])
 
 
-def test_choosing_a_cluster_on_the_map_lists_its_pages(report, crawled):
+def test_page_buttons_stay_in_place_and_keep_the_focus(report):
+    table = report.locator("#changes-table")
+    later = table.get_by_role("button", name="Later rows")
+    later.focus()
+    place, total = later.bounding_box(), int(table.get_attribute("data-total"))
+    for first in range(6, total + 1, 5):
+        report.keyboard.press("Enter")
+        expect(table.locator(".range")).to_contain_text(f"{first}–")
+        assert later.bounding_box() == place
+    expect(later).to_be_focused()
+    expect(later).to_be_disabled()
+
+
+def test_a_cluster_is_chosen_on_the_map_by_keyboard_or_from_its_row(report, crawled):
+    clusters, table = crawled.sql("SELECT name, size FROM clusters ORDER BY size DESC, cluster_id"), "#pages-table"
+
+    def lists(name, size):
+        expect(report.locator(f"{table} input")).to_have_value(f'cluster="{name}"')
+        expect(report.locator(f"{table} .range")).to_have_text(re.compile(f" of {size}$"))
+
     x, y = report.evaluate("(({x, y}) => [x, y])(Chart.getChart('map-chart').getDatasetMeta(0).data[0])")
     report.locator("#map-chart").click(position={"x": x, "y": y})
-    (size,) = crawled.column("SELECT max(size) FROM clusters")
-    expect(report.locator("#pages-table .range")).to_contain_text(f"of {size}")
+    lists(*clusters[0])
+    report.mouse.move(0, 0)
+    for key in ("Home", "ArrowRight"):
+        report.locator("#map-chart").press(key)
+    expect(report.locator("#map").get_by_role("status")).to_contain_text(clusters[1][0])
+    report.keyboard.press("Enter")
+    lists(*clusters[1])
+    report.locator("#clusters-table").get_by_role("link", name=clusters[2][0]).press("Enter")
+    lists(*clusters[2])
 
 
 def test_markup_stays_text_and_nothing_loads(report, crawled, markup):
     expect(report.locator(".change h3", has_text="bold")).to_have_text(markup)
     report.locator("#pages-table").get_by_role("searchbox").fill("odd.example/markup")
-    expect(report.locator("#pages-table td.page a:first-child")).to_have_text([markup])
+    expect(titles(report.locator("#pages-table"))).to_have_text([markup])
     assert report.evaluate("[window.hacked, document.images.length]") == [None, 0]
     assert report.requested == [crawled.report.as_uri()]
 
 
-def test_a_phone_in_the_dark(report):
+def test_it_is_accessible_on_a_desk_and_on_a_phone_in_the_dark(report):
+    assert accessibility_faults(report) == cut_or_hidden_text(report) == []
     light = report.evaluate("Chart.defaults.color")
-    report.set_viewport_size({"width": 360, "height": 740})
+    report.set_viewport_size(PHONE)
     report.emulate_media(color_scheme="dark")
     expect(report.locator("body")).to_have_css("background-color", "rgb(15, 18, 24)")
     expect(report.locator("#map-chart")).to_have_attribute("style", re.compile(r"width: 30\dpx"))
     assert report.evaluate("document.documentElement.scrollWidth") == 360
     assert report.evaluate("Chart.defaults.color") != light
+    assert accessibility_faults(report) == cut_or_hidden_text(report) == []
+    report.set_viewport_size({"width": 700, "height": 740})
+    first_cell = report.locator("#changes-table td").first
+    left = first_cell.bounding_box()["x"]
+    assert report.locator("#changes-table .scroll").evaluate("frame => (frame.scrollLeft = 300, frame.scrollLeft)")
+    assert first_cell.bounding_box()["x"] == left
 
 
 def test_skipped_stages_say_what_turns_them_on(project, tmp_path, tab):
     project.run(warc=write_warc(tmp_path / "one.warc", {"http://a.example/": page("The only page")}))
-    assert ">The only page</a>" in project.report.read_text()
+    assert ">The only page</b>" in project.report.read_text()
     tab.goto(project.report.as_uri())
     skipped = project.mapping("SELECT stage, text FROM run_notes WHERE kind = 'skipped'")
     assert {"topics", "clusters"} <= skipped.keys()
@@ -117,38 +222,98 @@ def test_skipped_stages_say_what_turns_them_on(project, tmp_path, tab):
         expect(tab.locator(f"#{stage}")).to_contain_text(reason.replace("`", ""))
 
 
-def test_rows_that_do_not_fit_are_left_out_and_counted(copy, monkeypatch):
-    results = shutil.copyfile(copy.results, copy.folder / "writable")
-    with duckdb.connect(results) as connection:
-        connection.execute(
-            "INSERT INTO internal.fetches (url, outcome, alias) "
-            "SELECT 'http://a.example/' || sha256(range::VARCHAR), 'timeout', false FROM range(20000)"
-        )
-    results.replace(copy.results)
-    with reading(copy) as connection:
-        html = document.render_report(copy, connection)
-    assert re.search(r"holds the first [\d,]+ rows", html)
-    assert len(html) - len(copy.report.read_text()) < 1.6 * document._OTHER_TABLE_BYTES
+def test_failed_and_trial_runs_and_a_focused_crawl_that_is_slowed(project, web, only_stages, tab):
+    def opened(selector):
+        tab.goto(project.report.as_uri())
+        return tab.locator(selector)
 
-
-@given(*[st.lists(st.sampled_from(["a", "b", "c", "dd", "é"]), max_size=25)] * 2)
-def test_a_difference_holds_both_texts(old, new):
-    old, new = ["old", *old, "old"], ["new", *new, "new"]  # Equal ends would be left out.
-    pieces = difference(" ".join(old), " ".join(new), context_words=25)
-    for words, absent in ((old, "inserted"), (new, "removed")):
-        assert "".join(text for kind, text in pieces if kind != absent).split() == words
-
-
-def test_a_change_late_in_a_long_text_is_shown():
-    lead = "word " * 5000
-    assert difference(lead + "good end", lead + "bad end", context_words=1) == [
-        ("kept", "… word "),
-        ("removed", "good "),
-        ("inserted", "bad "),
-        ("kept", "end "),
+    only_stages("report")
+    project.set(crawl={"strategy": "focused", "max_pages": 24, "hops": 9})
+    for n in range(40):
+        links = (f"/{2 * n + 1}", f"/{2 * n + 2}") * (n < 19)
+        web[f"http://a.example/{n}"] = page(f"Page {n}", *links, text=prose(n, subject="one"))
+    answers = iter([Reply("slow down", 429, {"Retry-After": "0"})])
+    web["http://slow.example/"] = lambda _: next(answers, Reply(page("Slow")))
+    web["http://closed.example/"] = Reply("no", 403)
+    project.run("http://a.example/0", "http://slow.example/", "http://closed.example/")
+    assert [row.split()[:2] for row in opened("#host_limits-table tbody tr").all_inner_texts()] == [
+        ["closed.example", "blocked"],
+        ["slow.example", "throttled"],
     ]
+    ((pages, on_topic),) = project.sql("SELECT sum(pages), sum(on_topic) FROM crawl_rounds WHERE round > 0")
+    expect(tab.locator("#yield")).to_contain_text(f"Of the {pages} pages that it chose, {on_topic / pages:.0%}")
+    tab.locator("#yield-chart").press("End")
+    expect(tab.locator("#yield").get_by_role("status")).to_contain_text(f"after {pages} pages")
+
+    with pytest.raises(UserError):
+        project.run(seeds="http://dead.example/missing")
+    web["http://a.example/0"] = page("Page 0", "/1", "/2", text=prose("another", subject="one"))
+    project.run()
+    expect(opened("#attention")).to_contain_text("1 run before this one failed")
+    expect(tab.locator("#attention")).to_contain_text("1 host blocked the crawler")
+    night = tab.locator(".tiles").inner_text()
+    assert "1\nchanged" in night
+    project.run(hops=0)
+    expect(opened("h1")).to_have_text("A trial run")
+    project.run(end_trial=True, no_crawl=True)
+    assert opened(".tiles").inner_text() == night
 
 
-def test_a_confusion_matrix_of_many_topics_keeps_its_total():
-    matrix = confusion([{"label": f"t{n}", "predicted": f"t{n // 2}", "pages": n + 1} for n in range(60)])
-    assert (len(matrix.predicted), sum(map(sum, matrix.pages))) == (25, 1830)
+def test_a_hundred_topics_a_long_history_and_awkward_titles(project, only_stages, tmp_path, tab):
+    only_stages("topics", "report")
+    pages, labels = {}, ["url,label"]
+    for n in range(300):  # The topics of a pair share their words, so that there are mistakes.
+        url, topic = f"http://h{n % 3}.example/{n}", n // 3
+        pages[url] = page(f"Page {n}", text=prose(n, subject=f"pair {topic // 2}"))
+        labels.append(f'{url},"Topic {topic}{" with a long name" * 5 * (topic == 0)}"')
+    pages |= {f"http://z.example/{n:02}{'x' * 300 * (n == 0)}": page(title) for n, title in enumerate(TITLES)}
+    project.write(project.topic_labels, "\n".join(labels))
+    project.run(warc=write_warc(tmp_path / "many.warc", pages))
+    edit_results(
+        project,
+        """
+        UPDATE internal.runs SET run_id = 400;
+        UPDATE internal.model_metrics SET run_id = 400;
+        INSERT INTO internal.runs
+        SELECT runs.* REPLACE (range AS run_id, started_at - to_days(400 - range::INT) AS started_at)
+        FROM internal.runs, range(1, 400);
+        UPDATE internal.page_topics SET topic = NULL, off_topic = true WHERE url NOT LIKE 'http://h0%';
+        DELETE FROM internal.topic_suggestions;
+        INSERT INTO internal.topic_suggestions
+        SELECT n // 4, 'proposal ' || n // 4, 'http://h1.example/' || (3 * n + 1), n % 4 + 1, 4 FROM range(80) AS t(n);
+        UPDATE internal.tracked SET source_body_id = body_id WHERE url = 'http://z.example/01';
+        INSERT INTO internal.fetches (url, outcome, alias)
+        SELECT 'http://a.example/' || sha256(n::VARCHAR), if(n, 'timeout', 'denied_url'), false FROM range(20000) t(n);
+        """,
+    )
+    assert project.report.stat().st_size < 1_000_000  # The 20,000 addresses alone would take more.
+    tab.set_viewport_size(PHONE)
+    tab.goto(project.report.as_uri())
+    assert cut_or_hidden_text(tab) == accessibility_faults(tab, "#confusion") == []
+    expect(tab.locator("#attention")).to_contain_text("74% of the pages are off-topic")
+    expect(tab.locator("#topics-table .range")).to_have_text("1–12 of 100")
+    expect(tab.locator("#runs-table .range")).to_have_text("1–7 of 400")
+    expect(tab.locator("#topics h3", has_text="proposal")).to_have_count(20)
+    expect(titles(tab.locator("#rendered-table"))).to_have_text([TITLES[1]])
+    shown = [sum(int(n or 0) for n in tab.locator(f".matrix .{kind}").all_inner_texts()) for kind in ("wrong", "right")]
+    assert shown == project.column(
+        "SELECT sum(pages) FROM topic_confusion GROUP BY label = predicted ORDER BY label = predicted"
+    )
+
+    expect(tab.locator("#unfetched-table")).to_contain_text("holds the first")
+    tab.locator("#causes-bars a", has_text="deny_urls").click()
+    expect(tab.locator("#unfetched-table td.prose")).to_have_text(["it matches [crawl] deny_urls"])
+    table = tab.locator("#pages-table")
+    for query, first in {
+        "zurich": "Zürich",
+        "lodz STRASSE": "Łódź Straße",
+        "“heroes - l'album”": TITLES[1],
+        '"Heroes" l’album': TITLES[1],
+        "art": "Art",
+        "„the 7th“": "Art of the 7th party",
+        "http://h1.example/1": "Page 1",
+        "title=Art": "Art",
+    }.items():
+        table.get_by_role("searchbox").fill(query)
+        expect(titles(table).first).to_have_text(first)
+    expect(titles(table)).to_have_count(1)

@@ -1,0 +1,160 @@
+"""Each model's quality in plain words, from what was measured on held-out labels."""
+
+from collections import Counter
+from math import comb, sqrt
+from typing import NamedTuple
+
+from ..store.wording import counted, percent
+from .named_queries import Queries, Row
+
+_GOOD, _FAIR = 0.8, 0.6
+_LEAST_FOR_GOOD = 0.7
+_MIN_PAIRS = 10
+_REVIEW = "`crawl-classify review`"
+
+Figures = dict[str, float]
+
+
+class Assessment(NamedTuple):
+    level: str
+    """good, warn or bad; info if nothing could be measured, or too little."""
+    text: str
+
+
+def assessments(queries: Queries, totals: Row) -> dict[str, Assessment]:
+    in_use: dict[tuple[str, str], Figures] = {}
+    compares_edits = False
+    for row in queries.rows("metrics"):
+        compares_edits |= row["model"].startswith("edits-") and row["model"] != "edits-shipped"
+        if row["chosen"]:
+            in_use.setdefault((row["task"], row["model"]), {})[row["metric"]] = row["value"]
+
+    def chosen(task: str, prefix: str = "") -> tuple[str, Figures]:
+        found = ((model, figures) for (of, model), figures in in_use.items() if of == task and model.startswith(prefix))
+        return next(found, ("", {}))
+
+    return {
+        "topics": assess_topics(queries.rows("confusion"), **queries.rows("topic_counts")[0]),
+        "spam": assess_spam(*chosen("spam")),
+        "clusters": assess_clusters(totals, queries.rows("cluster_labels")),
+        "vandalism": assess_vandalism(
+            chosen("vandalism", "pages-")[1], chosen("vandalism", "edits-")[1], compares_edits
+        ),
+    }
+
+
+def assess_topics(confusion: list[Row], topics: int, labels: int) -> Assessment:
+    """`confusion` counts the held-out pages by their label and the model's answer."""
+    by_label: Counter[str] = Counter()
+    for row in confusion:
+        by_label[row["label"]] += row["pages"]
+    if len(by_label) < 2:
+        return Assessment("info", _why_topics_are_unmeasured(topics, labels))
+    tested, right = by_label.total(), sum(row["pages"] for row in confusion if row["label"] == row["predicted"])
+    level, verdict, doubt = _verdict(right, tested)
+    if right <= (guessed := max(by_label.values())):
+        level, verdict, doubt = "bad", "poor", f"; always giving the commonest label would get {guessed:,}"
+    return Assessment(
+        level,
+        f"The topics look {verdict}: with their labels hidden, the model got {right:,} of {counted(tested, 'page')} "
+        f"right ({percent(right / tested)}){doubt}.",
+    )
+
+
+def _why_topics_are_unmeasured(topics: int, labels: int) -> str:
+    if not topics:
+        return f"There are no topics yet: label a few pages, or make a cluster a topic in {_REVIEW}."
+    if not labels:
+        return (
+            "The topics come from your descriptions alone, so there is no accuracy to show: to measure it, label a few "
+            f"pages of each topic in {_REVIEW}."
+        )
+    if topics == 1:
+        return f"With one topic there is no accuracy to show: to measure it, label a few pages off-topic in {_REVIEW}."
+    return f"There are too few labels to measure the topics: label at least two pages of each in {_REVIEW}."
+
+
+def assess_spam(model: str, figures: Figures) -> Assessment:
+    method = "the rules" if model == "heuristic" else "the model"
+    if "recall" not in figures:
+        return Assessment(
+            "info",
+            "Spam is found by fixed rules, which have not been measured on your hosts: that takes hosts labelled spam "
+            f"and nonspam in {_REVIEW}.",
+        )
+    spam, honest = round(figures["labelled_spam"]), round(figures["labelled_nonspam"])
+    found = round(figures["recall"] * spam)
+    passed = round((2 * figures["balanced_accuracy"] - figures["recall"]) * honest)
+    # The weaker side decides: finding all spam by flagging every host is no success, nor is the reverse.
+    level, verdict, doubt = _verdict(*min((found, spam), (passed, honest), key=lambda pair: pair[0] / pair[1]))
+    return Assessment(
+        level,
+        f"Spam detection looks {verdict}: with their labels hidden, {method} found {found:,} of "
+        f"{counted(spam, 'spam host')} and wrongly flagged {honest - passed:,} of {counted(honest, 'honest host')}"
+        f"{', which are too few to be sure' if doubt else ''}.",
+    )
+
+
+def assess_clusters(totals: Row, labelled: list[Row]) -> Assessment:
+    """`labelled` counts the pages of each cluster by their label. Labels can test clusters, which never see them."""
+    if not totals["clusters"]:
+        return Assessment("info", "There are no clusters: too few pages are alike.")
+    sizes = (
+        f"{percent(totals['clustered'] / totals['pages'])} of the pages are in {counted(totals['clusters'], 'cluster')}"
+    )
+    by_cluster, by_label = Counter[int](), Counter[str]()
+    for row in labelled:
+        by_cluster[row["cluster_id"]] += row["pages"]
+        by_label[row["label"]] += row["pages"]
+    pairs = sum(comb(pages, 2) for pages in by_cluster.values())
+    if pairs < _MIN_PAIRS or len(by_label) < 2:
+        return Assessment("info", f"{sizes}; too few labels test them, so judge them by their names and typical pages.")
+    agreement = sum(comb(row["pages"], 2) for row in labelled) / pairs
+    chance = sum(comb(pages, 2) for pages in by_label.values()) / comb(by_label.total(), 2)
+    gain = (agreement - chance) / (1 - chance)
+    # Clusters may rightly follow something other than the topics, so disagreement is no fault.
+    level, verdict = ("good", "follow") if gain >= _FAIR else ("info", "partly follow" if gain >= 0.2 else "cut across")
+    return Assessment(
+        level,
+        f"{sizes}, which {verdict} your topics: two labelled pages of one cluster share their topic "
+        f"{percent(agreement)} of the time, against {percent(chance)} by chance.",
+    )
+
+
+def assess_vandalism(pages: Figures, edits: Figures, is_own_measure: bool) -> Assessment:
+    """`is_own_measure`: the figures for edits come from this project's edits, and did not ship with the model."""
+    if edits:
+        where = "your own edits" if is_own_measure else "English Wikipedia edits"
+        text = (
+            f"on {where} that it had not seen, the model sent {percent(edits['review_recall'])} of the vandalism to "
+            f"review, and {percent(edits['review_precision'])} of what it sent was vandalism."
+        )
+        if not is_own_measure:
+            return Assessment("info", f"Vandalism detection has not been measured on your wiki; {text}")
+        level, verdict = _grade(min(edits["review_recall"], edits["roc_auc"]))
+        return Assessment(level, f"Vandalism detection looks {verdict}: {text}")
+    if pages:
+        return Assessment(
+            "info",
+            "Vandalism detection has not been measured on your pages; on English Wikipedia edits, its model scored "
+            f"vandalism above an honest edit {percent(pages['roc_auc'])} of the time.",
+        )
+    return Assessment("info", "Vandalism detection had nothing to judge in this run: it looks at pages that changed.")
+
+
+def _verdict(right: int, tested: int) -> tuple[str, str, str]:
+    """A level, its word, and the doubt if so few were tested that the level may be wrong."""
+    level, verdict = _grade(right / tested)
+    if level == "good" and (least := _least_share(right, tested)) < _LEAST_FOR_GOOD:
+        return "info", "good so far", f", but with so few the true share may be as low as {percent(least)}"
+    return level, verdict, ""
+
+
+def _grade(share: float) -> tuple[str, str]:
+    return ("good", "good") if share >= _GOOD else ("warn", "fair") if share >= _FAIR else ("bad", "poor")
+
+
+def _least_share(right: int, tested: int) -> float:
+    """The lower end of Wilson's 95% interval."""
+    z = 1.96
+    return (right + z * z / 2 - z * sqrt(right * (tested - right) / tested + z * z / 4)) / (tested + z * z)
