@@ -12,7 +12,7 @@ from scipy import sparse
 
 from ..text.function_words import function_words
 from ..text.stemming import stem_words
-from ..text.tokens import stack_counts
+from ..text.tokens import sorted_vocabulary, stack_counts
 from .fields import SearchFields
 
 Normaliser = Callable[[pa.Table], pa.Table]
@@ -43,11 +43,11 @@ class Postings:
         parts = sorted((part._without_unused() for part in parts), key=lambda part: part.matrix.nnz)
         if len(parts) == 1:
             return parts[0]
-        keys = pc.unique(pa.chunked_array([part.keys for part in parts], pa.large_string())).sort()
+        keys, rows = sorted_vocabulary(pa.concat_arrays([part.keys for part in parts]))
         matrix = sparse.csr_array((len(keys), pages), dtype=np.uint16)
-        for part in parts:
+        for part, own in zip(parts, np.split(rows, np.cumsum([len(part.keys) for part in parts])), strict=False):
             starts = np.zeros(len(keys) + 1, part.matrix.indptr.dtype)
-            starts[pc.index_in(part.keys, keys).to_numpy() + 1] = np.diff(part.matrix.indptr)
+            starts[own + 1] = np.diff(part.matrix.indptr)
             np.cumsum(starts, out=starts)
             matrix += sparse.csr_array((part.matrix.data, part.matrix.indices, starts), matrix.shape)
         return cls(keys, matrix)
@@ -128,9 +128,7 @@ def _postings(fields: SearchFields, pages: np.ndarray, language: str, normalise:
     stems = pa.array(stem_words(tokens.to_pylist(), language), pa.large_string())
     found = _index_words(tokens, stems, normalise)
     space, code = (pa.scalar(text, pa.large_string()) for text in (" ", language))
-    keys = pc.binary_join_element_wise(found["stem"], code, found["word"], space).combine_chunks()
-    ranks = pc.rank(keys, tiebreaker="dense").to_numpy().astype(np.int32) - 1
-    keys = keys.take(np.unique(ranks, return_index=True)[1])
+    keys, ranks = sorted_vocabulary(pc.binary_join_element_wise(found["stem"], code, found["word"], space).combine_chunks())
     ones = np.ones(len(found), np.float32)
     to_keys = sparse.csr_array((ones, (found["number"].to_numpy().astype(np.int32), ranks)), (len(tokens), len(keys)))
 

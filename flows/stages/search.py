@@ -67,7 +67,8 @@ def _update_postings(
     languages = pc.unique(postings.names["language"]).sort().to_pylist()
     db.write("search_postings", postings.table())
     db.write("search_function_words", {"word": function_words})
-    db.write("search_endings", [ending._asdict() for ending in endings_of(languages)])
+    if languages:
+        db.execute(SQL["write_search_endings"], shipped=[ending._asdict() for ending in endings_of(languages)])
     return vectors
 
 

@@ -32,3 +32,16 @@ ORDER BY page;
 
 -- name: last_vectors
 SELECT vector FROM previous.internal.search_pages ORDER BY page;
+
+-- name: write_search_endings
+-- The crawl's own words add the long chains of endings that languages such as Turkish have.
+INSERT INTO internal.search_endings
+SELECT language, ending, replacement, min(min_length) FROM (
+    FROM shipped
+    UNION ALL
+    SELECT language, substr(word, length(stem) + 1) AS ending, '', median(length(word))::INTEGER
+    FROM internal.search_postings WHERE word <> stem AND starts_with(word, stem)
+    GROUP BY language, ending HAVING count(*) >= 2
+        AND (language, ending) NOT IN (SELECT (language, ending) FROM shipped WHERE replacement = '')
+)
+GROUP BY ALL ORDER BY ALL;

@@ -68,7 +68,7 @@ regexp_replace(
     regexp_replace(letters, internal.search_unspaced() || '+', ' <\0> ', 'g'), internal.search_unspaced(), '\0 \0', 'g'
 );
 
--- The different words of a query, without its function words unless it has no other. Each has a weight.
+-- The different words of a query. A function word is minor, unless the query has no other kind.
 CREATE MACRO internal.search_query(phrase) AS TABLE
 SELECT asked, function_words.word IS NOT NULL AND NOT bool_and(function_words.word IS NOT NULL) OVER () AS is_minor
 FROM (
@@ -83,28 +83,21 @@ LEFT JOIN internal.search_function_words AS function_words ON function_words.wor
 WHERE asked <> '';
 
 -- The postings of every form of the query's words. In each language, a word has the stem that it has on that
--- language's pages. If it is on none, it has the stem that its longest ending leaves.
+-- language's pages. If it is on none, it has every stem that one of the language's endings leaves.
 CREATE MACRO internal.search_forms(phrase) AS TABLE
 SELECT asked, is_minor, word, min(idf) OVER (PARTITION BY asked) AS idf, pages, counts, emphasis
-FROM (
-    SELECT asked, is_minor, word, idf, pages, counts, emphasis
-    FROM internal.search_postings JOIN (
-        SELECT asked, is_minor, language, stem, max(certainty) AS certainty
-        FROM (
-            SELECT asked, is_minor, language, stem, 100 AS certainty
-            FROM internal.search_postings JOIN internal.search_query(phrase) ON word = asked
-            UNION ALL
-            SELECT asked, is_minor, language, left(asked, length(asked) - length(ending)) || replacement, length(ending)
-            FROM internal.search_endings JOIN (
-                SELECT asked, is_minor, right(asked, size) AS ending
-                FROM (SELECT asked, is_minor, unnest(range(length(asked))) AS size FROM internal.search_query(phrase))
-            ) USING (ending)
-            WHERE length(asked) >= min_length
-        )
-        GROUP BY asked, is_minor, language, stem
-    ) USING (language, stem)
-    QUALIFY certainty = max(certainty) OVER (PARTITION BY asked, language)
-);
+FROM internal.search_postings JOIN (
+    SELECT DISTINCT asked, is_minor, guessed.language, coalesce(known.stem, guessed.stem) AS stem
+    FROM internal.search_postings AS known RIGHT JOIN (
+        SELECT asked, is_minor, language, left(asked, length(asked) - length(ending)) || replacement AS stem
+        FROM internal.search_endings JOIN (
+            SELECT asked, is_minor, right(asked, size) AS ending
+            FROM (SELECT asked, is_minor, unnest(range(length(asked))) AS size FROM internal.search_query(phrase))
+        ) USING (ending)
+        -- Snowball counts syllables, and a first vowel is one.
+        WHERE length(asked) + contains('aeiou', left(asked, 1))::INTEGER >= min_length
+    ) AS guessed ON known.word = asked AND known.language = guessed.language
+) USING (language, stem);
 
 -- BM25F with k1 = 2, for the 64 rarest words. A function word adds a little, but finds no page by itself.
 CREATE MACRO internal.search_matches(phrase) AS TABLE
