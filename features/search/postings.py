@@ -128,7 +128,9 @@ def _postings(fields: SearchFields, pages: np.ndarray, language: str, normalise:
     stems = pa.array(stem_words(tokens.to_pylist(), language), pa.large_string())
     found = _index_words(tokens, stems, normalise)
     space, code = (pa.scalar(text, pa.large_string()) for text in (" ", language))
-    keys, ranks = sorted_vocabulary(pc.binary_join_element_wise(found["stem"], code, found["word"], space).combine_chunks())
+    keys, ranks = sorted_vocabulary(
+        pc.binary_join_element_wise(found["stem"], code, found["word"], space).combine_chunks()
+    )
     ones = np.ones(len(found), np.float32)
     to_keys = sparse.csr_array((ones, (found["number"].to_numpy().astype(np.int32), ranks)), (len(tokens), len(keys)))
 

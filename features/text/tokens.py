@@ -72,7 +72,7 @@ class Counts:
 
     def stemmed(self) -> "Counts":
         """Words of one derivation share a column, named by their stem."""
-        vocabulary, columns = _sorted_vocabulary(pa.array(stems(self.words.to_pylist()), pa.large_string()))
+        vocabulary, columns = sorted_vocabulary(pa.array(stems(self.words.to_pylist()), pa.large_string()))
         return Counts(self.merged(columns, len(vocabulary)).sorted_indices(), vocabulary)
 
 
@@ -99,7 +99,7 @@ def count_words(texts: Texts) -> Counts:
 
 def stack_counts(parts: list[Counts]) -> Counts:
     """Joins batches, over their words in alphabetical order."""
-    vocabulary, columns = _sorted_vocabulary(pa.concat_arrays([part.words for part in parts]))
+    vocabulary, columns = sorted_vocabulary(pa.concat_arrays([part.words for part in parts]))
     starts = np.cumsum([0] + [len(part.words) for part in parts])
     matrices = []
     for part, start in zip(parts, starts, strict=False):
@@ -151,7 +151,7 @@ def utf8_buffers(texts: Texts) -> tuple[np.ndarray, np.ndarray]:
     return arrays
 
 
-def _sorted_vocabulary(words: pa.Array) -> tuple[pa.Array, np.ndarray]:
+def sorted_vocabulary(words: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """The different words in order, and each given word's place among them."""
     encoded = words.dictionary_encode()
     order = pc.sort_indices(encoded.dictionary).to_numpy()

@@ -1,5 +1,5 @@
 -- The search index, and the macros that read it. docs/search.md has the method.
--- So that every client from DuckDB 1.0 on can run them, the macros have no lambda and no WITH, which 1.4.1 cannot read.
+-- So that every client from DuckDB 1.0 on can run them, the macros have no lambda, no if() and no WITH.
 
 -- `page` counts from 0 in the order of the addresses. `vector` is NULL for a page with no common word.
 CREATE TABLE internal.search_pages (
@@ -87,7 +87,8 @@ WHERE asked <> '';
 CREATE MACRO internal.search_forms(phrase) AS TABLE
 SELECT asked, is_minor, word, min(idf) OVER (PARTITION BY asked) AS idf, pages, counts, emphasis
 FROM internal.search_postings JOIN (
-    SELECT DISTINCT asked, is_minor, guessed.language, coalesce(known.stem, guessed.stem) AS stem
+    -- With few rows here, DuckDB skips the parts of the index that have none of the stems.
+    SELECT asked, is_minor, coalesce(known.stem, guessed.stem) AS stem, list(guessed.language) AS languages
     FROM internal.search_postings AS known RIGHT JOIN (
         SELECT asked, is_minor, language, left(asked, length(asked) - length(ending)) || replacement AS stem
         FROM internal.search_endings JOIN (
@@ -97,16 +98,19 @@ FROM internal.search_postings JOIN (
         -- Snowball counts syllables, and a first vowel is one.
         WHERE length(asked) + contains('aeiou', left(asked, 1))::INTEGER >= min_length
     ) AS guessed ON known.word = asked AND known.language = guessed.language
-) USING (language, stem);
+    GROUP BY 1, 2, 3
+) USING (stem)
+WHERE list_contains(languages, language);
 
--- BM25F with k1 = 2, for the 64 rarest words. A function word adds a little, but finds no page by itself.
+-- BM25F with k1 = 2, for the 64 rarest words. A minor word adds a little, but finds no page by itself.
 CREATE MACRO internal.search_matches(phrase) AS TABLE
-SELECT page, any_value(weight) * sum(idf * if(is_minor, 0.3, 1) * uses / (uses + 2)) AS bm25, max(words) AS words
+SELECT page, sum(worth * uses / (uses + 2)) AS bm25
 FROM (
-    SELECT page, number, any_value(is_minor) AS is_minor, any_value(idf) AS idf, any_value(weight) AS weight,
-        sum(likeness * (uses / length_norm + stress / 8))::DOUBLE AS uses, any_value(words) AS words
+    SELECT page, bool_and(is_minor) AS is_minor, max(worth * weight) AS worth,
+        sum(share * (uses / length_norm + stress / 8)) AS uses
     FROM (
-        SELECT number, is_minor, idf, if(word = asked, 1, 0.8)::FLOAT AS likeness, max(number) OVER () AS words,
+        SELECT number, is_minor, idf * CASE WHEN is_minor THEN 0.2 ELSE 1 END AS worth,
+            CASE WHEN word = asked THEN 1 ELSE 0.8 END::FLOAT AS share,
             unnest(pages) AS page, unnest(counts) AS uses, unnest(emphasis) AS stress
         FROM (
             SELECT *, dense_rank() OVER (ORDER BY is_minor, idf DESC, asked) AS number
@@ -138,21 +142,23 @@ FROM (
 CREATE MACRO internal.search_cosine(one, other) AS
 coalesce(nullif(array_cosine_similarity(one::FLOAT[128], other::FLOAT[128]), 'nan'), 0)::DOUBLE;
 
+-- The subject counts for more in a long query: a short one is often the name of one page.
 CREATE MACRO search(phrase) AS TABLE
 SELECT url, title, round(title_match + relevance / (relevance + 2), 8) AS score
 FROM (
     SELECT
         url,
         title,
-        bm25 * exp(2.5 * (internal.search_cosine(vector, subject) - 1)) AS relevance,
+        bm25 * exp(subject_weight * (internal.search_cosine(vector, subject) - 1)) AS relevance,
         CASE
             WHEN is_spam THEN 0
-            WHEN title_words = letters THEN if(lower(title) = lower(trim(typed)), 3, 2)
+            WHEN title_words = letters THEN 2 + (lower(title) = lower(trim(typed)))::INTEGER
             WHEN short_title_words = letters THEN 1
             ELSE 0
         END AS title_match
     FROM internal.search_pages JOIN internal.search_matches(phrase) USING (page), internal.search_subject(phrase), (
-        SELECT typed, internal.search_unaccented(accented) AS letters
+        SELECT typed, internal.search_unaccented(accented) AS letters,
+            least(pow(len(string_split(accented, ' ')), 2) / 16, 2.5) AS subject_weight
         FROM (SELECT typed, internal.search_letters(typed) AS accented FROM (SELECT phrase::VARCHAR AS typed))
     )
 )
