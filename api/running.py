@@ -10,6 +10,7 @@ from ..flows.results import Erasure, RunSummary
 from ..flows.runner import Runner
 from ..store.errors import UserError
 from ..store.project import ProjectFolder
+from ..store.wording import stage_name
 from .arguments import OnText
 
 
@@ -20,7 +21,7 @@ class _ProgressRunner(Runner):
         self._on_progress, self._stage = on_progress, ""
 
     def stage_started(self, name: str) -> None:
-        self._stage = name
+        self._stage = stage_name(name)
         self.progress("working")
 
     def progress(self, text: str) -> None:

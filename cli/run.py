@@ -104,12 +104,10 @@ def spinner() -> Iterator[Callable[[str], None]]:
 def print_summary(summary: RunSummary) -> None:
     console, total_s = _console(), sum(summary.seconds.values())
     console.print(Text(f"Run {summary.run_id} took {total_s:.1f} s.", "bold"))
-    for stage, kind, text in summary.notes:
-        line = printable(text if kind == "note" else f"{kind}: {text}")
-        console.print(Text.assemble((f"  {stage:<10}", "cyan"), (line, _STYLES[kind])))
+    for heading, kind, text in summary.lines():
+        console.print(Text.assemble((f"  {heading:<10}", "cyan"), (printable(text), _STYLES[kind])))
     if total_s >= _LOG_EVERY_S:
-        timings = ", ".join(f"{stage} {seconds:.1f}" for stage, seconds in summary.seconds.items() if seconds >= 0.5)
-        console.print(Text(f"  {'seconds':<10}{timings}", "dim"))
+        console.print(Text(f"  {'seconds':<10}{summary.timings(least_s=0.5)}", "dim"))
     console.print(Text(f"Results: {summary.results}\nReport:  {summary.report}"))
 
 

@@ -14,6 +14,7 @@ from ..store.model_store import ModelStore
 from ..store.page_store import PageStore
 from ..store.project import ProjectFolder
 from .inputs import Inputs, RunRequest
+from .reminders import Reminders
 from .results import Note
 from .runner import Result, Runner
 from .settings import Settings
@@ -38,6 +39,7 @@ class RunContext:
     """None unless [topics] encoder names one."""
     stage: str = ""
     notes: list[Note] = field(default_factory=list)
+    reminders: Reminders = field(default_factory=Reminders)
     seconds: dict[str, float] = field(default_factory=dict)
     """How long each finished stage took."""
 
@@ -61,9 +63,15 @@ class RunContext:
         """A line of the summary."""
         self.notes.append(Note(self.stage, "note", text))
 
+    def remind(self, text: str, subject: str = "") -> None:
+        """A line that is not shown if the last run had it too. Give a `subject` if its numbers change each night."""
+        self.note(text)
+        self.reminders.subjects[self.notes[-1]] = subject or text
+
     def skip(self, reason: str) -> None:
-        """Says why this stage did nothing, and what would turn it on."""
+        """Says why this stage did nothing, and what would turn it on. It counts as a reminder."""
         self.notes.append(Note(self.stage, "skipped", reason))
+        self.reminders.subjects[self.notes[-1]] = reason
 
     def attention(self, text: str) -> None:
         """A line of the summary that also goes into the alert digest."""

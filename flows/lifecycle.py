@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from ..features.encoder import Encoder
@@ -16,6 +17,7 @@ from .compute import workers_for
 from .context import RunContext
 from .inputs import InputHistory, RunRequest
 from .journal import record_side_run, side_runs
+from .reminders import Reminders
 from .runner import Runner
 from .settings import Settings, alert_urls, load_settings
 from .stage import disk_errors
@@ -70,9 +72,10 @@ def _context(project: ProjectFolder, settings: Settings, request: RunRequest, ru
                 page_store = PageStore(project.page_store)
                 name, n_jobs = settings.topics.encoder, settings.compute.processes or -1
                 encoder = Encoder(name, project.folder, page_store.vectors, n_jobs, runner.progress) if name else None
-                yield RunContext(
+                run = RunContext(
                     project, settings, request, inputs, run_id, started_at, db, page_store, runner, workers, encoder
                 )
+                yield replace(run, reminders=Reminders.load(db))
         except Exception as error:
             times = {"started_at": started_at, "finished_at": datetime.now(UTC)}
             record_side_run(project, {"run_id": run_id, "status": "failed", "message": _message(error), **times})

@@ -51,4 +51,5 @@ def run_stages(run: RunContext) -> RunSummary:
         recorded = extra.extra(run, recorded)
     published = publish.publish(run, recorded)
     alerts.alerts(run, report.report(run, published))
-    return RunSummary(run.run_id, len(pages.corpus), run.notes, run.seconds, published.results, run.project.report)
+    files = published.results, run.project.report
+    return RunSummary(run.run_id, len(pages.corpus), run.notes, run.seconds, *files, run.reminders.repeated)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ..store.wording import counted, listed
+from ..store.wording import counted, listed, stage_name
 
 
 class Note(NamedTuple):
@@ -26,6 +26,20 @@ class RunSummary:
     """The time that each stage took."""
     results: Path
     report: Path
+    repeated: frozenset[Note] = frozenset()
+    """The notes that only repeat a reminder of the last run."""
+
+    def lines(self) -> list[tuple[str, str, str]]:
+        """The summary as it is shown: a heading, the kind and the text of each note that is no repeat."""
+        return [
+            (stage_name(note.stage), note.kind, note.text if note.kind == "note" else f"{note.kind}: {note.text}")
+            for note in self.notes
+            if note not in self.repeated
+        ]
+
+    def timings(self, least_s: float = 0) -> str:
+        """The seconds of each stage that took at least this long, as one line."""
+        return ", ".join(f"{stage_name(stage)} {s:.1f}" for stage, s in self.seconds.items() if s >= least_s)
 
 
 @dataclass(frozen=True)

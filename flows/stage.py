@@ -14,6 +14,7 @@ import duckdb
 from ..store.errors import UserError
 from ..store.memory import release_memory
 from ..store.project import ProjectFolder
+from ..store.wording import stage_name
 from .context import Arguments, RunContext
 from .runner import Result
 
@@ -35,9 +36,10 @@ def stage(
                 with disk_errors(run.project), run.db.transaction() if transaction else nullcontext():
                     result = function(replace(run, stage=name), *inputs, **kwargs)
                 release_memory()
+                repeated = run.reminders.repeated
                 for note in run.notes:
-                    if note.stage == name:
-                        run.runner.log(f"{name}: {note.text}")
+                    if note.stage == name and note not in repeated:
+                        run.runner.log(f"{stage_name(name)}: {note.text}")
                 return result
 
             started_at = time.monotonic()

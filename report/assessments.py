@@ -82,17 +82,28 @@ def assess_spam(model: str, figures: Figures) -> Assessment:
             "Spam is found by fixed rules, which have not been measured on your hosts: that takes hosts labelled spam "
             f"and nonspam in {_REVIEW}.",
         )
-    spam, honest = round(figures["labelled_spam"]), round(figures["labelled_nonspam"])
-    found = round(figures["recall"] * spam)
-    passed = round((2 * figures["balanced_accuracy"] - figures["recall"]) * honest)
     # The weaker side decides: finding all spam by flagging every host is no success, nor is the reverse.
-    level, verdict, doubt = _verdict(*min((found, spam), (passed, honest), key=lambda pair: pair[0] / pair[1]))
+    level, verdict, doubt = _verdict(*min(_right_of_each_kind(figures), key=lambda pair: pair[0] / pair[1]))
     return Assessment(
         level,
-        f"Spam detection looks {verdict}: with their labels hidden, {method} found {found:,} of "
-        f"{counted(spam, 'spam host')} and wrongly flagged {honest - passed:,} of {counted(honest, 'honest host')}"
+        f"Spam detection looks {verdict}: with their labels hidden, {method} {spam_findings(figures)}"
         f"{', which are too few to be sure' if doubt else ''}.",
     )
+
+
+def spam_findings(figures: Figures) -> str:
+    (found, spam), (passed, honest) = _right_of_each_kind(figures)
+    return (
+        f"found {found:,} of {counted(spam, 'spam host')} "
+        f"and wrongly flagged {honest - passed:,} of {counted(honest, 'honest host')}"
+    )
+
+
+def _right_of_each_kind(figures: Figures) -> list[tuple[int, int]]:
+    """For the spam hosts, then the honest ones: how many were judged rightly, and how many there are."""
+    shares = figures["recall"], 2 * figures["balanced_accuracy"] - figures["recall"]
+    counts = round(figures["labelled_spam"]), round(figures["labelled_nonspam"])
+    return [(round(share * count), count) for share, count in zip(shares, counts, strict=True)]
 
 
 def assess_clusters(totals: Row, labelled: list[Row]) -> Assessment:

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from ..store.project import ProjectFolder
-from ..store.wording import counted, percent
+from ..store.wording import counted, percent, stage_name
 from . import charts as figures
 from .assessments import assessments
 from .attention import concerns
@@ -20,7 +20,6 @@ from .differences import difference
 from .listing import Listing, listing
 from .model_terms import FIGURES, MODELS
 from .named_queries import Queries, Row
-from .wording import stage_name
 
 _HERE = Path(__file__).parent
 # Base64 adds a third, and the rest of the file takes under 1 MB: that makes less than 10 MB at any size.

@@ -70,7 +70,7 @@ MODELS = {
     "vandalism": {
         "pages-shipped": "the built-in model for changed pages",
         "edits-shipped": "the built-in model for wiki edits",
-        "edits-own": "learnt from your edits",
+        "edits-own": "a model learnt from your edits",
         "edits-blend": "the built-in model and your own together",
     },
 }

@@ -118,10 +118,3 @@ DROP_NAMES = {
     "duplicate": "duplicate",
     "off_topic": "off-topic",
 }
-
-_STAGE_NAMES = {"features": "pages"}
-
-
-def stage_name(stage: str) -> str:
-    """What a summary calls a stage."""
-    return _STAGE_NAMES.get(stage, stage)

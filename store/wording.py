@@ -1,6 +1,8 @@
-"""Counts and lists in messages."""
+"""Counts, lists and names in messages."""
 
 from collections.abc import Iterable
+
+_STAGE_NAMES = {"features": "pages", "history": "results"}
 
 
 def counted(number: int, noun: str) -> str:
@@ -17,3 +19,8 @@ def listed(names: Iterable[str], limit: int = 3) -> str:
 def percent(share: float) -> str:
     """Rounded, but never to 0% or 100%, which say "none" and "all"."""
     return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
+
+
+def stage_name(stage: str) -> str:
+    """What a summary calls a stage."""
+    return _STAGE_NAMES.get(stage, stage)

@@ -39,8 +39,7 @@ def create_artifacts(project: ProjectFolder, summary: RunSummary) -> None:
 
 
 def _markdown(summary: RunSummary) -> str:
-    lines = [f"{stage:<10}{text if kind == 'note' else f'{kind}: {text}'}" for stage, kind, text in summary.notes]
-    seconds = ", ".join(f"{stage} {took_s:.1f}" for stage, took_s in summary.seconds.items())
+    lines = [f"{heading:<10}{text}" for heading, _, text in [*summary.lines(), ("seconds", "", summary.timings())]]
     # An indented block stays text, whatever a page put into it.
-    block = "\n".join("    " + re.sub(r"[\r\n]", " ", line) for line in [*lines, f"{'seconds':<10}{seconds}"])
+    block = "\n".join("    " + re.sub(r"[\r\n]", " ", line) for line in lines)
     return f"## Run {summary.run_id}: {summary.pages:,} pages\n\n{block}\n"

@@ -53,7 +53,8 @@ def changes(run: RunContext, crawled: CrawlResult) -> ChangesResult:
     run.db.append("changes", [common | _row(change) for change in found])
     if state.before and not run.request.no_crawl:
         counts = Counter(events.values()) + Counter(changed=len(found))
-        parts = [f"{counts[kind]:,} {kind}" for kind in ("new", "changed", "gone", "out_of_reach") if counts[kind]]
+        kinds = filter(counts.get, ("new", "changed", "gone", "out_of_reach"))
+        parts = [f"{counts[kind]:,} {kind.replace('_', ' ')}" for kind in kinds]
         run.note(", ".join(parts) or "none since the last run")
     return ChangesResult(found, tracked)
 

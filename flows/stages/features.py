@@ -1,6 +1,5 @@
 """The stage `features`: main text, duplicates and links, into the corpus and the results."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,6 @@ from ...crawler.history.state import CrawlState
 from ...crawler.history.tracked_table import tracked_table
 from ...crawler.opt_outs import opt_out_of
 from ...features.corpus import Corpus
-from ...features.documents.quality import OK
 from ...features.link_table import LinkTable
 from ...features.page_metadata import metadata_columns
 from ...store.database import Database
@@ -54,9 +52,7 @@ def features(run: RunContext, crawled: CrawlResult, changed: ChangesResult) -> F
     run.db.write("aliases", {"url": list(aliases), "page": list(aliases.values())})
     _write_pages(run.db, corpus, _opt_outs(corpus, state))
     _write_links(run.db, corpus.links)
-    flaws = Counter(entry.quality for entry in entries if entry.quality != OK)
-    parts = [counted(len(corpus.links.source), "link"), counted(int((corpus.duplicate_of >= 0).sum()), "duplicate")]
-    run.note(", ".join([*parts, *(f"{count:,} {quality}" for quality, count in flaws.most_common())]))
+    run.note(f"{len(corpus):,} read, with {counted(len(corpus.links.source), 'link')}")
     unchanged = run.db.mapping(SQL["last_hops"]).keys() - {change.url for change in changed.changes}
     is_fresh = np.array([url not in unchanged for url in corpus.urls], bool)
     versions = np.array([changed.tracked[url].version for url in corpus.urls], np.int32)

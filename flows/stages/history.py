@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from ...report.wording import DROP_NAMES
 from ...store.queries import SQL
+from ...store.wording import counted
 from ..context import RunContext
 from ..inputs import InputHistory
 from ..journal import side_runs
@@ -43,7 +45,16 @@ def history(
     run.db.execute(SQL["drop_absent_copies"], {"cutoff": cutoff, "labelled": labelled})
     inputs = InputHistory(run.project).as_json(run.inputs, with_secrets=False)
     run.db.execute(SQL["remember"], {"name": "inputs", "value": inputs})
+    _summarise_verdicts(run)
     return HistoryResult(row, crawled.has_erased)
+
+
+def _summarise_verdicts(run: RunContext) -> None:
+    """Each page counts once, under its `drop_reason`, as it does in the report."""
+    pages = run.db.mapping(SQL["pages_by_drop_reason"])
+    line = f"{pages.get(None, 0):,} of {counted(sum(pages.values()), 'page')} kept"
+    dropped = ", ".join(f"{count:,} {DROP_NAMES.get(reason, reason)}" for reason, count in pages.items() if reason)
+    run.note(f"{line}; not kept: {dropped}" if dropped else line)
 
 
 def _record_run(run: RunContext, crawled: CrawlResult) -> dict[str, Any]:

@@ -43,6 +43,7 @@ def _write_summary(run: RunContext) -> None:
     if run.request.no_crawl:  # The night's alerts stay in the report, and are not sent again.
         notes += [alert for alert in run.db.rows(SQL["last_alerts"]) if alert not in notes]
     run.db.write("notes", [{"position": position, **note} for position, note in enumerate(notes)])
+    run.reminders.store(run.db, has_crawled=not run.request.no_crawl)
     run.db.execute(SQL["finish_run"], {"now": datetime.now(UTC), "run_id": run.run_id})
 
 

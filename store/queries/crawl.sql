@@ -42,7 +42,7 @@ SELECT given, url, label, place FROM internal.seeds WHERE label <> '';
 SELECT url, final_url FROM internal.fetches WHERE outcome = 'redirect' AND NOT alias;
 
 -- name: outcome_counts
-SELECT outcome, CASE WHEN outcome = 'http_error' THEN ' ' || http_status ELSE '' END AS status, count(*) AS n
+SELECT outcome, if(outcome = 'http_error', http_status, NULL) AS status, count(*) AS n
 FROM internal.fetches WHERE NOT alias GROUP BY ALL ORDER BY n DESC, outcome, status;
 
 -- name: fetches_with_outcome

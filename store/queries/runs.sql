@@ -13,6 +13,9 @@ SELECT run_id FROM internal.runs;
 -- name: finish_run
 UPDATE internal.runs SET finished_at = $now WHERE run_id = $run_id;
 
+-- name: pages_by_drop_reason
+SELECT drop_reason, count(*) AS pages FROM results GROUP BY ALL ORDER BY pages DESC, drop_reason;
+
 -- name: last_alerts
 SELECT stage, kind, text FROM previous.internal.notes WHERE kind = 'attention' ORDER BY position;
 

@@ -86,6 +86,7 @@ def test_each_models_quality_comes_first_and_every_figure_is_explained(report, c
         table = report.locator(f"#{task}_metrics-table")
         names = {*table.locator("th, td:first-child").all_inner_texts()} - {"model", "status"}
         assert names == {name.rstrip(":") for name in table.locator("dt").all_inner_texts()}
+    assert not re.findall(r"off_topic|http_error|robots_denied|denied_url", report.locator("main").inner_text())
 
 
 def test_each_count_leads_to_its_own_rows(report):

@@ -154,7 +154,7 @@ def test_the_demo_trains_a_model_once_and_its_sql_agrees_with_python(project, an
     pages = {url: html for url, html in pages.items() if url.split("/")[2] not in gone}
     summary = analyse(pages, dict(web.spam_labels) | {"seed-swap.example": "nonspam"})
     assert len(fitted) == 2
-    assert "held out among 9 spam" in summary
+    assert "of 9 spam hosts and wrongly flagged" in summary
     assert "top-ten-lanterns.example" in flagged(project)
 
 

@@ -36,7 +36,7 @@ def test_suggestions_lead_to_the_subject_and_heed_the_users_files(project, web, 
     project.write(project.spam_labels, "host,label\nspam.example,spam\n")
     project.write(project.forgotten, "erased.example\n")
     summary = project.run("url,label", *(f"{SITE}/s{number},lava" for number in range(5)))
-    assert "to consider, in seed_suggestions" in summary
+    assert "to consider in `review`" in summary
     assert suggested()[:3] == [f"{SITE}/rich", f"{SITE}/poor", "http://new.example/one"]
     assert set(project.column("SELECT host FROM seed_suggestions")) == {"site.example", "new.example"}
     [(topic, score, reason)] = project.sql("SELECT topic, score, reason FROM seed_suggestions LIMIT 1")

@@ -122,7 +122,7 @@ def test_labels_alone_train_in_the_nightly_run_and_set_no_base_rate(project, van
     rows = local_habit(50)
     score(project, project.write("seen.csv", as_csv(rows)))
     project.write(project.edit_labels, as_csv([{"edit_id": row["edit_id"], "label": row["label"]} for row in rows]))
-    assert "trained on 50 edits; model: blend" in night(project)
+    assert "trained on 50 edits; in use: the built-in model and your own together" in night(project)
     assert trained_detector(project).calibration.base_rate < 0.1
     assert "trained" not in night(project)
     assert project.column("SELECT DISTINCT model FROM model_metrics WHERE chosen AND run_id = 2") == ["edits-blend"]

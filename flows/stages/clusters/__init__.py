@@ -82,11 +82,11 @@ def _summarise(
     line = f"{counted(len(living), 'cluster')}, with {counted(int((ids < 0).sum()), 'page')} unclassified"
     run.note(f"{line}: {listed(largest)}" if largest else line)
     if not largest and run.settings.clusters.model == "bipartite":
-        run.note('No dense links with a topic were found: lower `p`, `q` or `threshold`, or set `model = "auto"`')
+        run.remind('no dense links with a topic were found: lower `p`, `q` or `threshold`, or set `model = "auto"`')
     if past.next_id == 1:
         return  # Every cluster of a first clustering is new, which is no news.
     if reason:
-        run.note(f"Clustered again, as {reason}")
+        run.note(f"clustered again, as {reason}")
     new = [event["cluster_id"] for event in events if event["event"] in ("born", "split")]
     is_news = any(2 * is_only_reparsed[ids == cluster_id].sum() <= (ids == cluster_id).sum() for cluster_id in new)
     announce = run.attention if is_news and not run.trial else run.note  # What a trial finds ends with the trial.

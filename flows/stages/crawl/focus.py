@@ -49,7 +49,7 @@ def record_rounds(run: RunContext, rounds: "Rounds", released: int) -> None:
         * bool(released)
     )
     if total["passed_over"] and not total["rounds"]:
-        run.note(
+        run.remind(
             "the seeds and the pages on topic fill [crawl] max_pages. To find more, raise it, or label some pages "
             "that do not belong `none`"
         )

@@ -39,7 +39,7 @@ def record_rendering(run: RunContext, planner: RenderPlanner, url_results: Mappi
     if failures := [f"{url} ({report.failure})" for url, report in reports.items() if report.failure]:
         run.note(f"{counted(len(failures), 'page')} could not be rendered: {listed(failures)}")
     if not all(report.has_sandbox for report in reports.values()):
-        run.note(
+        run.remind(
             "the browser ran without its sandbox, which needs a user other than root and user namespaces; "
             '[crawl] render = "never" runs no page\'s scripts'
         )
@@ -50,8 +50,8 @@ def _summarise_shells(run: RunContext, planner: RenderPlanner, shells: int) -> N
     need = f"{counted(shells, 'page')} {'needs' if shells == 1 else 'need'} a browser to show any text"
     if planner.no_browser:
         problem = f"{need}, but" if shells else "no page was rendered, since"
-        run.note(f"{problem} {planner.no_browser}: {_GET_CHROMIUM}")
+        run.remind(f"{problem} {planner.no_browser}: {_GET_CHROMIUM}", "no browser")
     elif shells and run.settings.crawl.render == "never":
-        run.note(f'{need}, but [crawl] render is "never"')
+        run.remind(f'{need}, but [crawl] render is "never"', "rendering is off")
     elif shells and not find_spec("playwright"):
-        run.note(f"{need}: {_GET_EXTRA}")
+        run.remind(f"{need}: {_GET_EXTRA}", "no browser extra")

@@ -34,7 +34,7 @@ def read_seeds(run: RunContext, reader: SeedReader) -> list[Seed]:
         remarks.append(f"{counted(len(invalid), 'seed')} with no http or https address: {listed(invalid)}")
     for remark in remarks:
         if all(note.text != remark for note in run.notes):  # The seeds may be read twice.
-            run.note(remark)
+            run.remind(remark)
     return seeds
 
 

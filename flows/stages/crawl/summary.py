@@ -2,11 +2,13 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 from ....crawler.history.state import CrawlState
 from ....crawler.outcomes import FAILURES, UNPROCESSED, Outcome
 from ....crawler.scrapy_settings import WITHOUT_EFFECT
+from ....report.wording import OUTCOME_NAMES
 from ....store.queries import SQL
 from ....store.urls import host_of, origin_of
 from ....store.user_files.forgotten import Forgotten
@@ -37,7 +39,7 @@ def summarise_crawl(run: RunContext, state: CrawlState) -> None:
     if run.request.no_crawl:
         return
     for name in sorted(run.settings.crawl.scrapy.keys() & WITHOUT_EFFECT):
-        run.note(f"{name} in [crawl.scrapy] has no effect: {WITHOUT_EFFECT[name]}")
+        run.remind(f"{name} in [crawl.scrapy] has no effect: {WITHOUT_EFFECT[name]}")
     if renamed := state.tracker.renamed:
         origins = sorted({f"{origin_of(old)} to {origin_of(new)}" for old, new in renamed.items()})
         run.note(f"{counted(len(renamed), 'page')} moved, with labels and history: {listed(origins)}")
@@ -46,7 +48,7 @@ def summarise_crawl(run: RunContext, state: CrawlState) -> None:
         run.note(f"{counted(lists, 'list')} of addresses read: sitemaps, feeds, or a robots.txt that names sitemaps")
     left_out = set(Outcome) - FAILURES - {*_ANSWERED, *_BINDING_CAPS, Outcome.PASSED_OVER}
     for heading, wanted in (("failed", FAILURES), ("left out", left_out)):
-        if parts := [f"{row['n']:,} {row['outcome']}{row['status']}" for row in outcomes if row["outcome"] in wanted]:
+        if parts := [f"{row['n']:,} {_cause(row)}" for row in outcomes if row["outcome"] in wanted]:
             run.note(f"{heading}: {', '.join(parts)}")
     for row in outcomes:
         if (cap := row["outcome"]) in _BINDING_CAPS:
@@ -59,9 +61,13 @@ def summarise_crawl(run: RunContext, state: CrawlState) -> None:
             run.note(f"{counted(len(lost), 'page')} could not be read, even when tried alone: {named}")
     if private := run.db.rows(SQL["fetches_with_outcome"], {"outcome": str(Outcome.PRIVATE_ADDRESS)}):
         named = listed(row["url"] for row in private)
-        run.note(f"private addresses were not requested (see [crawl] private_origins): {named}")
+        run.remind(f"private addresses were not requested (see [crawl] private_origins): {named}")
     if gone := [url for url in run.db.column(SQL["seed_destinations"]) if state.events.get(url) == "gone"]:
         run.attention(f"{counted(len(gone), 'seed')} gone for good: {listed(gone)}")
+
+
+def _cause(row: Mapping[str, Any]) -> str:
+    return OUTCOME_NAMES.get(row["outcome"]) or f"with HTTP {row['status']}"
 
 
 def summarise_losses(run: RunContext, before: Collection[str], lost: Collection[str]) -> None:
@@ -98,19 +104,19 @@ def summarise_what_needs_a_crawl(run: RunContext, forgotten: Forgotten) -> None:
 def summarise_labels(run: RunContext, labels: TopicLabels, remarks: Iterable[str]) -> None:
     """`remarks` say what was left out or assumed when the files were read."""
     for remark in remarks:
-        run.note(remark)
+        run.remind(remark)
     if typos := labels.typos:
         named = listed(f"{row.label} ({row.place}) for {meant}" for row, meant in typos)
-        run.note(f"{counted(len(typos), 'label')} with a likely typo, used as written: {named}")
+        run.remind(f"{counted(len(typos), 'label')} with a likely typo, used as written: {named}")
     if unmatched := labels.unmatched:
         named = listed(f"{row.given} ({row.place})" for row in unmatched)
-        run.note(f"{counted(len(unmatched), 'label')} for an address that was never fetched: {named}")
+        run.remind(f"{counted(len(unmatched), 'label')} for an address that was never fetched: {named}")
     if conflicts := labels.conflicts:
         named = listed(
             f"{rows[0].given} is " + " and ".join(f"{row.label} ({row.place})" for row in rows[:4])
             for rows in conflicts
         )
-        run.note(f"{counted(len(conflicts), 'page')} with conflicting labels, of which the last counts: {named}")
+        run.remind(f"{counted(len(conflicts), 'page')} with conflicting labels, of which the last counts: {named}")
 
 
 def _summarise_notices(run: RunContext, state: CrawlState) -> None:
@@ -128,4 +134,4 @@ def _summarise_notices(run: RunContext, state: CrawlState) -> None:
     for urls in new[:_MAX_NAMED_HOSTS]:
         run.attention(f"{listed(urls)}: {reason}")
     if others := new[_MAX_NAMED_HOSTS:]:
-        run.attention(f"the same on {counted(len(others), 'more host')}; see review_queue")
+        run.attention(f"the same on {counted(len(others), 'more host')}; see `crawl-classify review`")

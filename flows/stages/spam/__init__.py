@@ -13,6 +13,7 @@ from ....features.hosts.page_measures import PageMeasures
 from ....models.spam import rules
 from ....models.spam.metrics import spam_metrics
 from ....models.spam.rules import THRESHOLD, HostScores
+from ....report.assessments import spam_findings
 from ....store.feature_views import define_evolved_features, define_features
 from ....store.user_files.spam_labels import SPAM, UNLABELLED
 from ...context import RunContext
@@ -64,7 +65,7 @@ def spam(run: RunContext, crawled: CrawlResult, pages: FeaturesResult) -> SpamRe
         verdicts = _predict(run, trained, labels, features, verdicts)
     else:
         _check_rules(run, extractor, labels, features)
-        run.note(f"scored by rules: {labels.shortfall}")
+        run.remind(f"scored by rules: {labels.shortfall}")
     define_evolved_features(run.db, *((trained.sql, trained.formulas) if trained else ({}, {})))
     is_spam = record_verdicts(run, corpus, extractor, labels, verdicts, pages.is_only_reparsed)
     spam_urls = frozenset(corpus.urls[page] for page in np.flatnonzero(is_spam))
@@ -110,13 +111,15 @@ def _predict(
         # If the hosts labelled nonspam are all seeds, a model can learn that whatever is far from a seed is spam.
         unexplained = (predicted.by_model & (verdicts.scores < THRESHOLD))[unlabelled]
         if run.settings.spam.model == "auto" and len(unexplained) >= _MANY_HOSTS and unexplained.mean() > 0.5:
-            run.note(
+            run.remind(
                 f"the model is not used: it would flag {unexplained.mean():.0%} of the unlabelled hosts, so the labels "
-                "are unlike the crawl. Label some ordinary hosts nonspam"
+                "are unlike the crawl. Label some ordinary hosts nonspam",
+                "labels unlike the crawl",
             )
         else:
             verdicts, chosen = predicted, trained.model.name
     for name, metrics in trained.metrics.items():
         run.record_metrics("spam", name, metrics, chosen=name == chosen)
-    run.note(f"scored by {chosen}; {trained.summary}")
+    method = "rules" if chosen == "heuristic" else "a model learnt from your labels"
+    run.note(f"scored by {method}; on held-out labels: {spam_findings(trained.metrics[chosen])}")
     return verdicts

@@ -64,14 +64,14 @@ class HostLabels:
 def match_labels(run: RunContext, crawled: CrawlResult, hosts: Hosts) -> HostLabels:
     rows, state = crawled.spam_labels, crawled.state
     if undecided := [row.given for row in rows if row.label == UNLABELLED]:
-        run.note(f"{counted(len(undecided), 'row')} of the spam labels with no label: {listed(undecided)}")
+        run.remind(f"{counted(len(undecided), 'row')} of the spam labels with no label: {listed(undecided)}")
     by_target: dict[str, list[SpamLabel]] = {}
     for row in rows:
         if row.label != UNLABELLED:
             by_target.setdefault((row.is_page and state.page_of(row.target)) or row.target, []).append(row)
     if conflicts := [same for same in by_target.values() if len({row.label for row in same}) > 1]:
         places = (f"{same[-1].given} (lines {' and '.join(str(row.line) for row in same)})" for same in conflicts)
-        run.note(f"spam labels that disagree, of which the last counts: {listed(places)}")
+        run.remind(f"spam labels that disagree, of which the last counts: {listed(places)}")
 
     def target_for(host: str) -> str | None:
         """People leave out, or add, the www."""
@@ -84,7 +84,7 @@ def match_labels(run: RunContext, crawled: CrawlResult, hosts: Hosts) -> HostLab
     pages = {url: same[-1].label == SPAM for url, same in by_target.items() if url in state.tracked}
     matched = {*targets.values(), *pages}
     if unmatched := [same[-1].given for target, same in by_target.items() if target not in matched]:
-        run.note(f"{counted(len(unmatched), 'spam label')} for nothing that was fetched: {listed(unmatched)}")
+        run.remind(f"{counted(len(unmatched), 'spam label')} for nothing that was fetched: {listed(unmatched)}")
     present = set(hosts.names)
     # A host keeps the name under which it was crawled, which may differ from its label's by the www.
     known = {*targets, *run.db.column(SQL["last_scored_hosts"])}

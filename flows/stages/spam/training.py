@@ -28,18 +28,6 @@ class ValidatedSpamModel:
     sql: dict[str, str]
     formulas: dict[str, str]
 
-    @property
-    def summary(self) -> str:
-        counts = self.metrics["heuristic"]
-        scores = ", ".join(
-            f"{name} ROC-AUC {metrics['roc_auc']:.2f} and F-measure {metrics['f_measure']:.2f}"
-            for name, metrics in self.metrics.items()
-        )
-        return (
-            f"held out among {counts['labelled_spam']:,.0f} spam and "
-            f"{counts['labelled_nonspam']:,.0f} nonspam hosts: {scores}"
-        )
-
 
 def train(
     run: RunContext, extractor: HostFeatureExtractor, labels: HostLabels, measures_key: object

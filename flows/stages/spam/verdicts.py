@@ -76,8 +76,7 @@ def record_verdicts(
         [hosts.names[host] for host in np.argsort(-scores, kind="stable") if is_spam[host] & unlabelled[host]],
         {hosts.names[host] for host in np.unique(hosts.of_page[~is_only_reparsed])},
     )
-    spam_hosts, spam_pages = counted(int(is_spam.sum()), "spam host"), counted(int(page_is_spam.sum()), "spam page")
-    run.note(f"{spam_hosts} of {len(hosts):,}, and {spam_pages}")
+    run.note(f"{counted(int(is_spam.sum()), 'spam host')} of {len(hosts):,}")
     return page_is_spam
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ....store.queries import SQL
 from ....store.user_files.topic_labels import OFF_TOPIC
-from ....store.wording import counted, listed
+from ....store.wording import listed
 from ...context import RunContext
 from ...stage import stage
 from ..crawl import CrawlResult
@@ -66,6 +66,6 @@ def _write_labels_alone(run: RunContext, urls: list[str], label_of: Mapping[str,
 
 def _summarise(run: RunContext, sizes: Mapping[str | None, int]) -> None:
     largest = listed((f"{topic} {pages:,}" for topic, pages in sizes.items() if topic is not None), 8)
-    run.note(f"{largest or 'no page has a topic'}; {counted(sizes.get(None, 0), 'page')} off-topic")
+    run.note(largest or "no page has a topic")
     if names := run.db.column(SQL["suggested_topics"]):
-        run.note("proposed topics: " + listed(f'"{name}"' for name in names))
+        run.remind("proposed topics: " + listed(f'"{name}"' for name in names), f"{len(names)} proposals")

@@ -57,7 +57,7 @@ def queue_suspect_labels(run: RunContext, training_set: TrainingSet, trained: Tr
     entries = sorted(entries, key=lambda entry: -entry[2])[:_MAX_SUSPECTS]
     run.queue_for_review("topic_label", entries)
     if entries:
-        run.note(f"{counted(len(entries), 'label')} to check, in review_queue: {listed((e[0] for e in entries), 1)}")
+        run.remind(f"{counted(len(entries), 'label')} to check in `review`: {listed((e[0] for e in entries), 1)}")
 
 
 def propose_topics(run: RunContext, training_set: TrainingSet, pages: PageScores) -> None:

@@ -9,7 +9,7 @@ from ....models.common.metrics import predictions
 from ....models.common.neighbours import thread_pools
 from ....models.topics.pages import Surroundings
 from ....store.queries import SQL
-from ....store.wording import counted
+from ....store.wording import counted, percent
 from ...context import RunContext
 from ...user_code import code_key
 from ..retraining import Basis, Stored, reason_to_train
@@ -80,9 +80,10 @@ def _record_validation(run: RunContext, training_set: TrainingSet, trained: Trai
     )
     run.db.write("topic_confusion", [{"label": a, "predicted": b, "pages": n} for (a, b), n in sorted(pairs.items())])
 
-    line = f"{validation.chosen} from {counted(int(np.sum(training_set.y >= 0)), 'label')}"
-    if pairs:
-        line += f", {metrics[validation.chosen]['accuracy']:.0%} right on {len(validation.rows):,} held out"
+    method = "learnt" if run.settings.topics.model == "auto" else validation.chosen
+    line = f"{method} from {counted(int(np.sum(training_set.y >= 0)), 'label')}"
+    if len({label for label, _ in pairs}) > 1:  # On one kind of label, any model is right.
+        line += f", {percent(metrics[validation.chosen]['accuracy'])} right on {len(validation.rows):,} held out"
     if trained.run_id != run.run_id:
         line += f"; trained in run {trained.run_id}, it scored {counted(scored, 'new or changed page')}"
     run.note(line)

@@ -51,7 +51,7 @@ def suggest_seeds(run: RunContext, corpus: Corpus, is_clean: np.ndarray, spam_ho
         rows.append({"url": url, "host": host_of(url), "topic": topic, "score": score, "reason": reason})
     run.db.write("seed_suggestions", rows)
     if rows:
-        run.note(f"{counted(len(rows), 'new seed')} to consider, in seed_suggestions; the best is {rows[0]['url']}")
+        run.remind(f"{counted(len(rows), 'new seed')} to consider in `review`; the best is {rows[0]['url']}", "seeds")
 
 
 def _open_addresses(run: RunContext, urls: list[str], worth: np.ndarray, spam_hosts: set[str]) -> np.ndarray:

@@ -140,7 +140,7 @@ def _new_model(run: RunContext, topics: int, centre: np.ndarray) -> TopicModel |
         return TopicModel(*_scorers(settings, classifier), centre, rule)
     if classifier:
         return CentroidModel(centre, rule, settings.model, classifier)
-    run.note(f"with more than {MAX_DENSE_TOPICS} topics, a page gets the topic of the nearest centroid")
+    run.remind(f"with more than {MAX_DENSE_TOPICS} topics, a page gets the topic whose average page is nearest")
     return CentroidModel(centre, rule)
 
 

@@ -46,7 +46,7 @@ def vandalism(run: RunContext, crawled: CrawlResult, changed: ChangesResult, spa
     suspects = _report_suspects(run, len(changed.changes))
     refresh_edits(run, labels)
     if not any(note.stage == run.stage for note in run.notes):
-        run.skip("no page changed since the last run. For wiki edits, see `edits watch` and [vandalism] wikis")
+        run.skip("it judges pages that changed since the last crawl, and none has")
     return VandalismResult(suspects)
 
 
@@ -66,7 +66,7 @@ def _report_suspects(run: RunContext, changed_pages: int) -> list[str]:
     tonight = [new for group in alike.values() if (new := [one for one in group if one["run_id"] == run.run_id])]
     if changed_pages:
         say = run.attention if tonight else run.note
-        say(f"suspect: {sum(map(len, tonight)):,} of {counted(changed_pages, 'changed page')}")
+        say(f"vandalism is suspected on {sum(map(len, tonight)):,} of {counted(changed_pages, 'changed page')}")
     for first, *others in tonight[:MAX_NAMED_CHANGES]:
         run.attention(f"{first['url']}{f' and {len(others):,} more' if others else ''}: {first['reasons']}")
     return [suspect["url"] for group in tonight for suspect in group]

@@ -3,6 +3,7 @@
 from contextlib import ExitStack, closing
 from datetime import timedelta
 
+from ....report.model_terms import MODELS
 from ....store.edits import open_store, store_path
 from ....store.edits_view import import_edits
 from ....store.errors import UserError
@@ -52,10 +53,12 @@ def _train(run: RunContext, labels: EditLabels) -> None:
     has_examples = detector or labels.of_wiki_edits() or examples_file(run.project).exists()
     if has_examples and settings.model != "shipped" and reason_to_train(stored, basis):
         try:
-            detector = run.step(train_edits, run.project, settings, None, None, run.note)
-            run.note(f"trained on {counted(detector.about['edits'], 'edit')}; model: {detector.about['chosen']}")
+            detector = run.step(train_edits, run.project, settings, None, None, run.remind)
+            chosen = detector.about["chosen"]
+            in_use = MODELS["vandalism"].get(f"edits-{chosen}", chosen)
+            run.note(f"trained on {counted(detector.about['edits'], 'edit')}; in use: {in_use}")
         except TooFewLabels as error:
-            run.note(f"the shipped model scores edits. {error}")
+            run.remind(f"the built-in model scores edits. {error}")
             model_file(run.project).unlink(missing_ok=True)  # The labels that taught it have been taken back.
             detector = None
     if detector and settings.model != "shipped":
