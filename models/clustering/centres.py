@@ -10,6 +10,8 @@ from ..common.lsa import unit_sparse_rows
 from ..common.neighbours import unit_rows
 
 UNCLASSIFIED = -1
+PREFERENCE = 0.15
+"""How much nearer another cluster must be, as a cosine, for a page to leave its own."""
 _BLOCK_SCORES = 4_000_000
 
 
@@ -87,4 +89,17 @@ def voted(neighbours: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     votes = neighbours + sparse.diags_array(neighbours.max(axis=1).toarray() + 1e-9)
     for _ in range(2):
         labels = largest_columns(votes @ membership(labels).T)
+    return labels
+
+
+def refined(
+    vectors: np.ndarray, labels: np.ndarray, iterations: int, preferred: np.ndarray | None = None
+) -> np.ndarray:
+    """Spherical k-means from these labels. A page's `preferred` cluster wins a near tie."""
+    for _ in range(iterations):
+        cosines = vectors @ unit_rows(membership(labels) @ vectors).T
+        if preferred is not None:
+            cosines += np.float32(PREFERENCE) * (preferred[:, None] == np.arange(cosines.shape[1]))
+        cosines[:, np.bincount(labels) == 0] = -np.inf
+        labels = cosines.argmax(axis=1)
     return labels

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..common.neighbours import nearest_neighbours, thread_pools
-from .communities import average_linkage
+from .slices import average_linkage
 
 _THEME_COSINE = 0.12
 _COVERED = 0.36

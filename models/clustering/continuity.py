@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from .centres import compact, largest_columns, looked_up, membership, voted
+from .centres import compact, largest_columns, looked_up, membership, shares, voted
 
 _CROSSING_WEIGHT = 0.25
 _MAX_MIXING_AT_BIRTH = 0.6
@@ -16,6 +16,13 @@ def weaken_between_clusters(neighbours: sparse.csr_array, previous: np.ndarray) 
     source, target = np.repeat(previous, np.diff(neighbours.indptr)), previous[neighbours.indices]
     weights = neighbours.data * np.where((source != target) & (source >= 0) & (target >= 0), _CROSSING_WEIGHT, 1)
     return sparse.csr_array((weights, neighbours.indices, neighbours.indptr), neighbours.shape)
+
+
+def kinship(groups: np.ndarray, previous: np.ndarray) -> np.ndarray:
+    """Groups by groups: 1 if all their pages come from one earlier cluster, -1 if from two, and 0 if they are new."""
+    origins = (shares(groups) @ membership(previous).T).toarray()
+    known = origins.sum(axis=1)
+    return 2 * origins @ origins.T - np.outer(known, known)
 
 
 def successors_of(previous: np.ndarray, labels: np.ndarray) -> np.ndarray:

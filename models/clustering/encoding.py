@@ -7,7 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from ..common.lsa import DIMENSIONS, TermWeights, fit_projection, project
+from ..common.neighbours import unit_rows
 from .centres import dense, directions, spread
+from .held_out import Halves
 
 _MAX_UNPROJECTED = 8 * DIMENSIONS
 _PROJECTED_FROM_PAGES = 8_000
@@ -52,6 +54,14 @@ class PageEncoder:
         if self.projection is not None:
             return project(rows, self.projection)
         return rows if self.stays_sparse else dense(rows)
+
+    def halves(self, X: Any) -> Halves:
+        """`transform` of a random half of the terms, and of the others."""
+        rows = directions(X) if self.weights is None else self.weights.transform(X)
+        is_first = np.random.default_rng(0).permutation(rows.shape[1]) % 2 == 0
+        if self.projection is None:
+            return Halves(*(unit_rows(dense(rows) * chosen) for chosen in (is_first, ~is_first)))
+        return Halves(*(project(rows[:, chosen], self.projection[chosen]) for chosen in (is_first, ~is_first)))
 
 
 def _term_weights(terms: sparse.csr_array) -> np.ndarray:

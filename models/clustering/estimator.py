@@ -14,7 +14,9 @@ from ..common.parameters import Allowed, check_parameters, number, one_of, whole
 from .centres import UNCLASSIFIED, Placement, compact, membership
 from .communities import Communities, find_communities
 from .encoding import PageEncoder
-from .space import link_graph
+from .held_out import Halves, settled_weight
+from .links import Smoothing, choose_link_weight, link_graph
+from .space import Space
 
 
 @dataclass(eq=False, repr=False)
@@ -24,8 +26,8 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
     Parameters
     ----------
     method : "auto" or "bipartite"
-        "auto" smooths the text over links as far as the two agree, finds small Leiden communities among nearest
-        neighbours and joins those that are alike. It has nothing to set. "bipartite" is the method of Shim's
+        "auto" smooths the text over links as far as that helps, finds small Leiden communities among nearest
+        neighbours and joins them into subjects. It has nothing to set. "bipartite" is the method of Shim's
         "Evaluation of Bipartite-graph-based Web Page Clustering", to which all but `random_state` belong.
     p, q : int
         In a community each fan links to `p` centres, and each centre has links from `q` fans.
@@ -68,7 +70,16 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
         "max_idf": number(0, ends="()"),
     }
 
-    def fit(self, X: Any, y: Any = None, *, links: Any = None, eligible: Any = None, previous: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        links: Any = None,
+        eligible: Any = None,
+        previous: Any = None,
+        previous_model: Self | None = None,
+    ) -> Self:
         """Finds the clusters. The order of the pages makes no difference.
 
         Parameters
@@ -82,6 +93,8 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
             False for pages that may join a cluster but not form one, such as duplicates and spam.
         previous : (n_pages,) of int, optional
             An earlier clustering, with -1 for new pages. "auto" departs from it only for good reason.
+        previous_model : CommunityClustering, optional
+            The model that found `previous`. Its weights are kept unless these pages ask for clearly different ones.
         """
         check_parameters(self, self._allowed)
         X = self._validated(X, reset=True)
@@ -97,8 +110,18 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
             if self.method == "auto":
                 seed = int(check_random_state(self.random_state).randint(2**31 - 1))
                 self._encoder, vectors = PageEncoder.latent(X, eligible, seed)
-                self._model, placement, is_centre = find_communities(vectors, links, eligible, previous, seed)
-                self.link_weight_ = self._model.space.link_weight
+                is_trainable = eligible & vectors.any(axis=1)
+                graph, space = link_graph(links, is_trainable), Space.measure(vectors, is_trainable)
+
+                def halves_of(rows: np.ndarray) -> Halves:
+                    return Halves(*(space.sharp(half, 64) for half in self._encoder.halves(X[rows])))
+
+                measured = choose_link_weight(halves_of, graph, is_trainable, seed)
+                self.link_weight_ = settled_weight(measured, getattr(previous_model, "link_weight_", None))
+                smoothing = Smoothing.of(graph, self.link_weight_)
+                self._model, placement, is_centre = find_communities(
+                    vectors, space, smoothing, graph, is_trainable, previous, seed
+                )
             else:
                 from . import bipartite  # Numba loads only for this method.
 

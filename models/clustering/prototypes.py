@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..common.neighbours import unit_rows
-from .centres import UNCLASSIFIED, Placement, compact, cosine_blocks, shares, without_small
+from .centres import PREFERENCE, UNCLASSIFIED, Placement, compact, cosine_blocks, shares, without_small
 from .space import Views
 
-_PREFERENCE = 0.15
 _MIN_PROTOTYPE_PAGES = 3
 _MIN_COHESION = 0.06
 _FAR = 0.4
@@ -47,7 +46,7 @@ class Prototypes(NamedTuple):
             return np.full(len(preferred), UNCLASSIFIED)
         nearest = np.empty(len(preferred), np.int64)
         for block, cosines in cosine_blocks(views.sharp, unit_rows(self.means.sharp)):
-            nearest[block] = (cosines + np.float32(_PREFERENCE) * (preferred[block, None] == self.clusters)).argmax(
+            nearest[block] = (cosines + np.float32(PREFERENCE) * (preferred[block, None] == self.clusters)).argmax(
                 axis=1
             )
         return np.where(self.accepts(views, nearest, members=False), self.clusters[nearest], UNCLASSIFIED)

@@ -68,7 +68,8 @@ def train_clusters(
     whole = [cluster_id for cluster_id, size in past.shaping.items() if 2 * left[cluster_id] >= size]
     previous = np.where(np.isin(placed.ids, whole) & (placed.is_settled | ~is_trainable), placed.ids, -1)
     estimator = CommunityClustering(settings.model, **settings.model_dump(exclude={"model"}))
-    estimator.fit(rows, links=_links(corpus), eligible=is_trainable, previous=previous)
+    earlier = joined.fitted.estimator if joined and joined.fitted else None
+    estimator.fit(rows, links=_links(corpus), eligible=is_trainable, previous=previous, previous_model=earlier)
 
     cohesion = np.full(past.next_id + 1, np.inf)
     for cluster_id, row in past.clusters.items():

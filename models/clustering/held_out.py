@@ -1,0 +1,50 @@
+"""Compares ways to cluster without labels: clusters of half of the terms must predict the other half."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..common.neighbours import unit_rows
+from .centres import membership, refined
+
+_ITERATIONS = 5
+_TOLERANCE = 0.015
+_CHANCE = 0.2
+
+
+class Halves(NamedTuple):
+    """The same pages as each half of the terms shows them, in rows of length one and of the same width."""
+
+    first: np.ndarray
+    second: np.ndarray
+
+
+def best_weight(
+    variant: Callable[[float], Halves], held_out: Halves, weights: Sequence[float], bonus: float, seed: int
+) -> float:
+    """A mean of the weights whose variants score about as well as the best, which varies less than the best alone.
+
+    A score is relative to the best, and `bonus` times the weight is added to it.
+    """
+    scores = np.array([held_out_score(variant(weight), held_out, seed) for weight in weights])
+    merits = scores / max(scores.max(), 1e-9) + bonus * np.array(weights)
+    return round(float(np.average(weights, weights=np.exp((merits - merits.max()) / _TOLERANCE))), 2)
+
+
+def settled_weight(measured: float, previous: float | None) -> float:
+    """The previous weight, unless the measured one differs by more than chance would make it."""
+    return previous if previous and measured and abs(measured - previous) <= _CHANCE else measured
+
+
+def held_out_score(clustered: Halves, held_out: Halves, seed: int) -> float:
+    """The variance of each half of `held_out` that k-means on the other half of `clustered` explains."""
+    pages, rng, score = len(clustered.first), np.random.default_rng(seed), 0.0
+    for vectors, target in zip(clustered, reversed(held_out), strict=True):
+        starts = rng.choice(pages, max(int(np.sqrt(pages) / 2), min(pages, 2)), replace=False)
+        labels = refined(vectors, (vectors @ unit_rows(vectors[starts]).T).argmax(axis=1), _ITERATIONS)
+        members, centred = membership(labels), target - target.mean(axis=0)
+        # A page is compared with the others of its cluster alone, or small clusters would explain more.
+        between = np.square(members @ centred).sum(axis=1) - members @ np.square(centred).sum(axis=1)
+        score += float((between / np.maximum(np.bincount(labels) - 1, 1)).sum()) / pages
+    return score / 2

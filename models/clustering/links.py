@@ -1,0 +1,117 @@
+"""Smooths pages over their links, and measures how far that helps."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ..common.neighbours import unit_rows
+from .centres import spread
+from .held_out import Halves, best_weight
+
+_HUB_LINKS = 20
+_MAX_HUB_LINKS = 1_000
+_HOPS = 8
+_DEGREE_POWER = 0.7
+_WEIGHTS = (0.0, 0.25, 0.5, 0.65, 0.8, 0.88)
+_BONUS = 0.05
+_MIN_EVIDENCE = 5
+_PROBED_LINKS = 10_000
+_SCORED_PAGES = 3_000
+_SEARCHED_PAGES = 10_000
+_SEARCHED_LINKS = 12
+
+
+class Smoothing(NamedTuple):
+    weight: float = 0.0
+    """The share of its position that links decide, for a page with the usual number of them."""
+    usual_links: float = 1.0
+
+    @classmethod
+    def of(cls, graph: sparse.csr_array, weight: float) -> "Smoothing":
+        totals = graph.sum(axis=1)
+        return cls(weight, max(float(totals.sum()) / max(np.count_nonzero(totals), 1), 1))
+
+    def apply(self, vectors: np.ndarray, graph: sparse.csr_array, others: np.ndarray | None = None) -> np.ndarray:
+        """Each page becomes a weighted mean of itself and the pages around it, as in personalised PageRank.
+
+        The columns of `graph` are the same pages, or else `others`, which stay where they are.
+        """
+        if not self.weight:
+            return vectors
+        totals = graph.sum(axis=1)
+        # One link says less than ten. It would otherwise make two linked pages alike, and unlike all others.
+        odds = self.weight / (1 - self.weight) * (totals / self.usual_links) ** _DEGREE_POWER
+        pull = np.where(vectors.any(axis=1), odds / (1 + odds), totals > 0)
+        step = sparse.diags_array((pull / np.maximum(totals, 1e-9)).astype(np.float32)) @ graph
+        own = vectors * (1 - pull[:, None]).astype(np.float32)
+        if others is not None:
+            return own + step @ others
+        for hop in range(_HOPS):
+            vectors = own + step @ vectors
+            if self.weight ** (hop + 2) < 0.1:
+                break
+        return vectors
+
+
+def link_graph(links: sparse.csr_array, is_trainable: np.ndarray) -> sparse.csr_array:
+    """Row i weighs the pages that i links to or from. A hub counts for less, the more links it has."""
+    graph = sparse.csr_array(links + links.T)
+    degrees = np.diff(graph.indptr)
+    is_hub = degrees > min(_MAX_HUB_LINKS, max(len(degrees) // 2, 5))
+    worth = ((is_trainable & ~is_hub) * np.minimum(1, _HUB_LINKS / np.maximum(degrees, 1))).astype(np.float32)
+    graph.data = worth[graph.indices]
+    graph.eliminate_zeros()
+    return graph
+
+
+def choose_link_weight(
+    halves_of: Callable[[np.ndarray], Halves], graph: sparse.csr_array, is_trainable: np.ndarray, seed: int
+) -> float:
+    """The weight at which clusters of half of the terms, smoothed, best predict the other half, not smoothed."""
+    if not graph.nnz:
+        return 0.0
+    scored = spread(np.flatnonzero(is_trainable), _SCORED_PAGES)
+    thinned = _thinned(graph, seed)
+    rows = _with_surroundings(scored, thinned)
+    halves, around = halves_of(rows), sparse.csr_array(thinned[rows][:, rows])
+    both = np.hstack(halves)
+    if (
+        _evidence_of_agreement(unit_rows(both - both[: len(scored)].mean(axis=0)), around, is_trainable[rows])
+        < _MIN_EVIDENCE
+    ):
+        return 0.0
+
+    def smoothed(weight: float) -> Halves:
+        first, second = np.hsplit(Smoothing.of(around, weight).apply(both, around)[: len(scored)], 2)
+        return Halves(unit_rows(first), unit_rows(second))
+
+    # Links also know what the text does not say, so a weight wins where the text has nothing against it.
+    return best_weight(smoothed, smoothed(0), _WEIGHTS, _BONUS, seed)
+
+
+def _thinned(graph: sparse.csr_array, seed: int) -> sparse.csr_array:
+    """About a dozen links of each page at most, which stand for all its links."""
+    degrees = np.diff(graph.indptr)
+    chance = np.repeat((_SEARCHED_LINKS / np.maximum(degrees, _SEARCHED_LINKS)).astype(np.float32), degrees)
+    thinned = graph.copy()
+    thinned.data *= (np.random.default_rng(seed).random(graph.nnz, np.float32) < chance) / chance
+    thinned.eliminate_zeros()
+    return thinned
+
+
+def _with_surroundings(rows: np.ndarray, graph: sparse.csr_array) -> np.ndarray:
+    """The rows, and after them the pages within a few links, as far as there is room."""
+    for _ in range(3):
+        rows = np.append(rows, spread(np.setdiff1d(graph[rows].indices, rows), _SEARCHED_PAGES - len(rows)))
+    return rows
+
+
+def _evidence_of_agreement(vectors: np.ndarray, graph: sparse.csr_array, is_trainable: np.ndarray) -> float:
+    """The mean cosine of linked pages, in standard errors. Each link counts from both its ends."""
+    entries = spread(np.arange(graph.nnz), _PROBED_LINKS)
+    sources = np.searchsorted(graph.indptr, entries, side="right") - 1
+    weights = graph.data[entries] * is_trainable[sources]
+    cosines = weights * np.einsum("ij,ij->i", vectors[sources], vectors[graph.indices[entries]])
+    return float(cosines.sum() / max(np.linalg.norm(cosines), 1e-9))
