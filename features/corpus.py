@@ -20,6 +20,7 @@ from .page_entry import PageEntry
 from .page_texts import PageTexts
 from .template import Blocks, Template
 from .text.tokens import Counts, count_words, map_batches, stack_counts, utf8_buffers
+from .text.word_languages import page_languages
 
 
 class Corpus:
@@ -62,6 +63,11 @@ class Corpus:
     @cached_property
     def title(self) -> pa.Array:
         return self.field("title")
+
+    @cached_property
+    def languages(self) -> np.ndarray:
+        """The ISO 639 code in which each page is read."""
+        return page_languages(self.field("language").to_pylist(), self.hosts)
 
     @cached_property
     def noindex(self) -> np.ndarray:
@@ -138,7 +144,7 @@ class Corpus:
 
     @cached_property
     def title_words(self) -> Counts:
-        return count_words(self.title)
+        return count_words(self.title).in_languages(self.languages)
 
     @cached_property
     def duplicate_of(self) -> np.ndarray:
@@ -181,5 +187,6 @@ class Corpus:
 
     @cached_property
     def _words_and_sketches(self) -> tuple[Counts, np.ndarray]:
-        parts = map_batches(lambda tokens: (tokens.counts(), sketches(tokens)), self.main_text)
-        return stack_counts([counts for counts, _ in parts]), np.concatenate([sketch for _, sketch in parts])
+        parts = map_batches(lambda tokens: (tokens.counts(), sketches(tokens)), self.main_text, pairs=False)
+        words = stack_counts([counts for counts, _ in parts]).in_languages(self.languages)
+        return words, np.concatenate([sketch for _, sketch in parts])

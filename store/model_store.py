@@ -22,6 +22,7 @@ _LIBRARIES = (
     "pyarrow",
     "pydantic",
     "pystemmer",
+    "rjieba",
     "scikit-learn",
     "scipy",
     "stopwordsiso",

@@ -12,8 +12,10 @@ from scipy import sparse
 from ...models.common.lsa import TermWeights, unit_sparse_rows
 from ..corpus import Corpus
 from ..template import TemplateColumns
-from ..text.stop_words import stop_words
-from ..text.tokens import Counts, count_words
+from ..text.content_words import content_columns, without_function_words
+from ..text.stemming import stems
+from ..text.tokens import Counts, Texts, count_words, sorted_vocabulary
+from ..text.word_languages import word_languages
 
 _MAX_WORDS = 40_000
 _MAX_WORDS_UNWEIGHTED = 150_000
@@ -30,6 +32,8 @@ class SubjectTerms:
     words: pa.Array
     columns: np.ndarray
     """Each word's term: words of one stem share it."""
+    is_content_only: bool
+    """Each page's function words are left out."""
     weights: TermWeights | None = None
     """None for plain counts of the main text."""
     templates: tuple[TemplateColumns, ...] = ()
@@ -38,27 +42,37 @@ class SubjectTerms:
     def learn(cls, corpus: Corpus, is_trainable: np.ndarray, weighted: bool) -> tuple[Self, sparse.csr_array]:
         """Also gives every page's row. If `weighted`, that is TF-IDF which stresses title, opening and headings."""
         counts, training_rows = corpus.words, np.flatnonzero(is_trainable)
-        frequency = np.bincount(counts.matrix[training_rows].indices, minlength=len(counts.words))
-        is_content_word = counts.positions_in(pa.array(sorted(stop_words()))) < 0
-        if weighted and frequency[is_content_word].any():
+        content = without_function_words(counts) if weighted else counts
+        is_content_only = weighted and bool(np.diff(content.matrix.indptr)[training_rows].any())
+        counts = content if is_content_only else counts
+        training = counts.take(training_rows)
+        frequency = np.bincount(training.matrix.indices, minlength=len(counts.words))
+        found = word_languages(training.matrix, training.languages)
+        del training
+        if weighted and frequency[is_content_word := content_columns(counts.words, found)].any():
             frequency *= is_content_word
         most = min(_MAX_WORDS if weighted else _MAX_WORDS_UNWEIGHTED, np.count_nonzero(frequency))
-        words = counts.words.take(np.sort(np.argsort(-frequency, kind="stable")[:most]))
-        each_word = sparse.csr_matrix(sparse.diags_array(np.ones(len(words), np.float32)))
-        plain = cls(words, Counts(each_word, words).stemmed().matrix.indices)
+        chosen = np.sort(np.argsort(-frequency, kind="stable")[:most])
+        words = counts.words.take(chosen)
+        columns = sorted_vocabulary(pa.array(stems(words.to_pylist(), found.languages[chosen]), pa.large_string()))[1]
+        plain = cls(words, columns, is_content_only)
         body = plain._count(counts)
         if not weighted:
             return plain, body
         fields = plain._fields(corpus, np.arange(len(corpus)))
         templates = tuple(TemplateColumns.learn(field, corpus.hosts) for field in fields[:2])
-        terms = cls(words, plain.columns, TermWeights.fit(body[training_rows]), templates)
+        terms = cls(words, columns, is_content_only, TermWeights.fit(body[training_rows]), templates)
         return terms, terms._blend(body, fields, corpus.hosts)
 
     def of(self, corpus: Corpus, rows: np.ndarray) -> sparse.csr_array:
-        body = self._count(count_words(corpus.main_text.take(rows)))
+        body = self._read(corpus.main_text.take(rows), corpus.languages[rows])
         if self.weights is None:
             return body
         return self._blend(body, self._fields(corpus, rows), [corpus.hosts[row] for row in rows])
+
+    def _read(self, texts: Texts, languages: np.ndarray) -> sparse.csr_array:
+        counts = count_words(texts).in_languages(languages)
+        return self._count(without_function_words(counts) if self.is_content_only else counts)
 
     def _count(self, counts: Counts) -> sparse.csr_array:
         columns = np.append(self.columns, -1)[counts.positions_in(self.words)]
@@ -67,7 +81,7 @@ class SubjectTerms:
     def _fields(self, corpus: Corpus, rows: np.ndarray) -> list[sparse.csr_array]:
         headings = pc.utf8_slice_codeunits(corpus.field("headings"), 0, _HEADINGS_CHARACTERS)
         openings = pc.utf8_slice_codeunits(corpus.main_text, 0, _OPENING_CHARACTERS)
-        return [self._count(count_words(texts.take(rows))) for texts in (corpus.title, headings, openings)]
+        return [self._read(texts.take(rows), corpus.languages[rows]) for texts in (corpus.title, headings, openings)]
 
     def _blend(self, body: sparse.csr_array, fields: list[sparse.csr_array], hosts: Sequence[str]) -> sparse.csr_array:
         assert self.weights is not None

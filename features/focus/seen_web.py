@@ -54,9 +54,13 @@ class SeenWeb:
         return np.array([numbers[url] for url in urls], np.int64)
 
     def add_pages(self, pages: pa.Table) -> None:
-        """Columns url, title, text, targets, anchors and hidden. A page replaces an earlier one of its address."""
+        """Columns url, title, text, language, targets, anchors and hidden.
+
+        A page replaces an earlier one of its address.
+        """
         urls, first = pages["url"].to_pylist(), len(self.page_urls)
         titles, texts, lists = (pages[name].combine_chunks() for name in ("title", "text", "targets"))
+        languages = np.array(pages["language"].fill_null("en").to_pylist(), str)
         addresses = self.numbers(urls)
         encoded = lists.flatten().dictionary_encode()
         targets = self.numbers(encoded.dictionary.to_pylist())[np.asarray(encoded.indices)]
@@ -65,21 +69,23 @@ class SeenWeb:
         is_hidden = np.asarray(pages["hidden"].combine_chunks().flatten(), bool)
         counted = np.flatnonzero(~is_hidden | (self._origins[targets] == self._origins[addresses][sources]))
         sources, targets = sources[counted], targets[counted]
-        self._describe(texts, sources, targets, pages["anchors"].combine_chunks().flatten().take(counted))
+        self._describe(texts, languages, sources, targets, pages["anchors"].combine_chunks().flatten().take(counted))
 
         is_current = ~np.isin(self.sources, self.page_of[addresses])
         self.sources = np.concatenate([self.sources[is_current], first + sources])
         self.targets = np.concatenate([self.targets[is_current], targets])
         self.page_of[addresses], self.is_tried[addresses] = first + np.arange(len(urls)), True
         self.page_urls += urls
-        self.page_terms = self._stacked(self.page_terms, self._columns.pages(titles, texts))
+        self.page_terms = self._stacked(self.page_terms, self._columns.pages(titles, texts, languages))
 
     def add_answers(self, urls: Sequence[str], ends: Sequence[str]) -> None:
         """Addresses that gave no page of their own, and where their redirects end."""
         addresses, reached = self.numbers(urls), self.numbers(ends)
         self.page_of[addresses], self.is_tried[addresses] = self.page_of[reached], True
 
-    def _describe(self, texts: pa.Array, sources: np.ndarray, targets: np.ndarray, anchors: pa.Array) -> None:
+    def _describe(
+        self, texts: pa.Array, languages: np.ndarray, sources: np.ndarray, targets: np.ndarray, anchors: pa.Array
+    ) -> None:
         order = np.arange(len(targets))
         links = np.flatnonzero(self.described[targets] < DESCRIBED_LINKS)
         links = links[self.described[targets[links]] + places_within(targets[links], order[links]) < DESCRIBED_LINKS]
@@ -96,7 +102,7 @@ class SeenWeb:
         shape = (len(self.urls), len(links))
         by_address = sparse.csr_array((np.ones(len(links), np.float32), (targets[links], order[: len(links)])), shape)
         for name, terms in self._columns.links(
-            words, [pair[0] for pair in around], [pair[1] for pair in around]
+            words, [pair[0] for pair in around], [pair[1] for pair in around], languages[sources[links]]
         ).items():
             self.fields[name] = added(self.fields[name], by_address @ terms)
 

@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Sequence
-from functools import cache
 from urllib.parse import unquote
 
 import numpy as np
@@ -10,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from ..text.stop_words import stop_words
-from ..text.tokens import Texts, tokenise
+from ..text.content_words import without_function_words
+from ..text.tokens import Texts, tokenise, tokenise_words
 
 PAGE_CHARACTERS = 8_000
 _LEAD_CHARACTERS = 900
@@ -29,15 +28,15 @@ class TermColumns:
         self._columns = np.full(_SLOTS, -1, np.int32)
         self.width = 0
 
-    def words(self, texts: Texts) -> sparse.csr_array:
-        """Counts of each text's words, without stop words. A word is cut to its start, and all digits are alike."""
-        tokens = tokenise(texts)
+    def words(self, texts: Texts, languages: np.ndarray | None = None) -> sparse.csr_array:
+        """Counts of each text's words, without function words. A word is cut to its start, and digits are alike."""
+        tokens = tokenise_words(texts)
         terms = pc.replace_substring_regex(pc.utf8_slice_codeunits(tokens.words, 0, _PREFIX_CHARACTERS), r"\d", "0")
         # Reading the terms again is the quickest way to their hashes. Each is one word.
-        again = tokenise(terms)
+        again = tokenise(terms, pairs=False)
         columns = self._columns_of(again.hashes[again.ids.take(again.offsets[:-1], mode="clip")])
-        columns[np.asarray(pc.is_in(tokens.words, _stop_words()))] = -1
-        return sparse.csr_array(tokens.counts().merged(columns, self.width))
+        counts = without_function_words(tokens.counts().in_languages(languages))
+        return sparse.csr_array(counts.merged(columns, self.width))
 
     def tags(self, *columns: pa.Array) -> sparse.csr_array:
         """Each row counts its value in each of the columns, unless that is empty."""
@@ -48,12 +47,12 @@ class TermColumns:
         places = present % max(len(columns[0]), 1), self._columns_of(hashes)[np.asarray(encoded.indices)]
         return sparse.csr_array((np.ones(len(present), np.float32), places), (len(columns[0]), self.width))
 
-    def pages(self, titles: pa.Array, texts: pa.Array) -> sparse.csr_array:
+    def pages(self, titles: pa.Array, texts: pa.Array, languages: np.ndarray) -> sparse.csr_array:
         """Sublinear counts of the start of each page. Its title and first lines count once more."""
         lead = _joined(pc.utf8_slice_codeunits(titles, 0, _ANCHOR_CHARACTERS), texts)
-        counts = self.words(pc.utf8_slice_codeunits(lead, 0, PAGE_CHARACTERS))
+        counts = self.words(pc.utf8_slice_codeunits(lead, 0, PAGE_CHARACTERS), languages)
         counts.data = 1 + np.log(counts.data)
-        in_lead = self.words(pc.utf8_slice_codeunits(lead, 0, _LEAD_CHARACTERS)).sign()
+        in_lead = self.words(pc.utf8_slice_codeunits(lead, 0, _LEAD_CHARACTERS), languages).sign()
         return added(counts, in_lead)
 
     def addresses(self, urls: Sequence[str]) -> dict[str, sparse.csr_array]:
@@ -71,15 +70,18 @@ class TermColumns:
             ),
         }
 
-    def links(self, anchors: list[str], before: list[str], after: list[str]) -> dict[str, sparse.csr_array]:
+    def links(
+        self, anchors: list[str], before: list[str], after: list[str], languages: np.ndarray
+    ) -> dict[str, sparse.csr_array]:
         """The words of each anchor, their form, the words around it, and the word on each side."""
         texts = pa.array([anchor[:_ANCHOR_CHARACTERS] for anchor in anchors], pa.large_string())
         previous = [text and f"{text.rstrip().rpartition(' ')[2]}<" for text in before]
         following = [text and f">{text.lstrip().partition(' ')[0]}" for text in after]
+        contexts = [f"{left} {right}" for left, right in zip(before, after, strict=True)]
         return {
-            "anchor": self.words(texts).sign(),
+            "anchor": self.words(texts, languages).sign(),
             "anchor_form": self.tags(_form(texts)),
-            "context": self.words([f"{left} {right}" for left, right in zip(before, after, strict=True)]).sign(),
+            "context": self.words(contexts, languages).sign(),
             "adjacent": self.tags(pa.array(previous), pa.array(following)),
         }
 
@@ -126,8 +128,3 @@ def _joined(first: pa.Array, second: pa.Array | str) -> pa.Array:
     kind = pa.large_string()
     other = pa.scalar(second, kind) if isinstance(second, str) else second
     return pc.binary_join_element_wise(first, other, pa.scalar(" ", kind))
-
-
-@cache
-def _stop_words() -> pa.Array:
-    return pa.array(sorted(stop_words()), pa.large_string())

@@ -16,8 +16,8 @@ _FUNCTION_WORDS = {
 FUNCTION_WORDS = sorted({word for words in _FUNCTION_WORDS.values() for word in words.split()})
 """Sentences need them, and lists of keywords leave them out.
 
-The rules' limits are set for this short list. With the words of text/stop_words.py added, they flag 30 of the
-benchmark's spam hosts instead of 35.
+The rules' limits are set for this short list. With a list of some 600 words, they flag 30 of the benchmark's spam hosts
+instead of 35.
 """
 
 _TRADES = {

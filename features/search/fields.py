@@ -1,6 +1,5 @@
 """What the index reads of each page: its title, headings, main text, incoming anchors and language."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import Self
 from zlib import crc32
@@ -28,7 +27,7 @@ class SearchFields:
 
     @classmethod
     def of(cls, corpus: Corpus, is_spam: np.ndarray) -> Self:
-        return cls(corpus, corpus.field("headings"), _incoming_anchors(corpus, is_spam), _languages(corpus))
+        return cls(corpus, corpus.field("headings"), _incoming_anchors(corpus, is_spam), corpus.languages)
 
     def fingerprints(self, is_trainable: np.ndarray) -> np.ndarray:
         """A page is indexed again when its fingerprint changes. `is_trainable` counts since it shapes the vectors."""
@@ -54,7 +53,7 @@ class SearchFields:
 
 def _weighted(texts: pa.Array, weight: float, usual_words: int) -> Counts:
     """The usual length is fixed rather than the crawl's mean, so that one page's change alters no other."""
-    counts = count_words(texts)
+    counts = count_words(texts, pairs=True)
     lengths = counts.matrix @ np.ones(len(counts.words), np.float32)
     scales = (_EIGHTHS * weight * 2 / (1 + lengths / usual_words)).astype(np.float32)
     return Counts(sparse.csr_matrix(sparse.diags_array(scales) @ counts.matrix).ceil(), counts.words)
@@ -69,12 +68,3 @@ def _incoming_anchors(corpus: Corpus, is_spam: np.ndarray) -> pa.Array:
     pairs = sparse.csr_array((np.ones(len(ranks), bool), (links.target[counted], ranks)), (len(corpus), len(order)))
     anchors = links.anchor.dictionary.take(order[pairs.indices])
     return pc.binary_join(pa.ListArray.from_arrays(pairs.indptr, anchors), "\n")
-
-
-def _languages(corpus: Corpus) -> np.ndarray:
-    """A page that is too short to tell is read in its host's commonest language, or else the crawl's, or English."""
-    found = corpus.field("language").to_pylist()
-    pairs = Counter((host, language) for host, language in zip(corpus.hosts, found, strict=True) if language)
-    of_host = dict(pair for pair, _ in reversed(pairs.most_common()))
-    ((commonest, _),) = Counter(filter(None, found)).most_common(1) or [("en", 0)]
-    return np.array([own or of_host.get(host, commonest) for host, own in zip(corpus.hosts, found, strict=True)], str)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy import sparse
 
 from ..text.function_words import function_words
 from ..text.stemming import stem_words
-from ..text.tokens import sorted_vocabulary, stack_counts
+from ..text.tokens import Counts, count_words, has_unspaced, sorted_vocabulary, stack_counts
 from .fields import SearchFields
 
 Normaliser = Callable[[pa.Table], pa.Table]
@@ -107,10 +108,14 @@ class Postings:
 
 def index_pages(fields: SearchFields, pages: np.ndarray, normalise: Normaliser) -> Iterator[Postings]:
     """A part for each language, or several for one with many pages."""
-    for language in np.unique(fields.languages[pages]).tolist():
-        own = pages[fields.languages[pages] == language]
+    corpus = fields.corpus
+    in_pairs = has_unspaced(corpus.main_text)  # The corpus has their whole words, but a query is read in pairs.
+    for language, pairs in product(np.unique(fields.languages[pages]).tolist(), (False, True)):
+        own = pages[(fields.languages[pages] == language) & (in_pairs[pages] == pairs)]
         for start in range(0, len(own), _BATCH_PAGES):
-            yield _postings(fields, own[start : start + _BATCH_PAGES], language, normalise)
+            batch = own[start : start + _BATCH_PAGES]
+            words = count_words(corpus.main_text.take(batch), pairs=True) if pairs else corpus.words.take(batch)
+            yield _postings(fields, batch, words, language, normalise)
 
 
 def one_hot(columns: np.ndarray, dtype: type = np.float32) -> sparse.csr_array:
@@ -119,9 +124,10 @@ def one_hot(columns: np.ndarray, dtype: type = np.float32) -> sparse.csr_array:
     return sparse.csr_array((np.ones(rows, dtype), columns, starts), (rows, columns.max(initial=-1) + 1))
 
 
-def _postings(fields: SearchFields, pages: np.ndarray, language: str, normalise: Normaliser) -> Postings:
-    all_words = fields.corpus.words
-    main = all_words.matrix[pages]
+def _postings(
+    fields: SearchFields, pages: np.ndarray, all_words: Counts, language: str, normalise: Normaliser
+) -> Postings:
+    main = all_words.matrix
     is_used = np.bincount(main.indices, minlength=len(all_words.words)) > 0
     emphasis = stack_counts(fields.emphasis(pages))
     tokens = pc.unique(pa.chunked_array([all_words.words.filter(is_used), emphasis.words]))

@@ -1,4 +1,7 @@
-"""Each language's function words: articles, pronouns, prepositions and the like."""
+"""Each language's function words: articles, pronouns, prepositions and the like.
+
+IDF alone misses them in a crawl that mixes languages. And one language's function word may be another's subject.
+"""
 
 from functools import cache
 
@@ -19,9 +22,12 @@ _NLTK_LISTS = {
     "sv": "SWEDISH",
     "tr": "TURKISH",
 }
-# scikit-learn's English list holds a few words that name subjects, and lacks some others.
+_SAME_LIST = {"bs": "hr", "gsw": "de", "nn": "no", "sh": "hr"}
+# These lists hold a few words that name subjects, and the English one lacks some function words.
+_SPANISH_SUBJECTS = {"estado", "estados", "sentido", "sentidos"}
 _ENGLISH_SUBJECTS = {"bill", "fire", "interest", "mill", "system", "front", "cry", "thin", "thick", "empty"}
 _MORE_ENGLISH = {"does", "did", "doing", "don", "doesn", "isn", "using", "used", "use", "just", "like"}
+_MORE_ENGLISH |= {"having", "didn", "wasn", "weren", "aren", "hasn", "hadn", "couldn", "wouldn", "shouldn"}
 
 
 @cache
@@ -34,5 +40,17 @@ def function_words(language: str | None) -> frozenset[str]:
     if language in _NLTK_LISTS:
         from bm25s import stopwords
 
-        return frozenset(getattr(stopwords, f"STOPWORDS_{_NLTK_LISTS[language]}"))
-    return frozenset(stopwordsiso.stopwords(language or ""))
+        return frozenset(getattr(stopwords, f"STOPWORDS_{_NLTK_LISTS[language]}")) - _SPANISH_SUBJECTS
+    return common_words(language)
+
+
+@cache
+def common_words(language: str | None) -> frozenset[str]:
+    """The long list of Stopwords ISO. Besides grammar, it holds everyday words, and some of those name subjects."""
+    words = stopwordsiso.stopwords(_SAME_LIST.get(language or "", language or ""))
+    return frozenset(word.replace("\u0e4d\u0e32", "\u0e33") for word in words)  # Thai pages write this vowel as one.
+
+
+def has_short_list(language: str) -> bool:
+    """Whether `function_words` holds only grammar."""
+    return language == "en" or language in _NLTK_LISTS

@@ -8,12 +8,17 @@ import numpy as np
 from scipy import sparse
 
 from ...models.clustering.centres import compact, membership
-from .stop_words import stop_words
-from .tokens import Counts, stems
+from .content_words import is_common_word, without_function_words
+from .stemming import stems
+from .tokens import Counts
+from .word_languages import word_languages
 
 NAME_WORDS = 3
 TERMS = 10
-_CANDIDATES = 80
+_CANDIDATES = 120
+_FOREIGN_CONTRAST = 20
+"""Of the pages in other languages than a word's, at most so many count as pages that lack it."""
+_SUBJECT_USES, _SUBJECT_SHARE, _MAX_SUBJECT_SPREAD = 3, 0.15, 0.6
 
 
 class GroupName(NamedTuple):
@@ -33,47 +38,73 @@ def name_groups(
     """
     ids, sizes = np.unique(groups[groups >= 0], return_counts=True)
     members = membership(compact(groups))
-    scores = _distinction(sparse.csr_array(words.matrix), members)
+    words = without_function_words(words)
+    languages, shares = word_languages(words.matrix, words.languages)
+    spoken = np.full(len(groups), "en") if words.languages is None else words.languages
+    counts, is_subject = sparse.csr_array(words.matrix), np.zeros(len(languages), bool)
+    scores = _distinction(counts, members, spoken, languages)
     if titles is not None:
-        scores = scores + _distinction(sparse.csr_array(titles.over(words.words)), members)
+        in_titles = sparse.csr_array(without_function_words(titles.in_languages(spoken)).over(words.words))
+        scores = scores + _distinction(in_titles, members, spoken, languages)
+        is_subject = _is_subject(counts, in_titles) & (shares < _MAX_SUBJECT_SPREAD)
     names, used = {}, set(taken)
     for row in np.argsort(-sizes, kind="stable"):
         span = slice(scores.indptr[row], scores.indptr[row + 1])
         columns = scores.indices[span]
         best = columns[np.lexsort((columns, -scores.data[span]))[:_CANDIDATES]]
-        terms = _readable(words.words.take(best).to_pylist())[:TERMS]
+        in_group = groups == ids[row]
+        own = word_languages(words.matrix[in_group][:, best], spoken[in_group]).languages
+        candidates = words.words.take(best).to_pylist()
+        is_common = map(is_common_word, candidates, own, shares[best], is_subject[best])
+        kept = [place for place, common in enumerate(is_common) if not common and _is_word(candidates[place])]
+        kept = kept or list(range(len(best)))
+        terms = _one_of_each_stem([candidates[place] for place in kept], own[kept])[:TERMS]
         name = next(name for name in _possible_names(terms) if name not in used)
         used.add(name)
         names[int(ids[row])] = GroupName(name, terms)
     return names
 
 
-def _distinction(counts: sparse.csr_array, members: sparse.csr_array) -> sparse.csr_array:
-    """Groups by words: a word's mean log count in the group, times the log of how much likelier it is there."""
-    pages, width = counts.shape
+def _distinction(
+    counts: sparse.csr_array, members: sparse.csr_array, page_languages: np.ndarray, languages: np.ndarray
+) -> sparse.csr_array:
+    """Groups by words: a word's mean log count in the group, times the log of how much likelier it is there.
+
+    It is compared with the other pages of its own language, or every German word would set a German group apart.
+    """
     sizes = members.sum(axis=1)
     present = sparse.csr_array((np.ones_like(counts.data), counts.indices, counts.indptr), counts.shape)
     inside = members @ present
     rows = np.repeat(np.arange(len(sizes)), np.diff(inside.indptr))
-    outside = np.bincount(counts.indices, minlength=width)[inside.indices] - inside.data
+    outside = np.bincount(counts.indices, minlength=len(languages))[inside.indices] - inside.data
+    names, numbers, totals = np.unique(page_languages, return_inverse=True, return_counts=True)
+    own = np.searchsorted(names, languages)[inside.indices]
+    own_inside = (members @ np.eye(len(names), dtype=np.float32)[numbers])[rows, own]
+    foreign_outside = len(numbers) - totals[own] - (sizes[rows] - own_inside)
+    contrast = totals[own] - own_inside + np.minimum(foreign_outside, _FOREIGN_CONTRAST)
     # The added pages keep a word that is merely rare from beating one that most of the group uses.
-    lift = (inside.data / sizes[rows]) / ((outside + 0.01 * pages + 1) / (1.01 * pages - sizes[rows] + 2))
+    added = 0.01 * totals[own] + 1
+    lift = (inside.data / sizes[rows]) / ((outside + added) / (contrast + added + 1))
     inside.data = np.log(np.maximum(lift, 1.001)) / sizes[rows]
     present.data = np.log1p(counts.data)
     return sparse.csr_array(inside.multiply(members @ present))
 
 
-def _readable(candidates: list[str]) -> list[str]:
-    words = [word for word in candidates if _is_meaningful(word)] or candidates
+def _is_subject(counts: sparse.csr_array, in_titles: sparse.csr_array) -> np.ndarray:
+    """For each word: of the pages that use it, enough have it in their title and repeat it."""
+    about = np.bincount((in_titles.sign().multiply(counts) >= _SUBJECT_USES).tocsr().indices, minlength=counts.shape[1])
+    return about >= np.maximum(_SUBJECT_SHARE * np.bincount(counts.indices, minlength=counts.shape[1]), 2)
+
+
+def _is_word(word: str) -> bool:
+    return len(word) > (2 if word.isascii() else 1) and 2 * sum(map(str.isdigit, word)) < len(word)
+
+
+def _one_of_each_stem(words: list[str], languages: np.ndarray) -> list[str]:
     first_of_stem: dict[str, str] = {}
-    for word, stem in zip(words, stems(words), strict=True):
+    for word, stem in zip(words, stems(words, languages), strict=True):
         first_of_stem.setdefault(stem, word)
     return list(first_of_stem.values())
-
-
-def _is_meaningful(word: str) -> bool:
-    digits = sum(map(str.isdigit, word))
-    return len(word) > (2 if word.isascii() else 1) and 2 * digits < len(word) and word not in stop_words()
 
 
 def _possible_names(terms: list[str]) -> Iterator[str]:

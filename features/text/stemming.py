@@ -2,15 +2,35 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import Stemmer
 
 _SAME_STEMMER = {"nb": "no", "nn": "no"}
+_NEAREST = dict.fromkeys(("be", "bg", "mk", "uk"), "ru") | dict.fromkeys(("bs", "hr", "sh"), "sr")
+_NEAREST |= {"gl": "pt", "gsw": "de", "ms": "id", "sk": "cs"}
 
 
 def stem_words(words: Sequence[str], language: str | None) -> list[str]:
     """The stem of each lower-case word. They stay as they are if Snowball has no stemmer for this ISO 639 code."""
+    stemmer = _stemmer(language or "")
+    return stemmer.stemWords(words) if stemmer else list(words)
+
+
+def stems(words: Sequence[str], languages: np.ndarray) -> list[str]:
+    """Each word's stem in its own language.
+
+    A language with no stemmer borrows that of a close one, or else the English one for the English words on its pages.
+    """
+    found = np.array(words, object)
+    for language in set(languages.tolist()):
+        own = languages == language
+        found[own] = stem_words(found[own].tolist(), language if _stemmer(language) else _NEAREST.get(language, "en"))
+    return found.tolist()
+
+
+def _stemmer(language: str) -> Stemmer.Stemmer | None:
+    """A new one each time, since threads cannot share one."""
     try:
-        stemmer = Stemmer.Stemmer(_SAME_STEMMER.get(language or "", language or ""), 0)
+        return Stemmer.Stemmer(_SAME_STEMMER.get(language, language), 0)
     except KeyError:
-        return list(words)
-    return stemmer.stemWords(words)
+        return None

@@ -1,11 +1,10 @@
 """Words from text: token streams, counts and stems, straight from Arrow's buffers.
 
-A word is a run of letters, digits and marks, in lower case. Scripts that are written without spaces give
-overlapping pairs of characters instead.
+A word is a run of letters, digits and marks, in lower case. Scripts that are written without spaces are cut into
+words by a dictionary, or give overlapping pairs of characters, which need none and match any part of a word.
 """
 
 import os
-import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,17 +18,13 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 from numba import njit
 
+from .segmentation import UNSPACED, with_spaces
+from .stemming import stems
+from .word_languages import word_languages
+
 MAX_WORD_CHARACTERS = 40
 _BATCH_BYTES = 8 << 20
 _CODE_POINTS = 0x30000
-# Thai, Lao, Myanmar, Khmer, kana and Han.
-_UNSPACED = ((0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30FF), (0x3400, 0x9FFF), (0xF900, 0xFAFF))
-_SCRIPT_STEMMERS = (
-    (re.compile("[a-z\xe0-\u024f]+"), "english"),
-    (re.compile("[\u0400-\u04ff]+"), "russian"),
-    (re.compile("[\u0370-\u03ff]+"), "greek"),
-    (re.compile("[\u0600-\u06ff]+"), "arabic"),
-)
 
 Texts = pa.Array | pa.ChunkedArray | Sequence[str]
 _Result = TypeVar("_Result")
@@ -55,6 +50,14 @@ class Counts:
     matrix: sp.csr_matrix
     """Texts by words, float32."""
     words: pa.Array
+    languages: np.ndarray | None = None
+    """Each text's language, where that is known."""
+
+    def take(self, rows: np.ndarray) -> "Counts":
+        return Counts(self.matrix[rows], self.words, None if self.languages is None else self.languages[rows])
+
+    def in_languages(self, languages: np.ndarray | None) -> "Counts":
+        return Counts(self.matrix, self.words, languages)
 
     def positions_in(self, vocabulary: pa.Array) -> np.ndarray:
         """Each word's position in `vocabulary`, or -1."""
@@ -72,29 +75,57 @@ class Counts:
 
     def stemmed(self) -> "Counts":
         """Words of one derivation share a column, named by their stem."""
-        vocabulary, columns = sorted_vocabulary(pa.array(stems(self.words.to_pylist()), pa.large_string()))
-        return Counts(self.merged(columns, len(vocabulary)).sorted_indices(), vocabulary)
+        languages = word_languages(self.matrix, self.languages).languages
+        vocabulary, columns = sorted_vocabulary(pa.array(stems(self.words.to_pylist(), languages), pa.large_string()))
+        return Counts(self.merged(columns, len(vocabulary)).sorted_indices(), vocabulary, self.languages)
 
 
-def tokenise(texts: Texts) -> Tokens:
-    """One batch. For a whole crawl use `map_batches` or `count_words`, which bound memory and use all cores."""
+def tokenise(texts: Texts, pairs: bool = True) -> Tokens:
+    """One batch. For a whole crawl use `map_batches` or `count_words`, which bound memory and use all cores.
+
+    Without `pairs`, a run of an unspaced script is one word.
+    """
     data, offsets = utf8_buffers(texts)
-    ids, token_offsets, hashes, spelling, spelling_offsets = _scan(data, offsets, _character_table())
+    ids, token_offsets, hashes, spelling, spelling_offsets = _scan(data, offsets, _character_table(pairs))
     words = pa.Array.from_buffers(
         pa.large_string(), len(hashes), [None, pa.py_buffer(spelling_offsets), pa.py_buffer(spelling)]
     )
     return Tokens(ids, token_offsets, pc.utf8_lower(words), hashes)
 
 
-def map_batches(function: Callable[[Tokens], _Result], texts: Texts) -> list[_Result]:
+def tokenise_words(texts: Texts) -> Tokens:
+    """One batch, in which unspaced scripts are cut into words."""
+    column: Any = texts if isinstance(texts, pa.Array) else pa.array(texts, pa.large_string())
+    if (is_unspaced := has_unspaced(column)).any():
+        spaced = [with_spaces(text) for text in column.filter(is_unspaced).to_pylist()]
+        column = pc.replace_with_mask(column, is_unspaced, pa.array(spaced, column.type))
+    return tokenise(column, pairs=False)
+
+
+def has_unspaced(texts: Texts) -> np.ndarray:
+    """For each text, whether it holds a script that is written without spaces."""
+    found = []
+    for batch in batches(texts):
+        data, offsets = utf8_buffers(batch)
+        starts = offsets[0] + np.flatnonzero(data[offsets[0] : offsets[-1]] >= 0xE0)  # Of three bytes or four.
+        first, second, third = (data[starts + place].astype(np.int32) for place in range(3))
+        codes = (first & 15) << 12 | (second & 63) << 6 | third & 63
+        codes = np.where(first < 0xF0, codes, codes << 6)  # The fourth byte decides nothing.
+        is_unspaced = (codes < _CODE_POINTS) & (_character_table(True).take(codes, mode="clip") < 0)
+        found.append(np.diff(np.searchsorted(starts[is_unspaced], offsets)) > 0)
+    return np.concatenate(found)
+
+
+def map_batches(function: Callable[[Tokens], _Result], texts: Texts, pairs: bool = True) -> list[_Result]:
     """`function` of each batch's tokens, in the order of the texts."""
-    _character_table()
+    _character_table(True)
+    read = tokenise if pairs else tokenise_words
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(lambda batch: function(tokenise(batch)), batches(texts)))
+        return list(pool.map(lambda batch: function(read(batch)), batches(texts)))
 
 
-def count_words(texts: Texts) -> Counts:
-    return stack_counts(map_batches(Tokens.counts, texts))
+def count_words(texts: Texts, pairs: bool = False) -> Counts:
+    return stack_counts(map_batches(Tokens.counts, texts, pairs))
 
 
 def stack_counts(parts: list[Counts]) -> Counts:
@@ -108,21 +139,6 @@ def stack_counts(parts: list[Counts]) -> Counts:
     matrix = sp.csr_matrix(sp.vstack(matrices, format="csr"))
     matrix.sum_duplicates()
     return Counts(matrix, vocabulary)
-
-
-def stems(words: list[str]) -> list[str]:
-    """Snowball stems, by each word's script."""
-    import Stemmer
-
-    stemmers = [(script.fullmatch, Stemmer.Stemmer(name, 0).stemWord) for script, name in _SCRIPT_STEMMERS]
-
-    def stem(word: str) -> str:
-        for in_script, stem_word in stemmers:
-            if in_script(word):
-                return stem_word(word)
-        return word
-
-    return list(map(stem, words))
 
 
 def batches(texts: Texts) -> Iterator[pa.Array]:
@@ -161,8 +177,13 @@ def sorted_vocabulary(words: pa.Array) -> tuple[pa.Array, np.ndarray]:
 
 
 @cache
-def _character_table() -> np.ndarray:
-    """For each code point: 0 between words, its lower case within one, and minus itself in an unspaced script."""
+def _character_table(pairs: bool) -> np.ndarray:
+    """For each code point: 0 between words, its lower case within one, and minus itself if it is read in pairs."""
+    if pairs:
+        table = _character_table(False).copy()
+        for first, last in UNSPACED:
+            table[first : last + 1] *= -1
+        return table
     table = np.zeros(_CODE_POINTS, np.int32)
     for first, last in ((0, 0x3400), (0xA000, 0xAC00), (0xFB00, 0x10000)):
         for code in range(first, last):
@@ -171,8 +192,6 @@ def _character_table() -> np.ndarray:
                 table[code] = ord(character.lower()[0])
     for first, last in ((0x3400, 0xA000), (0xAC00, 0xD7A4), (0xF900, 0xFB00), (0x20000, _CODE_POINTS)):
         table[first:last] = np.arange(first, last)
-    for first, last in (*_UNSPACED, (0x20000, _CODE_POINTS)):
-        table[first : last + 1] *= -1
     return table
 
 

@@ -12,11 +12,13 @@ from scipy import sparse
 
 from ..corpus import Corpus
 from ..documents.block_kinds import FRAME, HEADING, LINKS_ONLY, SIDEBAR
+from ..text.content_words import without_function_words
 from ..text.tokens import Counts, batches, count_words, stack_counts, utf8_buffers
 
 LEAD_CHARACTERS = 300
 _FIELD_CHARACTERS = 1_500
 _GRAM_CHARACTERS = 120
+_WORD_FIELDS = {"text", "opening", "lead", "title", "heading", "description", "emphasis", "link_text", "incoming_link"}
 _INDEX_FILE = re.compile(r"(?:index|home|default|welcome)\.\w+")
 _SHAPES = bytes.maketrans(
     bytes([*range(97, 123), *range(128, 256), *range(65, 91), *range(48, 58)]), b"a" * 154 + b"A" * 26 + b"9" * 10
@@ -32,10 +34,13 @@ FieldCounter = Callable[[str], Counts]
 def field_counter(parts: Iterable[tuple[Corpus, np.ndarray]]) -> FieldCounter:
     """For the given rows, in rising order, of each corpus, one corpus below the other."""
     readers = [_Fields(corpus, rows) for corpus, rows in parts]
+    languages = np.concatenate([reader.languages for reader in readers])
 
     def count(name: str) -> Counts:
         counted = [getattr(reader, name)() for reader in readers]
-        return counted[0] if len(counted) == 1 else stack_counts(counted)
+        counts = (counted[0] if len(counted) == 1 else stack_counts(counted)).in_languages(languages)
+        # English keeps its own, since they show a page's role, as "my" does. A German "war" must not count as war.
+        return without_function_words(counts, keep_english=True) if name in _WORD_FIELDS else counts
 
     return count
 
@@ -49,6 +54,7 @@ class _Fields:
 
     def __init__(self, corpus: Corpus, rows: np.ndarray) -> None:
         self._corpus, self._rows = corpus, rows
+        self.languages = corpus.languages[rows]
         columns = ("title", "description", "headings", "emphasis", "class_names", "schema_types", "block_kinds")
         self._records = corpus.fields(*columns, "html_characters")
         self._main_bytes = pc.binary_length(corpus.main_text).to_numpy()[rows]
@@ -64,7 +70,7 @@ class _Fields:
 
     def text(self) -> Counts:
         words = self._words
-        main = words if len(self._rows) == len(self._corpus) else Counts(words.matrix[self._rows], words.words)
+        main = words if len(self._rows) == len(self._corpus) else words.take(self._rows)
         both = stack_counts([main, count_words(self._side)])
         return Counts(both.matrix[: len(self._rows)] + both.matrix[len(self._rows) :], both.words)
 

@@ -14,8 +14,10 @@ from scipy import sparse
 from ...models.common.lsa import DIMENSIONS, fit_projection, tfidf_rows, unit_sparse_rows
 from ...models.topics.pages import Content
 from ..template import without_template
-from ..text.stop_words import stop_words
-from ..text.tokens import Counts, stems
+from ..text.content_words import is_function_word
+from ..text.stemming import stems
+from ..text.tokens import Counts
+from ..text.word_languages import word_languages
 from .fields import FieldCounter, spell_gram
 
 
@@ -61,6 +63,8 @@ class Vocabulary:
     term_of_word: np.ndarray
     spellings: pa.Array
     """Each term's commonest word."""
+    languages: np.ndarray
+    """The language of that word."""
     share_of_pages: np.ndarray
     rarest_share: float
 
@@ -77,16 +81,20 @@ class Vocabulary:
         in_labelled = np.bincount(counts.matrix[sample.labelled].indices, minlength=width) > 0
         chosen = np.concatenate([ranked[:_COMMON_WORDS], rest[in_labelled[rest]][:_LABELLED_WORDS]])
         words = counts.words.take(chosen)
-        family = np.arange(len(chosen))
+        family, languages = np.arange(len(chosen)), np.full(len(chosen), "en")
         if field.stemmed:
-            family = pa.array(stems(words.to_pylist()), pa.string()).dictionary_encode().indices.to_numpy()
+            known = None if counts.languages is None else counts.languages[sample.rows]
+            languages = word_languages(training, known).languages[chosen]
+            family = pa.array(stems(words.to_pylist(), languages), pa.string()).dictionary_encode().indices.to_numpy()
         frequency = np.minimum(np.bincount(family, pages[chosen]), len(sample.rows))
         kept = np.argsort(-frequency, kind="stable")[: np.count_nonzero(frequency > 1)]
         term_of_family = np.full(len(frequency), -1, np.int32)
         term_of_family[kept] = np.arange(len(kept))
-        spellings = words.take(np.unique(family, return_index=True)[1][kept])
+        spelled = np.unique(family, return_index=True)[1][kept]
         total = len(sample.rows) + 1
-        return cls(words, term_of_family[family], spellings, frequency[kept] / total, 1 / total)
+        return cls(
+            words, term_of_family[family], words.take(spelled), languages[spelled], frequency[kept] / total, 1 / total
+        )
 
     def weigh(self, counts: Counts, weight: float) -> sparse.csr_array:
         """(1 + log count) times the root of idf. Rows would have length `weight` if they kept their unknown words."""
@@ -131,8 +139,9 @@ class TermSpace:
 
         terms, latent = space._joined(learn)
         if with_roles:
-            commonest = space.vocabularies["text"].spellings[:_ROLE_STEMS].to_pylist()
-            space.role_stems = pa.array(stems(commonest) or [""], pa.large_string())
+            text = space.vocabularies["text"]
+            commonest = stems(text.spellings[:_ROLE_STEMS].to_pylist(), text.languages[:_ROLE_STEMS])
+            space.role_stems = pa.array(commonest or [""], pa.large_string())
         share = np.concatenate([vocabulary.share_of_pages for vocabulary in space.vocabularies.values()])
         # Roles show in words such as "my", which the terms keep. Subjects don't, so those count less here.
         idf = np.sqrt(0.1 - np.log(share[space.latent_columns])).astype(np.float32)
@@ -166,7 +175,8 @@ class TermSpace:
                 shown += [None] * len(words)
             else:
                 words = map(spell_gram, words) if name == "address" else words
-                shown += [None if word in stop_words() else field.shown_as + word for word in words]
+                spelled = zip(words, self.vocabularies[name].languages.tolist(), strict=True)
+                shown += [None if is_function_word(word, own) else field.shown_as + word for word, own in spelled]
         encoded = pa.array(shown, pa.string()).dictionary_encode()
         return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy().copy()
 

@@ -42,7 +42,7 @@ class FocusPages:
             return
         ids = [copies[url].record_id for url in urls]
         self._records.update(zip(urls, ids, strict=True))
-        texts = self._page_store.records.take(ids, ["title", "text", "block_hashes"])
+        texts = self._page_store.records.take(ids, ["title", "text", "language", "block_hashes"])
         links = self._page_store.links.take(list(map(links_id, urls, ids)), ["targets", "anchors", "hidden"])
         if any(listed.get(url) for url in urls):
             rows = [_with_links(row, listed.get(url, ())) for url, row in zip(urls, links.to_pylist(), strict=True)]
@@ -59,7 +59,12 @@ class FocusPages:
             self._is_empty_or_copy += [False] * len(keys)
             blank, none = pa.array([""] * len(keys), pa.large_string()), {"targets": [], "anchors": [], "hidden": []}
             links = pa.Table.from_pylist([_with_links(none, entries[key]) for key in keys])
-            self._add(keys, pa.table({"title": blank, "text": blank}), links, is_list=True)
+            self._add(
+                keys,
+                pa.table({"title": blank, "text": blank, "language": pa.nulls(len(keys), pa.string())}),
+                links,
+                is_list=True,
+            )
 
     def add_answers(self, ends: Mapping[str, str]) -> None:
         """From each address that gave no page of its own to where its redirects end."""

@@ -124,7 +124,5 @@ def _names(pages: ClusterPages, page_ids: np.ndarray, ids: np.ndarray, past: Pre
     rows = np.concatenate([spread(trainable[page_ids[trainable] == group], _NAMING_PAGES) for group in [-1, *ids]])
     words, titles = corpus.words, corpus.title_words
     title_rows = sparse.csr_matrix(without_template(titles.matrix, corpus.hosts)[rows])
-    found = name_groups(
-        Counts(words.matrix[rows], words.words), page_ids[rows], Counts(title_rows, titles.words), list(kept.values())
-    )
+    found = name_groups(words.take(rows), page_ids[rows], Counts(title_rows, titles.words), list(kept.values()))
     return {group: GroupName(kept.get(group, name), terms) for group, (name, terms) in found.items()}
