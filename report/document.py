@@ -53,7 +53,7 @@ def render_report(
         return found
 
     parts = ["report", "review"] if review else ["report"]
-    scripts = [_static(f"{name}.js") for name in (*_SCRIPTS, *parts)]
+    scripts = [_static(f"{name}.js") for name in (*_SCRIPTS, "report")]
     return (
         templates()
         .get_template("report.html")
@@ -72,7 +72,7 @@ def render_report(
             review=review,
             styles=[_static(f"{name}.css") for name in parts],
             scripts=scripts,
-            policy=_content_policy(scripts, connects=bool(review)),
+            policy=_content_policy(scripts, is_served=bool(review)),
         )
     )
 
@@ -98,9 +98,9 @@ def _static(name: str) -> Markup:
     return Markup((_HERE / "static" / name).read_text(encoding="utf-8"))
 
 
-def _content_policy(scripts: Sequence[str], connects: bool) -> str:
-    """A second guard behind escaping: only these scripts run, and nothing loads."""
+def _content_policy(scripts: Sequence[str], is_served: bool) -> str:
+    """A second guard behind escaping: only these scripts run, and nothing loads but from the review's server."""
     hashes = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
-    allowed = " ".join(f"'sha256-{digest}'" for digest in hashes)
+    allowed = " ".join(f"'sha256-{digest}'" for digest in hashes) + " 'self'" * is_served
     policy = f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; base-uri 'none'"
-    return f"{policy}; form-action 'none'" + "; connect-src 'self'" * connects
+    return f"{policy}; form-action 'none'" + "; connect-src 'self'" * is_served

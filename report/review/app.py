@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 from starlette.applications import Starlette
@@ -10,7 +11,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
-from starlette.routing import Route
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
 
 from ...store.errors import UserError
 from ...store.project import ProjectFolder
@@ -21,7 +23,16 @@ from .cards import card_for
 from .labelling import Labeller, OutdatedPageError
 from .learning import Learn, Learner
 from .queue import ReviewQueue
+from .search_card import SEARCH_KINDS, search_card
 from .server import TokenGuard
+
+_SCRIPTS = Path(__file__).parents[1] / "static" / "review"
+
+
+class _CardRequest(BaseModel):
+    kind: str = "any"
+    item: str = ""
+    limit: int = 50
 
 
 class _Undo(BaseModel):
@@ -37,22 +48,35 @@ def make_app(project: ProjectFolder, labeller: Labeller, learn: Learn, token: st
         with reading(project) as connection:
             yield ReviewQueue(connection, labeller, numbered_topics)
 
+    def results_name() -> str:
+        """It changes with each run, so a tab can tell that its report is old."""
+        return project.results.resolve().name
+
     def page(_: Request) -> Response:
         files = [
             path.relative_to(project.folder) if path.is_relative_to(project.folder) else path
             for path in labeller.paths()
         ]
+        review = {"token": token, "files": files, "results": results_name()}
         with reading(project) as connection:
-            return HTMLResponse(render_report(project, connection, review={"token": token, "files": files}))
+            return HTMLResponse(render_report(project, connection, review=review))
 
     def items(_: Request) -> Response:
         with opened_queue() as queue:
             return JSONResponse({"items": queue.items()})
 
     def card(request: Request) -> Response:
+        asked = _CardRequest.model_validate(dict(request.query_params))
         with opened_queue() as queue:
-            found = card_for(queue, request.query_params.get("kind", "any"), request.query_params.get("item", ""))
+            if asked.kind in SEARCH_KINDS:
+                found = search_card(queue, asked.kind, asked.item, asked.limit)
+            else:
+                found = card_for(queue, asked.kind, asked.item)
             return JSONResponse({"html": templates().get_template("card.html").render(card=found, topics=queue.topics)})
+
+    def topics(_: Request) -> Response:
+        with opened_queue() as queue:
+            return JSONResponse({"topics": queue.described_topics()})
 
     def give(action: Labelling) -> Response:
         with opened_queue() as queue:
@@ -68,7 +92,7 @@ def make_app(project: ProjectFolder, labeller: Labeller, learn: Learn, token: st
     def learning(request: Request) -> Response:
         if request.method == "POST":
             learner.start()
-        return JSONResponse(asdict(learner.progress))
+        return JSONResponse(asdict(learner.progress) | {"results": results_name()})
 
     def refuse(_: Request, error: Exception) -> Response:
         return PlainTextResponse(str(error), 409 if isinstance(error, OutdatedPageError) else 400)
@@ -77,6 +101,8 @@ def make_app(project: ProjectFolder, labeller: Labeller, learn: Learn, token: st
         Route("/", page),
         Route("/queue", items),
         Route("/card", card),
+        Route("/topics", topics),
+        Mount(f"/scripts/{token}", StaticFiles(directory=_SCRIPTS)),
         Route("/label", label, methods=["POST"]),
         Route("/undo", undo, methods=["POST"]),
         Route("/learning", learning, methods=["GET", "POST"]),

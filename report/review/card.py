@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ...store.user_files.topic_labels import OFF_TOPIC
 from ..explain import Paragraph
 from ..named_queries import Row
+from ..search.hits import SearchHit
 from .answers import Labelling
 
 
@@ -14,6 +15,15 @@ class Choice(NamedTuple):
     key: str
     text: str
     action: Labelling
+
+
+class FoundPage(NamedTuple):
+    hit: SearchHit
+    label: str
+    """In the topic labels' file, or ""."""
+    verdict: str
+    is_open: bool
+    """It has no label and is no spam, so "Tick all" takes it."""
 
 
 @dataclass
@@ -27,6 +37,11 @@ class Card:
     text: str = ""
     change: Row | None = None
     pages: list[Row] = field(default_factory=list)
+    is_search: bool = False
+    found: list[FoundPage] = field(default_factory=list)
+    has_more: bool = False
+    """The search found more pages than those."""
+    is_stored_page: bool = False
     why: list[Paragraph] = field(default_factory=list)
     suggestion: Choice | None = None
     topic_choices: list[Choice] = field(default_factory=list)
@@ -52,7 +67,7 @@ class Card:
         keyless = [name for name in likeliest if name and name not in (guess, OFF_TOPIC, *numbered)]
         self.topic_choices = [choice("0", name) for name in keyless[:1]]
         self.topic_choices += [choice(str(key), name) for key, name in enumerate(numbered, 1)]
-        self.choices.append(choice("o", OFF_TOPIC))
+        self.topic_choices.append(choice("o", OFF_TOPIC))
 
 
 def name_from(words: str) -> str:

@@ -50,6 +50,7 @@ def _page(queue: ReviewQueue, page: Row, kind: str) -> Card:
     questions = {"change": "Is this change vandalism?", "topic_label": "Is this page's label right?"}
     why = _explanation(page, "History" if kind == "change" else "Topic")
     card = Card(questions.get(kind, "What is this page about?"), page["title"] or url, url, why=why)
+    card.is_stored_page = True
     card.text = (queue.queries.row("text", url=url) or {}).get("text") or ""
     if kind != "change":
         _offer_page_topics(card, queue, url, topic, is_check=kind == "topic_label")
@@ -76,7 +77,7 @@ def _host(queue: ReviewQueue, host: Row) -> Card:
     only_page = Labelling(file="spam", items=[url], label="spam", besides={name: "nonspam"})
     card.choices = [
         Choice("h", "Spam: the whole host", Labelling(file="spam", items=[name], label="spam")),
-        *([Choice("s", "Spam: only this page", only_page)] if host["pages"] > 1 else []),
+        Choice("s", "Spam: only this page", only_page),
         Choice("n", "Not spam", Labelling(file="spam", items=[name], label="nonspam")),
     ]
     return card
@@ -125,7 +126,7 @@ def _group(queue: ReviewQueue, kind: str, item: str) -> Card:
     group = queue.group_name(kind, name if kind == "proposal" else item)
     size = f"A {kind} of {counted(members[0]['size'], 'page')}. " if members else ""
     if urls := queue.labelled_by(group):
-        titles = {row["url"]: row["title"] for row in queue.queries.rows("titles", urls=json.dumps(urls))}
+        titles = {row["url"]: row["title"] for row in queue.queries.rows("pages", urls=json.dumps(urls))}
         pages, guess = [{"url": url, "title": titles.get(url)} for url in urls], labels[urls[0]]
         remark = f"{size}Another name goes to the same {counted(len(urls), 'page')}."
         card = Card("Rename this topic?", name, remark=remark, labels=[guess], pages=pages)
@@ -133,7 +134,7 @@ def _group(queue: ReviewQueue, kind: str, item: str) -> Card:
         # Spread over the more typical half: the very nearest pages are alike, and cover only the group's middle.
         pages = free[:: max(1, len(free) // (2 * ADOPTED_PAGES))][:ADOPTED_PAGES]
         guess = name_from(name)
-        remark = f"{size}The label goes to these {len(pages)} typical ones."
+        remark = f"{size}The label goes to the {counted(len(pages), 'typical page')} below."
         card = Card("Make this a topic?", name, remark=remark, pages=pages)
     else:
         why = "It has no unlabelled page to learn from." if members else f"The latest results have no such {kind}."

@@ -145,10 +145,11 @@ class Labeller:
 
 def _message(action: Labelling, rows: list[Cells], path: Path) -> str:
     label = rows[0]["label"]
+    if action.file == "descriptions":
+        return f"{'The' if label else 'The removal of the'} description of {action.items[0]}"
     said = {
         "seeds": f"added to {path.name}, for the next crawl",
         "refusals": "refused as a seed",
-        "descriptions": "described" if label else "no longer described",
     }.get(action.file, "off-topic" if label == OFF_TOPIC else label)
     about = counted(len(rows), "page") if action.group or len(action.items) > 1 else action.items[0]
     return "; ".join([f"{said}: {about}", *(f"{label}: {item}" for item, label in action.besides.items())])

@@ -86,8 +86,8 @@ class ReviewQueue:
         sizes = {row["topic"]: row["pages"] for row in self.queries.rows("topics")}
         return [
             {"topic": topic, "pages": sizes.get(topic, 0), "description": texts.get(topic_key(topic))}
-            for topic in [*self.topics, *[OFF_TOPIC] * (OFF_TOPIC in texts)]
-        ]
+            for topic in self.topics
+        ] + [{"topic": "Off-topic", "pages": 0, "description": text} for key, text in texts.items() if key == OFF_TOPIC]
 
     @property
     def numbered_topics(self) -> list[str]:

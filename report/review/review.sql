@@ -57,8 +57,8 @@ SELECT url, title FROM links JOIN results ON url = source_url WHERE target_url =
 -- name: cluster_topics
 SELECT url, topic FROM results WHERE cluster_id::VARCHAR = $id;
 
--- name: titles
-SELECT url, title FROM pages WHERE url IN (SELECT unnest($urls::JSON::VARCHAR[]));
+-- name: pages
+SELECT url, title, topic, label FROM pages LEFT JOIN page_topics USING (url) WHERE url IN (SELECT unnest($urls::JSON::VARCHAR[]));
 
 -- name: newly_labelled
 WITH members AS (

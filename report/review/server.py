@@ -55,6 +55,8 @@ class TokenGuard:
         if is_foreign:
             return PlainTextResponse("Other pages may not use this one.", 403)
         token = QueryParams(scope["query_string"]).get("token") if opens_page else headers.get(TOKEN_HEADER)
+        if scope["path"].startswith("/scripts/"):  # A script's request can carry no header.
+            token = scope["path"].split("/")[2]
         if not secrets.compare_digest((token or "").encode(), self._token.encode()):
             return PlainTextResponse(
                 "Open the whole address that `crawl-classify review` printed. Its token is new at each start.", 403

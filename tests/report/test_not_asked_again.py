@@ -32,7 +32,7 @@ def test_a_refused_proposal_and_a_confirmed_label(project, only_stages):
     assert before == [("proposal", 60), ("proposal", 12), ("topic_label", None)]
     with reading(project) as connection:
         queue = ReviewQueue(connection, labeller, [])
-        labeller.give(card_for(queue, "proposal", queue.items()[0]["item"]).choices[0].action, {})
+        labeller.give(card_for(queue, "proposal", queue.items()[0]["item"]).topic_choices[-1].action, {})
         confirmed = labeller.give(card_for(queue, "topic_label", doubtful).suggestion.action, {})
     assert asked() == [("proposal", 12)]
     assert "to check" not in project.run(no_crawl=True)
