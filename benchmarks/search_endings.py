@@ -1,10 +1,12 @@
-"""Writes features/search/endings.txt: asks each Snowball stemmer what it does to made-up words.
+"""Writes features/search/endings.txt.gz: asks each Snowball stemmer what it does to made-up words.
 
 The package snowballstemmer only suggests endings to try. Run this again when PyStemmer gains a language.
 """
 
+import gzip
 import unicodedata
 from collections import Counter, defaultdict
+from functools import cache
 from importlib import import_module
 from itertools import product
 
@@ -33,10 +35,14 @@ BASES = {
     "DEVANAGARI": ["घप", "घपड", "घपडब"],
     "TAMIL": ["சப", "சபர", "சபரச", "சபரசப"],
 }
-# Turkish endings agree with the vowel before them.
-OWN_BASES = {"tr": ["al", "el", "ul", "ül", "ala", "ele"]}
-MAX_RULES = 1000
-ROUNDS = 3
+# Here the vowels before an ending matter.
+OWN_BASES = {
+    "fi": ["lapo", "larp", "lapor", "larpandor"],
+    "nl": ["l", "lap", "larp", "larpandop"],
+    "tr": ["al", "el", "ul", "ül", "ala", "ele"],
+}
+MAX_RULES = 2500
+ROUNDS = 2
 
 
 def script_of(letter):
@@ -55,12 +61,14 @@ def suggestions(name):
     return script, sorted(strings)
 
 
-def folding(letters):
+@cache
+def folding():
+    letters = [letter for letter in map(chr, range(0x2000)) if unicodedata.category(letter)[0] in "LM"]
     with duckdb.connect() as connection:
         database = Database(connection)
         database.create_schema()
         query = "SELECT letter, internal.search_unaccented(internal.search_letters(letter)) FROM letters"
-        return str.maketrans(database.mapping(query, letters={"letter": sorted(letters)}))
+        return str.maketrans(database.mapping(query, letters={"letter": letters}))
 
 
 def rules_of(language):
@@ -68,7 +76,7 @@ def rules_of(language):
     script, strings = suggestions(LANGUAGES[language])
     bases = OWN_BASES.get(language, BASES[script])
     letters = sorted({*"".join(strings + bases), *("abcdefghijklmnopqrstuvwxyz" if script == "LATIN" else "")})
-    table, rules, found = folding(letters), defaultdict(list), []
+    table, rules, found = folding(), defaultdict(list), []
 
     def is_known(word, stem):
         cuts = range(1, len(word) + 1)
@@ -79,6 +87,8 @@ def rules_of(language):
         )
 
     def learn(endings):
+        if len(found) >= MAX_RULES:
+            return []
         endings, useful = sorted(set(endings), key=lambda ending: (len(ending), ending)), []
         stems = [stem_words([base + ending for ending in endings], language) for base in bases]
         for ending, own in zip(endings, zip(*stems, strict=True), strict=True):
@@ -91,16 +101,21 @@ def rules_of(language):
                     useful.append(ending)
         return useful
 
-    plain = [*strings, *letters]
-    outer = learn(plain)
+    def chains(*parts):
+        return learn(map("".join, product(*parts)))
+
+    single = learn([*strings, *letters])
+    short = [ending for ending in single if len(ending) <= 3][:30]
     # What comes before an ending may decide: a doubled letter, or a vowel that changes.
-    shortest = sorted(outer, key=len)[:12]
-    learn(letter * times + ending for letter in letters for times in (1, 2) for ending in ["", *shortest])
+    chains([letter * 2 for letter in letters], ["", *short])
+    if language == "nl":
+        chains("aeou", letters, ["en", "e", "er", "ing", "t"])
+    outer = single + chains([string for string in strings if len(string) > 1], single[:100])
+    chains(letters, short)
     for _ in range(ROUNDS):
-        outer = learn(map("".join, product(strings, outer[:150])))
-    learn(map("".join, product("aeiou" if script == "LATIN" else "", letters, shortest)))
-    learn(map("".join, product(letters, plain)))
-    learn(map("".join, product(letters, strings, shortest)))
+        outer = chains(strings, outer[:300])
+    chains(letters, strings)
+    chains(letters, strings, short)
     return found
 
 
@@ -110,4 +125,4 @@ if __name__ == "__main__":
         rules = rules_of(language)
         print(language, len(rules), flush=True)
         lines.append(" ".join([language, *rules]))
-    ENDINGS_FILE.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    ENDINGS_FILE.write_bytes(gzip.compress("\n".join(lines).encode(), mtime=0))

@@ -1,11 +1,13 @@
 """The endings that each language's stemmer removes. With them, SQL finds the stem of a word that no page has."""
 
+import gzip
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-ENDINGS_FILE = Path(__file__).with_name("endings.txt")
-"""A line for each language, which benchmarks/search_endings.py writes."""
+ENDINGS_FILE = Path(__file__).with_name("endings.txt.gz")
+"""A line for each language: its code, then `ending,replacement,shortest base` for each rule. See
+benchmarks/search_endings.py, which writes it."""
 
 
 class Ending(NamedTuple):
@@ -19,7 +21,7 @@ class Ending(NamedTuple):
 
 def endings_of(languages: Iterable[str]) -> list[Ending]:
     """Each language also has the empty ending: a word may be its own stem."""
-    lines = dict(line.split(" ", 1) for line in ENDINGS_FILE.read_text(encoding="utf-8").splitlines())
+    lines = dict(line.split(" ", 1) for line in gzip.decompress(ENDINGS_FILE.read_bytes()).decode().splitlines())
     return [
         Ending(language, ending, replacement, len(ending) + int(shortest_base))
         for language in languages

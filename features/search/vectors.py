@@ -5,13 +5,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from ...models.common.lsa import TermWeights, fit_projection, project
+from ...models.common.lsa import fit_projection, project, tfidf_rows
 from ...models.common.neighbours import unit_rows
 from .postings import Postings, one_hot
 
 DIMENSIONS = 128  # As in store/schema/search.sql.
 _FITTED_PAGES = 4_000
-_CANDIDATE_STEMS = 20_000
+_MAX_STEMS = 20_000
 _CENTRED_FROM_PAGES = 20
 
 
@@ -21,7 +21,9 @@ def page_vectors(postings: Postings, function_words: pa.Array, is_trainable: np.
     vectors = np.zeros((len(is_trainable), DIMENSIONS), np.int8)
     if counts.nnz:
         training = np.flatnonzero(is_trainable) if is_trainable.sum() > 2 else np.arange(len(is_trainable))
-        terms = TermWeights.fit(counts[training]).transform(counts)
+        # Stems of one page stay. Without them, two pages that share one word and no other would be the same.
+        frequency = np.bincount(counts[training].indices, minlength=counts.shape[1])
+        terms = tfidf_rows(counts, np.log((2 + len(training)) / (1 + frequency), dtype=np.float32))
         sample = training[:: 1 + len(training) // _FITTED_PAGES]
         found = project(terms, fit_projection(terms[sample], DIMENSIONS))
         if len(sample) >= _CENTRED_FROM_PAGES:
@@ -34,7 +36,7 @@ def _stem_counts(postings: Postings, function_words: pa.Array) -> sparse.csr_arr
     """Pages by the commonest stems."""
     is_content = ~pc.is_in(postings.names["word"], function_words).to_numpy(zero_copy_only=False)
     uses = np.bincount(postings.stem_numbers, np.diff(postings.matrix.indptr) * is_content)
-    commonest = np.argsort(-uses, kind="stable")[:_CANDIDATE_STEMS]
+    commonest = np.argsort(-uses, kind="stable")[:_MAX_STEMS]
     rows = np.flatnonzero(np.isin(postings.stem_numbers, commonest) & is_content)
     counts = postings.matrix[rows]
     counts.data = (counts.data & 255).astype(np.float32) + (counts.data >> 8).astype(np.float32) / 16

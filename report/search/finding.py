@@ -13,7 +13,7 @@ from .hits import SearchHit
 from .snippets import pattern_of, snippet_of
 
 _SQL = Path(__file__).with_name("search.sql")
-_BATCH_PAGES = 500
+_BATCH_PAGES = 200
 
 
 def find_pages(
@@ -60,10 +60,10 @@ def _page(connection: DuckDBPyConnection, typed: str) -> str:
 def _described(queries: Queries, rows: list[tuple[str, str | None, float]], words: str) -> list[SearchHit]:
     urls = [url for url, _, _ in rows]
     details = {row.pop("url"): row for row in queries.rows("details", urls=urls)}
-    queries.rows("texts", urls=urls)
-    texts = dict(queries.connection.execute("FROM snippet_texts").fetchall())
+    places = queries.rows("text_rows", urls=urls)
+    texts = {row["url"]: row["text"] for place in places for row in queries.rows("text", **place)}
     spellings: dict[str, list[Row]] = defaultdict(list)
-    for row in queries.rows("spellings", words=words) if words.strip() else []:
+    for row in queries.rows("spellings", words=words, urls=list(texts), texts=list(texts.values())) if words.strip() else []:
         spellings[row["url"]].append(row)
     hits = []
     for url, title, score in rows:

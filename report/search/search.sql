@@ -17,13 +17,18 @@ UNION ALL SELECT final_url FROM fetches WHERE url = $url AND final_url IN (SELEC
 -- name: details
 SELECT url, topic, cluster_name, drop_reason FROM results WHERE url IN (SELECT unnest($urls::VARCHAR[]));
 
--- name: texts
-CREATE OR REPLACE TEMP TABLE snippet_texts AS
-SELECT url, left(main_text, 100000) AS text FROM internal.texts WHERE url IN (SELECT unnest($urls::VARCHAR[]));
+-- name: text_rows
+SELECT rowid AS row FROM internal.texts WHERE url IN (SELECT unnest($urls::VARCHAR[]));
+
+-- name: text
+-- One row at a time is ten times faster: for a list of rows, DuckDB reads all the texts around them.
+SELECT url, left(main_text, 100000) AS text FROM internal.texts WHERE rowid = $row;
 
 -- name: spellings
--- How each of those texts spells the query's words. A pair of an unspaced script is looked for as it is.
-WITH forms AS (
+-- How each of the texts spells the query's words. A pair of an unspaced script is looked for as it is.
+WITH snippet_texts AS (
+    SELECT unnest($urls::VARCHAR[]) AS url, unnest($texts::VARCHAR[]) AS text
+), forms AS (
     SELECT word, min(asked) AS asked FROM internal.search_forms($words) WHERE NOT is_minor GROUP BY word
 ), tokens AS (
     SELECT DISTINCT url, unnest(string_split(

@@ -28,9 +28,7 @@ def snippet_of(text: str, spellings: Mapping[str, str], pattern: str) -> tuple[s
 
     start = 0
     if spans and (first := spans[max(range(len(spans)), key=different_words)][0]) > _BEFORE:
-        start = first - _BEFORE
-        start = text.rfind(". ", start, first) + 1 or text.find(" ", start, min(first, start + _LONGEST_CUT_WORD))
-        start = start + 1 if start > 0 else first - _BEFORE
+        start = _passage_start(text, first)
     end = start + _CHARACTERS
     if end < len(text) and (space := text.rfind(" ", end - _LONGEST_CUT_WORD, end + 1)) > 0:
         end = space
@@ -45,6 +43,14 @@ def pattern_of(words: list[str], pairs: list[str]) -> str:
     whole, anywhere = ("|".join(map(re.escape, sorted(own, key=len, reverse=True))) or "(?!)" for own in (words, pairs))
     letter = r"[^\W_\u0e00-\uffff]"  # A word may stand right beside Thai or Chinese.
     return f"(?=((?<!{letter})(?:{whole})(?!{letter})|{anywhere}))"
+
+
+def _passage_start(text: str, match: int) -> int:
+    """The start of the match's sentence if that is near, or else of a word a little before it."""
+    earliest = match - _BEFORE
+    if (stop := text.rfind(". ", earliest, match)) >= 0:
+        return stop + 2
+    return text.find(" ", earliest, match) + 1 or earliest
 
 
 def _joined(spans: list[Span]) -> tuple[Span, ...]:

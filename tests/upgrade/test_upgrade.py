@@ -38,6 +38,7 @@ def assert_as_recorded(folder):
 def test_it_opens_whole_before_any_run(old):
     assert_as_recorded(old)
     assert "Baking" in command("explain", "http://baking-1.example/3", cwd=old).stdout
+    assert "run --no-crawl" in command("search", "baking", cwd=old, check=False).stderr
 
     rows = {query["name"]: query["rows"] for query in RECORDED["queries"]}
     for kind in ("dataset", "blocklist"):
@@ -63,6 +64,7 @@ def test_the_next_night_downloads_nothing_and_changes_nothing(old, web):
         "(SELECT list(text) FROM run_notes WHERE kind = 'attention') AS alerts FROM runs WHERE run_id = 3"
     )
     assert sql(old, night) == [{"status": "completed", "trial": False, "moved": 0, "alerts": None}]
+    assert len(sql(old, "FROM similar_to('http://baking-1.example/3') LIMIT 2")) == 2
 
 
 @pytest.mark.parametrize(("task", "table"), [("spam", "hosts.csv"), ("edits", "edits.csv")])
