@@ -29,7 +29,8 @@ QUERIES = [
     "how do I read a file line by line in python",
 ]
 INDEX_BYTES = """
-    SELECT (count(DISTINCT block_id) + sum(len(additional_block_ids))) * (SELECT max(block_size) FROM pragma_database_size())
+    SELECT (count(DISTINCT block_id) + sum(len(additional_block_ids)))
+        * (SELECT max(block_size) FROM pragma_database_size())
     FROM ({}) WHERE block_id >= 0
 """
 
@@ -73,7 +74,9 @@ def quality(data, halves):
                 own, scores = cases[HALVES[half]], {}
                 for name, method in methods.items():
                     found = method([case["query"] for case in own])
-                    scores[name] = np.array([ndcg(urls, case["relevant"]) for urls, case in zip(found, own, strict=True)])
+                    scores[name] = np.array(
+                        [ndcg(urls, case["relevant"]) for urls, case in zip(found, own, strict=True)]
+                    )
                     print(f"{half}, {len(own)} queries: {name} {scores[name].mean():.3f}")
                 gain = scores["search"] - scores["bm25s"]
                 print(f"{half}: gain {gain.mean():.3f}, standard error {gain.std(ddof=1) / len(gain) ** 0.5:.3f}")

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from ..text.stemming import stemmer_language
+
 ENDINGS_FILE = Path(__file__).with_name("endings.txt.gz")
 """A line for each language: its code, then `ending,replacement,shortest base` for each rule. See
 benchmarks/search_endings.py, which writes it."""
@@ -25,5 +27,7 @@ def endings_of(languages: Iterable[str]) -> list[Ending]:
     return [
         Ending(language, ending, replacement, len(ending) + int(shortest_base))
         for language in languages
-        for ending, replacement, shortest_base in (rule.split(",") for rule in f",,1 {lines.get(language, '')}".split())
+        for ending, replacement, shortest_base in (
+            rule.split(",") for rule in f",,1 {lines.get(stemmer_language(language), '')}".split()
+        )
     ]

@@ -1,6 +1,7 @@
 """What the index reads of each page: its title, headings, main text, incoming anchors and language."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 from zlib import crc32
 
@@ -23,23 +24,20 @@ class SearchFields:
     corpus: Corpus
     headings: pa.Array
     anchors: pa.Array
-    languages: np.ndarray
 
     @classmethod
     def of(cls, corpus: Corpus, is_spam: np.ndarray) -> Self:
-        return cls(corpus, corpus.field("headings"), _incoming_anchors(corpus, is_spam), corpus.languages)
+        return cls(corpus, corpus.field("headings"), _incoming_anchors(corpus, is_spam))
 
     def fingerprints(self, is_trainable: np.ndarray) -> np.ndarray:
         """A page is indexed again when its fingerprint changes. `is_trainable` counts since it shapes the vectors."""
         method = f"{INDEX_VERSION} {Stemmer.version()}"
-        sums = [
-            crc32(f"{method} {language} {shapes}".encode())
-            for language, shapes in zip(self.languages, is_trainable, strict=True)
-        ]
+        kinds = zip(self.corpus.languages.tolist(), is_trainable.tolist(), strict=True)
+        sums = [crc32(f"{method} {kind}".encode()) for kind in kinds]
         for texts in (self.corpus.title, self.headings, self.anchors, self.corpus.main_text):
             data, offsets = utf8_buffers(texts)
-            spans = zip(offsets.tolist(), offsets[1:].tolist(), sums, strict=False)
-            sums = [crc32(data[start:end], crc32(b"\0", so_far)) for start, end, so_far in spans]
+            view, spans = data.data, zip(pairwise(offsets.tolist()), sums, strict=True)
+            sums = [crc32(view[start:end], so_far ^ (end - start)) for (start, end), so_far in spans]
         return np.array(sums, np.uint32)
 
     def emphasis(self, pages: np.ndarray) -> list[Counts]:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from ..text.function_words import function_words
-from ..text.stemming import stem_words
+from ..text.stemming import stem_words, stemmer_language
 from ..text.tokens import Counts, count_words, has_unspaced, sorted_vocabulary, stack_counts
 from .fields import SearchFields
 
@@ -107,11 +107,12 @@ class Postings:
 
 
 def index_pages(fields: SearchFields, pages: np.ndarray, normalise: Normaliser) -> Iterator[Postings]:
-    """A part for each language, or several for one with many pages."""
+    """In parts, each of one language."""
     corpus = fields.corpus
-    in_pairs = has_unspaced(corpus.main_text)  # The corpus has their whole words, but a query is read in pairs.
-    for language, pairs in product(np.unique(fields.languages[pages]).tolist(), (False, True)):
-        own = pages[(fields.languages[pages] == language) & (in_pairs[pages] == pairs)]
+    # The corpus has the whole words of unspaced scripts, but a query is read in pairs.
+    in_pairs = corpus.words.matrix @ has_unspaced(corpus.words.words).astype(np.float32) > 0
+    for language, pairs in product(np.unique(corpus.languages[pages]).tolist(), (False, True)):
+        own = pages[(corpus.languages[pages] == language) & (in_pairs[pages] == pairs)]
         for start in range(0, len(own), _BATCH_PAGES):
             batch = own[start : start + _BATCH_PAGES]
             words = count_words(corpus.main_text.take(batch), pairs=True) if pairs else corpus.words.take(batch)
@@ -131,7 +132,7 @@ def _postings(
     is_used = np.bincount(main.indices, minlength=len(all_words.words)) > 0
     emphasis = stack_counts(fields.emphasis(pages))
     tokens = pc.unique(pa.chunked_array([all_words.words.filter(is_used), emphasis.words]))
-    stems = pa.array(stem_words(tokens.to_pylist(), language), pa.large_string())
+    stems = pa.array(stem_words(tokens.to_pylist(), stemmer_language(language)), pa.large_string())
     found = _index_words(tokens, stems, normalise)
     space, code = (pa.scalar(text, pa.large_string()) for text in (" ", language))
     keys, ranks = sorted_vocabulary(

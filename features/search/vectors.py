@@ -33,12 +33,14 @@ def page_vectors(postings: Postings, function_words: pa.Array, is_trainable: np.
 
 
 def _stem_counts(postings: Postings, function_words: pa.Array) -> sparse.csr_array:
-    """Pages by the commonest stems."""
+    """Pages by the commonest stems. A word has its usual stem on every page, in case a page's language is misread."""
+    sizes, words = np.diff(postings.matrix.indptr), postings.names["word"].dictionary_encode().indices.to_numpy()
+    by_size = np.argsort(-sizes, kind="stable")
+    stems = postings.stem_numbers[by_size[np.unique(words[by_size], return_index=True)[1]]][words]
     is_content = ~pc.is_in(postings.names["word"], function_words).to_numpy(zero_copy_only=False)
-    uses = np.bincount(postings.stem_numbers, np.diff(postings.matrix.indptr) * is_content)
-    commonest = np.argsort(-uses, kind="stable")[:_MAX_STEMS]
-    rows = np.flatnonzero(np.isin(postings.stem_numbers, commonest) & is_content)
+    commonest = np.argsort(-np.bincount(stems, sizes * is_content), kind="stable")[:_MAX_STEMS]
+    rows = np.flatnonzero(np.isin(stems, commonest) & is_content)
     counts = postings.matrix[rows]
     counts.data = (counts.data & 255).astype(np.float32) + (counts.data >> 8).astype(np.float32) / 16
-    stems = np.unique(postings.stem_numbers[rows], return_inverse=True)[1].astype(np.int32)
-    return (one_hot(stems).T.tocsr() @ counts).T.tocsr()
+    columns = np.unique(stems[rows], return_inverse=True)[1].astype(np.int32)
+    return (one_hot(columns).T.tocsr() @ counts).T.tocsr()

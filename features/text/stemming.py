@@ -6,7 +6,7 @@ import numpy as np
 import Stemmer
 
 _SAME_STEMMER = {"nb": "no", "nn": "no"}
-_NEAREST = dict.fromkeys(("be", "bg", "mk", "uk"), "ru") | dict.fromkeys(("bs", "hr", "sh"), "sr")
+_NEAREST: dict[str, str] = dict.fromkeys(("be", "bg", "mk", "uk"), "ru") | dict.fromkeys(("bs", "hr", "sh"), "sr")
 _NEAREST |= {"gl": "pt", "gsw": "de", "ms": "id", "sk": "cs"}
 
 
@@ -17,15 +17,17 @@ def stem_words(words: Sequence[str], language: str | None) -> list[str]:
 
 
 def stems(words: Sequence[str], languages: np.ndarray) -> list[str]:
-    """Each word's stem in its own language.
-
-    A language with no stemmer borrows that of a close one, or else the English one for the English words on its pages.
-    """
+    """Each word's stem in its own language."""
     found = np.array(words, object)
     for language in set(languages.tolist()):
         own = languages == language
-        found[own] = stem_words(found[own].tolist(), language if _stemmer(language) else _NEAREST.get(language, "en"))
+        found[own] = stem_words(found[own].tolist(), stemmer_language(language))
     return found.tolist()
+
+
+def stemmer_language(language: str) -> str:
+    """A language with no stemmer borrows that of a close one, or else the English one for its pages' English words."""
+    return _SAME_STEMMER.get(language, language) if _stemmer(language) else _NEAREST.get(language, "en")
 
 
 def _stemmer(language: str) -> Stemmer.Stemmer | None:

@@ -63,7 +63,9 @@ def _described(queries: Queries, rows: list[tuple[str, str | None, float]], word
     places = queries.rows("text_rows", urls=urls)
     texts = {row["url"]: row["text"] for place in places for row in queries.rows("text", **place)}
     spellings: dict[str, list[Row]] = defaultdict(list)
-    for row in queries.rows("spellings", words=words, urls=list(texts), texts=list(texts.values())) if words.strip() else []:
+    for row in (
+        queries.rows("spellings", words=words, urls=list(texts), texts=list(texts.values())) if words.strip() else []
+    ):
         spellings[row["url"]].append(row)
     hits = []
     for url, title, score in rows:

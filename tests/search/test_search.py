@@ -35,7 +35,7 @@ FINDS = {
     "french": ["cheval", "manger", "eleve", "rivieres"],
     "russian": ["книга", "книгами", "БИБЛИОТЕКА"],
     "turkish": ["istanbul", "ISTANBUL", "İSTANBUL", "IRMAK", "kitap", "kitaplardan"],
-    "chinese": ["北京", "猫", "历史悠久", "首都?"],
+    "chinese": ["北京", "猫", "历史悠久", "的首", "史", "首都?"],
     "japanese": ["ガラス", "ｶﾞﾗｽ", "犬", "公園"],
     "thai": ["อาหาร", "ข้าว", "ข"],
     "korean": ["서울"],
@@ -44,7 +44,23 @@ FINDS = {
     "target": ["anchorword"],
     "headed": ["headingword"],
 }
-NOTHING = [None, "", "  ", "'", '"', "%", "\\", "\0", "🎉", "*", "\u0301", "the zzzz", "hiddenword", "カラ", "riverboat"]
+NOTHING = [
+    None,
+    "",
+    "  ",
+    "'",
+    '"',
+    "%",
+    "\\",
+    "\0",
+    "🎉",
+    "*",
+    "\u0301",
+    "the zzzz",
+    "hiddenword",
+    "カラ",
+    "riverboat",
+]
 
 
 def crawl():
