@@ -109,8 +109,9 @@ def _snapshot(name: str, local_files_only: bool) -> Path:
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     def get(patterns: list[str]) -> Path:
+        wanted = ["config.json", *patterns]  # The client warns if no file matches.
         with disable_progress_bars():
-            return Path(snapshot_download(name, allow_patterns=patterns, local_files_only=local_files_only))
+            return Path(snapshot_download(name, allow_patterns=wanted, local_files_only=local_files_only))
 
     folder = get(_CONFIGURATION)
     return folder if pooling_of(folder) and _onnx_file(get(_ONNX_WEIGHTS)) else get(_TORCH_WEIGHTS)
