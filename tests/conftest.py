@@ -43,16 +43,23 @@ def _workers(_proxy):
 
 
 @pytest.fixture(scope="session")
-def encoder_name():
-    """A small real model. Its download is the one request of the tests that leaves the machine, and is cached."""
+def download_model():
+    """These downloads are the only requests of the tests that leave the machine, and the hub's client caches them."""
     from huggingface_hub import close_session
 
-    name = "Xenova/all-MiniLM-L6-v2"
-    close_session()  # A session keeps the proxy settings that it started with.
-    with mock.patch.dict(os.environ, _OWN_ENVIRONMENT, clear=True):
-        find_model(name, Path.cwd())
-    close_session()
-    return name
+    def download(name):
+        close_session()  # A session keeps the proxy settings that it started with.
+        with mock.patch.dict(os.environ, _OWN_ENVIRONMENT, clear=True):
+            find_model(name, Path.cwd())
+        close_session()
+        return name
+
+    return download
+
+
+@pytest.fixture(scope="session")
+def encoder_name(download_model):
+    return download_model("Xenova/all-MiniLM-L6-v2")
 
 
 @pytest.fixture

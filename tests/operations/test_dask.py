@@ -10,6 +10,7 @@ from kit.cluster import dask_cluster
 from kit.processes import wait_for
 
 from crawl_classify.cli.demo.web import demo_web
+from crawl_classify.features import encoder
 from crawl_classify.flows import compute
 from crawl_classify.store.errors import UserError
 
@@ -44,6 +45,18 @@ def test_shards_folds_and_populations_run_there_and_give_one_machines_results(cl
         kinds = client.run_on_scheduler(lambda dask_scheduler: list(dask_scheduler.task_prefixes))
     assert "shard" in kinds
     assert len(kinds) >= 4, kinds
+
+
+@pytest.mark.usefixtures("backbone_only")
+def test_pages_are_encoded_there(cluster, project, web, encoder_name, monkeypatch):
+    web["http://a.example/"] = page("Bread")
+    while len(cluster.workers) < 2:  # joblib would not use a cluster of one thread.
+        cluster.add_worker()
+    with Client(cluster.address, set_as_default=False) as client:
+        client.wait_for_workers(2, timeout=60)
+    monkeypatch.setattr(encoder, "_loaded", None)  # This process cannot run the model.
+    project.set(compute={"dask_address": cluster.address}, topics={"encoder": encoder_name})
+    assert "1 page encoded" in project.run("http://a.example/")
 
 
 @pytest.mark.usefixtures("backbone_only")

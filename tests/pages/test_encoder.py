@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -95,6 +96,18 @@ def test_a_folders_own_pooling_and_length_count(encoder_name, project, model_fol
     first_token = Encoder(model_folder("cls", own | {"1_Pooling/config.json": {"pooling_mode": "cls"}}), project.folder)
     assert first_token.fingerprint != short.fingerprint
     assert 0.2 < first_token.encode(texts)[0] @ usual[0] < 0.9
+
+
+@pytest.mark.skipif(not find_spec("sentence_transformers"), reason="needs the extra [embeddings], with PyTorch")
+def test_a_model_with_no_onnx_file_gives_the_same_vectors(encoder_name, download_model, tmp_path, monkeypatch):
+    texts = [*TEXTS.values(), ""] * 2
+    expected = Encoder(encoder_name, tmp_path).encode(texts)
+    monkeypatch.setattr(model_files, "_ONNX", [])
+    monkeypatch.setattr(encoders, "_TEXTS_A_TASK", 1)
+    name = download_model("sentence-transformers/all-MiniLM-L6-v2")
+    found = Encoder(name, tmp_path, n_jobs=3).encode(texts)
+    assert found == pytest.approx(expected, abs=1e-4)
+    assert np.array_equal(found, Encoder(name, tmp_path, n_jobs=1).encode(texts))
 
 
 def test_mistakes_are_named_before_the_crawl(project, web, model_folder, monkeypatch):
