@@ -51,12 +51,12 @@ class Archive:
     def others(self, rows: np.ndarray) -> np.ndarray:
         return np.setdiff1d(np.flatnonzero(self.labels != ""), rows)
 
-    def train(self, rows: np.ndarray, model: str = "auto") -> Verdicts:
+    def train(self, rows: np.ndarray, model: str = "auto", encoder: str = "") -> Verdicts:
         """Runs the command with the labels of these pages, and no others."""
         (self.project / "labels").mkdir(exist_ok=True)
         with (self.project / "labels" / "topics.csv").open("w", newline="", encoding="utf-8") as file:
             csv.writer(file).writerows([("url", "label"), *((self.urls[row], self.labels[row]) for row in rows)])
-        (self.project / "crawl-classify.toml").write_text("" if model == "auto" else f'[topics]\nmodel = "{model}"\n')
+        (self.project / "crawl-classify.toml").write_text(f'[topics]\nmodel = "{model}"\nencoder = "{encoder}"\n')
         run(self.project, "--no-crawl")
         sql = "SELECT best_topic, confidence, novelty, topic IS NULL FROM page_topics ORDER BY url"
         return Verdicts(*map(np.array, zip(*query(self.project, sql), strict=True)))

@@ -26,10 +26,17 @@ class TopicLabels:
     """Rows of one file that give a page different labels. The last one counts."""
     typos: list[tuple[Label, str]] = field(default_factory=list)
     """Rows whose label is rare and one letter away from a common one, each with that one."""
+    descriptions: dict[str, str] = field(default_factory=dict)
+    """By topic, which may have labels too."""
+    description_typos: list[tuple[str, str]] = field(default_factory=list)
+    """Described topics with no label that are one letter away from a labelled topic with no description."""
 
 
 def match_labels(
-    of_seeds: Iterable[Label], of_file: Iterable[Label], page_of: Callable[[str], str | None]
+    of_seeds: Iterable[Label],
+    of_file: Iterable[Label],
+    page_of: Callable[[str], str | None],
+    descriptions: Iterable[Description] = (),
 ) -> TopicLabels:
     found = TopicLabels()
     winners: dict[str, Label] = {}
@@ -47,6 +54,14 @@ def match_labels(
         found.conflicts += [labels for labels in by_page.values() if len({row.label for row in labels}) > 1]
     found.topics = {page: row.label for page, row in winners.items()}
     found.typos = _likely_typos(list(winners.values()))
+    labelled = dict.fromkeys(found.topics.values())
+    found.descriptions = match_descriptions(descriptions, spellings.values())
+    found.description_typos = [
+        (topic, other)
+        for topic in found.descriptions
+        for other in labelled
+        if topic not in labelled and other not in found.descriptions and is_typo(topic.casefold(), other.casefold())
+    ]
     return found
 
 
@@ -60,6 +75,14 @@ def match_descriptions(rows: Iterable[Description], labels: Iterable[str] = ()) 
         if topic := _spelt_as_first(row.topic, spellings):
             texts.setdefault(topic, []).append(row.text)
     return {topic: " ".join(filter(None, dict.fromkeys(own))) for topic, own in texts.items()}
+
+
+def described_text(topic: str, description: str) -> str:
+    """A topic's name is part of its description."""
+    name = "" if topic == OFF_TOPIC else topic.replace("_", " ").replace("/", ", ")
+    if description.casefold().startswith(name.casefold()):
+        return description
+    return f"{name}: {description}" if description else name
 
 
 def _likely_typos(rows: list[Label]) -> list[tuple[Label, str]]:

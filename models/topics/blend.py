@@ -14,12 +14,12 @@ from ..common.metrics import log_losses
 Sources = Mapping[str, np.ndarray]
 """Standardised scores, (pages, classes) each."""
 
-USUAL_WEIGHTS = {"linear": 0.8, "latent": 1.4, "links": 0.0, "lists": 0.0}
+USUAL_WEIGHTS = {"linear": 0.8, "latent": 1.4, "encoder": 0.8, "links": 0.0, "lists": 0.0}
 _WEIGHT_ALONE = 2.0
 _WEIGHT_DEVIATION, _BIAS_DEVIATION, _PAIR_DEVIATION = 0.4, 0.25, 0.1
 _MIN_PAGES_TO_CHOOSE, _MIN_PAGES_A_CLASS = 100, 10
 _MAX_PAIRED_CLASSES = 30
-BLEND, PAIRED_BLEND = "blend", "blend-by-class"
+BLEND, PAIRED_BLEND, BLEND_OF_WORDS = "blend", "blend-by-class", "blend-without-encoder"
 
 
 class Candidate(NamedTuple):
@@ -77,6 +77,8 @@ def candidates(direct: list[str], every: list[str], y: np.ndarray) -> dict[str, 
     if len(every) == 1:
         return alone
     blends = {BLEND: Candidate({name: USUAL_WEIGHTS[name] for name in direct})}
+    if "encoder" in direct:
+        blends[BLEND_OF_WORDS] = Candidate({name: USUAL_WEIGHTS[name] for name in direct if name != "encoder"})
     if may_pair(y):
         blends[PAIRED_BLEND] = Candidate({name: USUAL_WEIGHTS[name] for name in every}, paired=True)
     return blends | alone

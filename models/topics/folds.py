@@ -8,6 +8,12 @@ _MIN_SITES = 3
 _LONE_TOPIC_FOLDS = 10  # they train no classifier, so they are cheap
 
 
+def renumbered(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The classes that are in `y`, and each row's place among them, or -1."""
+    classes = np.unique(y[y >= 0])
+    return classes, np.where(y >= 0, np.searchsorted(classes, y), -1)
+
+
 def assign_folds(y: np.ndarray, sites: np.ndarray, originals: np.ndarray) -> np.ndarray:
     """Each page's fold, or -1 if it is unlabelled or must always train because its class has no other example.
 

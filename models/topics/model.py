@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..common.metrics import class_metrics
 from ..common.neighbours import unit_rows
 from . import blend as blending
 from .blend import Blend
+from .encoder import EncoderUse, MixedSimilarity, is_foreign
 from .novelty import TopicSimilarity, shortfall
 from .pages import Content, Surroundings
 from .scorers import LatentScorer, LinearScorer, Scorer
@@ -22,11 +24,11 @@ from .threshold import CutRule, Sample, cohesion_test, conformal_cut, fit_thresh
 Scores = dict[str, np.ndarray]
 """(pages, classes) by the name of their source."""
 
-SIMILARITY, _UNKNOWN = "similarity", "unknown"
+SIMILARITY, _UNKNOWN, _ENCODER = "similarity", "unknown", "encoder"
 _LINK_WEIGHT, _UNKNOWN_WEIGHT, _CRAWL_VERDICT_WEIGHT = 0.5, 0.6, 0.15
 _MARGINS, _MARGIN_WEIGHT = "margins", 0.25
 MIN_AGREEMENT = 0.1
-_MAX_SHARED = 0.5
+MAX_SHARED = 0.5
 _EVEN_SHARE, _PRIOR_PAGES = 0.1, 5  # base rates are drawn towards even ones, by this share and pages a class
 _BASE_RATE_ROUNDS = 5
 
@@ -63,10 +65,10 @@ class Validation(NamedTuple):
     chosen: str
 
 
-def centre_of(vectors: np.ndarray) -> np.ndarray:
+def centre_of(vectors: np.ndarray, max_length: float = MAX_SHARED) -> np.ndarray:
     """The mean vector, with a limited length: if pages share more than a language, the rest is a topic."""
     mean = vectors.sum(axis=0) / np.float32(len(vectors) + 10)
-    return mean * (_MAX_SHARED / max(float(np.linalg.norm(mean)), _MAX_SHARED))
+    return mean * (max_length / max(float(np.linalg.norm(mean)), max_length))
 
 
 def centred(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
@@ -94,28 +96,37 @@ class TopicModel:
         self.topics, self.classes = labels.topics, labels.y.max() + 1
         vectors = centred(content.vectors, self.centre)
         self._untrained, scores = deepcopy(self.scorers), {}
+        self._encoder = EncoderUse.fit(content, vectors, np.where(labels.y < labels.topics, labels.y, -1))
         if self.classes == 1:
             self._lone_topic = vectors[labels.y == 0].mean(axis=0)[:, None]
         else:
             scores = _fit_score(self.scorers, content, around, labels.y, labels.sites)
             self._spreads = {name: _spread(own) for name, own in scores.items()}
+            scores = self._across_languages(scores, content)
         if scores and len(self.blended) > 1:
             best = np.argmax(sum(_standardised(scores[name]) for name in self.blended), axis=1)
             kappas = around.agreement(best, self.classes)
             self.agreeing = [name for name, kappa in kappas.items() if kappa >= MIN_AGREEMENT]
             may_pair = blending.may_pair(labels.y[labels.folds >= 0]) and around.links.nnz
             self.link_sources = list(kappas) if may_pair else self.agreeing
-        self._scores = scores | self._train_similarities(vectors, around, labels)
+        self._scores = scores | self._train_similarities(content, vectors, around, labels)
         return self._scores
 
-    def _train_similarities(self, vectors: np.ndarray, around: Surroundings, labels: Labels) -> Scores:
+    def _train_similarities(
+        self, content: Content, vectors: np.ndarray, around: Surroundings, labels: Labels
+    ) -> Scores:
         """Returns the pages' own scores, and keeps the labelled pages' held-out similarities for `validate`."""
-        model, similarities = TopicSimilarity.fit(vectors, labels.y, labels.topics, labels.folds)
+        fit = partial(TopicSimilarity.fit, y=labels.y, topics=labels.topics, folds=labels.folds)
+        model, similarities = MixedSimilarity.fit(fit, content, vectors, self._encoder)
         self._similarities, scores = {SIMILARITY: model}, {SIMILARITY: similarities}
         if self.topics > 1 and self.rule.refused_share is None:
             smooth = [around.smooth_over_text(own) for own in similarities]
-            unknown = TopicSimilarity.fit_unknown(vectors, labels.y, labels.folds, smooth, around.is_trainable)
-            self._similarities[_UNKNOWN], scores[_UNKNOWN] = unknown
+            # Pages in a language that has no labels are the least similar, though they may well have a topic.
+            usable = around.is_trainable & ~is_foreign(content, self._encoder.languages)
+            fit = partial(
+                TopicSimilarity.fit_unknown, y=labels.y, folds=labels.folds, similarities=smooth, usable=usable
+            )
+            self._similarities[_UNKNOWN], scores[_UNKNOWN] = MixedSimilarity.fit(fit, content, vectors, self._encoder)
         held_out = [
             self._similarity({name: own[place] for name, own in scores.items()}, around)[labels.folds == fold]
             for place, fold in enumerate(fold_numbers(labels.folds), 1)
@@ -151,7 +162,19 @@ class TopicModel:
     def score(self, content: Content) -> Scores:
         scores = {name: scorer.score(content) for name, scorer in self.scorers.items() if self.classes > 1}
         vectors = centred(content.vectors, self.centre)
-        return scores | {name: model.score(vectors) for name, model in self._similarities.items()}
+        similarities = {name: model.score(content, vectors) for name, model in self._similarities.items()}
+        return self._across_languages(scores, content) | similarities
+
+    def _across_languages(self, scores: Scores, content: Content) -> Scores:
+        """For a page in a language that has no labels, the encoder's scores take the place of all others."""
+        if _ENCODER not in scores:
+            return scores
+        foreign = is_foreign(content, self._encoder.languages)[:, None]
+        by_encoder = scores[_ENCODER] / self._spreads[_ENCODER]
+        return {
+            name: np.where(foreign, own.mean(axis=1, keepdims=True) + self._spreads[name] * by_encoder, own)
+            for name, own in scores.items()
+        }
 
     def predict(self, scores: Scores, around: Surroundings) -> Verdicts:
         """`scores` are those of all the pages in `around`."""
@@ -242,7 +265,7 @@ class TopicModel:
             share = max(shares.get(name, 0), 0.01) / self._spreads[name]
             if isinstance(scorer, LinearScorer):
                 weights += share * scorer.weights
-            elif isinstance(scorer, LatentScorer):
+            elif type(scorer) is LatentScorer:
                 weights[latent_columns] += share * (projection @ scorer.weights)
         return weights
 

@@ -1,5 +1,6 @@
 """The topic model's inputs: the pages' content, their nearest neighbours and their links."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -21,6 +22,12 @@ class Content(NamedTuple):
     """(pages, dimensions): latent semantics, at most of length one."""
     roles: list[Any]
     """Sparse counts over one vocabulary for each group of tags, the body first. Only SAE-LBP needs them."""
+    embeddings: np.ndarray | None = None
+    """(pages, dimensions): the encoder's vectors, centred and of length one."""
+    languages: Sequence[str | None] = ()
+    """Given along with `embeddings`."""
+    mentions: Any = None
+    """Sparse (pages, words): how much each page uses the words of the descriptions, if there are any."""
 
 
 @dataclass

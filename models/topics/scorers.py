@@ -46,14 +46,25 @@ class LatentScorer:
     """Ridge regression on the latent vectors, which generalises from few labels to related words."""
 
     def fit_score(self, content: Content, y: np.ndarray, sites: np.ndarray, neighbours: Neighbours) -> np.ndarray:
-        X, y, classes = content.vectors[y >= 0].astype(float), y[y >= 0], y.max() + 1
+        X, y, classes = self._vectors(content)[y >= 0].astype(float), y[y >= 0], y.max() + 1
         weighted = X.T * (len(y) / classes / np.bincount(y))[y]
         targets = np.eye(classes)[y] - 1 / classes
         self.weights = np.linalg.solve(weighted @ X + np.eye(X.shape[1]), weighted @ targets).astype(np.float32)
         return self.score(content)
 
     def score(self, content: Content) -> np.ndarray:
-        return content.vectors @ self.weights
+        return self._vectors(content) @ self.weights
+
+    def _vectors(self, content: Content) -> np.ndarray:
+        return content.vectors
+
+
+class EncoderScorer(LatentScorer):
+    """The same on the encoder's vectors."""
+
+    def _vectors(self, content: Content) -> np.ndarray:
+        assert content.embeddings is not None
+        return content.embeddings
 
 
 class NetworkScorer:

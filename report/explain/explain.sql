@@ -39,6 +39,9 @@ WHERE target_url = $url
 ORDER BY hop, source_url
 LIMIT 5;
 
+-- name: description
+SELECT description FROM topic_descriptions WHERE topic = $topic;
+
 -- name: topic
 SELECT * EXCLUDE (url, neighbours, topic_path) FROM page_topics WHERE url = $url;
 

@@ -50,13 +50,19 @@ def _page(queries: Queries, page: Row, asked: str) -> Row:
         "choice": _choice(queries, url),
         "fetches": queries.rows("fetches", url=url),
         "links": queries.row("link_counts", url=url),
-        "topic": topic and topic | {"neighbours": queries.rows("neighbours", url=url)},
+        "topic": topic and topic | {"neighbours": queries.rows("neighbours", url=url)} | _description(queries, topic),
         "cluster": queries.row("cluster", url=url),
         "host_spam": queries.row("spam", host=page["host"]),
         "changes": queries.rows("changes", url=url),
         "verdicts": queries.rows("verdicts", url=url),
         "skipped": _skipped(queries),
     }
+
+
+def _description(queries: Queries, topic: Row) -> Row:
+    """Of the page's likeliest topic."""
+    is_stored = queries.has_view("topic_descriptions")
+    return (is_stored and queries.row("description", topic=topic["best_topic"])) or {"description": None}
 
 
 def _verdict(page: Row, topic: Row | None) -> str:

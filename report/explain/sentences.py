@@ -143,6 +143,8 @@ def _topic(topic: Row) -> Iterator[str]:
         yield f"None of the known topics; the nearest is {topic['best_topic']}.{novelty}"
     else:
         yield "None: the page gives nothing to judge by."
+    if topic["label"] is None and topic["description"]:
+        yield f"Your description of {topic['best_topic']}: {_quoted(topic['description'])}"
     if topic["label"] is None and topic["runner_up"] and (topic["runner_up_confidence"] or 0) >= 0.005:
         yield f"Next likeliest: {topic['runner_up']} ({topic['runner_up_confidence']:.2f})."
     if topic["terms"]:

@@ -97,3 +97,5 @@ CREATE TABLE internal.search_function_words (word VARCHAR NOT NULL);
 CREATE TABLE internal.search_endings (
     language VARCHAR NOT NULL, ending VARCHAR NOT NULL, replacement VARCHAR NOT NULL, min_length INTEGER NOT NULL
 );
+
+CREATE TABLE internal.topic_descriptions (topic VARCHAR NOT NULL, description VARCHAR NOT NULL);

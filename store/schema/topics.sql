@@ -21,6 +21,8 @@ CREATE TABLE internal.page_topics (
 
 CREATE TABLE internal.topic_confusion (label VARCHAR NOT NULL, predicted VARCHAR NOT NULL, pages INTEGER NOT NULL);
 
+CREATE TABLE internal.topic_descriptions (topic VARCHAR NOT NULL, description VARCHAR NOT NULL);
+
 CREATE TABLE internal.topic_summaries (topic VARCHAR NOT NULL, terms VARCHAR[], typical_pages VARCHAR[]);
 
 CREATE TABLE internal.topic_suggestions (
@@ -31,12 +33,12 @@ CREATE TABLE internal.topic_suggestions (
     size INTEGER NOT NULL
 );
 
-CREATE VIEW page_topics AS -- Each page's topic, and what decided it. Empty while there are no labels.
+CREATE VIEW page_topics AS -- Each page's topic, and what decided it. Empty with no labels or descriptions.
 SELECT
     url, -- The page
     best_topic, -- The likeliest of the known topics
     topic, -- The same, or NULL if the page has none of them. A person's label always wins
-    confidence, -- The calibrated probability that best_topic is right; it falls towards 0 for a refused page
+    confidence, -- The probability that best_topic is right, calibrated on labels; near 0 for a refused page
     novelty, -- From 0 to 1, higher when less like any known topic. Above 0.5 the page is refused
     model, -- The chosen candidate of model_metrics
     label, -- What a person labelled it; none for off-topic
@@ -75,7 +77,7 @@ WITH counted AS (
     FROM internal.page_topics WHERE topic IS NOT NULL GROUP BY topic
 ), precisions AS (
     SELECT predicted AS topic, sum(pages * (label = predicted)::INTEGER) / sum(pages) AS share
-    FROM internal.topic_confusion GROUP BY predicted
+    FROM internal.topic_confusion WHERE predicted IN (SELECT label FROM internal.topic_confusion) GROUP BY predicted
 ), recalls AS (
     SELECT label AS topic, sum(pages * (label = predicted)::INTEGER) / sum(pages) AS share
     FROM internal.topic_confusion GROUP BY label
@@ -88,11 +90,19 @@ SELECT
     precisions.share AS "precision", -- Of the held-out pages given this topic, the share that had it
     recalls.share AS recall, -- Of the held-out pages that had it, the share found
     terms, -- The terms that most often decided for it
-    typical_pages -- Up to five of its most typical pages
+    typical_pages, -- Up to five of its most typical pages
+    description -- From labels/descriptions.csv
 FROM counted
 LEFT JOIN precisions USING (topic)
 LEFT JOIN recalls USING (topic)
-LEFT JOIN internal.topic_summaries USING (topic);
+LEFT JOIN internal.topic_summaries USING (topic)
+LEFT JOIN internal.topic_descriptions USING (topic);
+
+CREATE VIEW topic_descriptions AS -- The descriptions that the last run used, also of topics that have no page.
+SELECT
+    topic, -- The topic, as its labels spell it; none for off-topic
+    description -- Empty if only its name describes it
+FROM internal.topic_descriptions;
 
 CREATE VIEW topic_tree AS -- Topics rolled up: a page of Science/Biology also counts for Science.
 WITH paths AS (

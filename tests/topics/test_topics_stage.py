@@ -5,11 +5,10 @@ import tracemalloc
 
 import pytest
 from kit import page, prose, write_warc
+from kit.subjects import SIZES, archive, article, labels_of, topics, url
 
 from crawl_classify.flows.stages.topics import prediction, training
 from crawl_classify.store.errors import UserError
-
-SIZES = {"lava": 12, "bread": 12, "chess": 8}
 
 
 @pytest.fixture(autouse=True)
@@ -17,31 +16,9 @@ def _topics_only(only_stages):
     only_stages("topics")
 
 
-def url(subject, number):
-    """Neither host nor path gives the subject away."""
-    return f"http://site{number % 4}.example/{random.Random(f'{subject}{number}').getrandbits(40):x}"
-
-
-def article(subject, number, **parts):
-    return page("Page", text=f"{prose((subject, number), 50, subject)} {prose((number, subject), 40, 'all')}", **parts)
-
-
-def archive(**sizes):
-    return {url(subject, n): article(subject, n) for subject, size in (sizes or SIZES).items() for n in range(size)}
-
-
-def labels_of(**counts):
-    return {url(subject, n): subject for subject, count in counts.items() for n in range(count)}
-
-
 def run(project, pages, labels):
     project.write("labels/topics.csv", "url,label\n" + "".join(f"{key},{label}\n" for key, label in labels.items()))
     return project.run(warc=write_warc(project.folder / "pages.warc", pages))
-
-
-def topics(project, subject, size=None, column="topic"):
-    found = project.mapping(f"SELECT url, {column} FROM page_topics")
-    return [found[url(subject, n)] for n in range(size or SIZES[subject])]
 
 
 @pytest.mark.parametrize("model", ["auto", "linear", "sae-lbp", "propagation", "centroids"])

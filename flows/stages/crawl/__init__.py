@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ....crawler.history.state import CrawlState
+from ....store.user_files.descriptions import read_descriptions
 from ....store.user_files.forgotten import read_forgotten
 from ....store.user_files.spam_labels import SpamLabel, read_spam_labels
 from ....store.user_files.tables import LabelFile
@@ -33,6 +34,7 @@ def crawl(run: RunContext) -> CrawlResult:
     # Files are read first, so that a mistake in one costs no crawl.
     folder, inputs = run.project.folder, run.inputs
     topic_file = read_labels(folder / inputs.labels) if inputs.labels else LabelFile([], [])
+    descriptions = read_descriptions(run.project.descriptions)
     spam_file = read_spam_labels(folder / inputs.spam_labels) if inputs.spam_labels else LabelFile([], [])
     forgotten = read_forgotten(run.project.forgotten)
     read_forgotten(run.project.refused_seeds)
@@ -46,6 +48,6 @@ def crawl(run: RunContext) -> CrawlResult:
         run, state = crawl_web(run, forgotten, topic_file.rows, spam_file.rows)
     run.workers.stop_idle()
     summarise_crawl(run, state)
-    topic_labels = match_labels(seed_labels(run), topic_file.rows, state.page_of)
-    summarise_labels(run, topic_labels, [*spam_file.remarks, *topic_file.remarks])
+    topic_labels = match_labels(seed_labels(run), topic_file.rows, state.page_of, descriptions.rows)
+    summarise_labels(run, topic_labels, [*spam_file.remarks, *topic_file.remarks, *descriptions.remarks])
     return CrawlResult(run.inputs, state, topic_labels, spam_file.rows, has_erased and not run.trial)

@@ -108,6 +108,9 @@ def summarise_labels(run: RunContext, labels: TopicLabels, remarks: Iterable[str
     if typos := labels.typos:
         named = listed(f"{row.label} ({row.place}) for {meant}" for row, meant in typos)
         run.remind(f"{counted(len(typos), 'label')} with a likely typo, used as written: {named}")
+    if typos := labels.description_typos:
+        named = listed(f"{topic} for {meant}" for topic, meant in typos)
+        run.remind(f"{counted(len(typos), 'described topic')} with a likely typo, used as written: {named}")
     if unmatched := labels.unmatched:
         named = listed(f"{row.given} ({row.place})" for row in unmatched)
         run.remind(f"{counted(len(unmatched), 'label')} for an address that was never fetched: {named}")

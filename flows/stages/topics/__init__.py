@@ -1,7 +1,7 @@
 """The stage `topics`: each page's topic and relevance, proposed topics and seeds, and the pages worth labelling."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,7 @@ from ..crawl import CrawlResult
 from ..features import FeaturesResult
 from ..known_spam import known_spam_hosts
 from ..spam import SpamResult
+from .encoding import encode
 from .seed_suggestions import suggest_seeds
 from .training_set import TrainingSet
 
@@ -31,14 +32,21 @@ class TopicsResult:
 def topics(run: RunContext, crawled: CrawlResult, pages: FeaturesResult, spam: SpamResult) -> TopicsResult:
     corpus, labels = pages.corpus, crawled.topic_labels.topics
     absent = corpus.with_pages(crawled.state.entries(labels.keys() - corpus.index.keys()))
-    has_topics = any(label != OFF_TOPIC for label in labels.values())
+    descriptions = crawled.topic_labels.descriptions
+    run.db.write("topic_descriptions", [{"topic": name, "description": text} for name, text in descriptions.items()])
+    has_labels = any(label != OFF_TOPIC for label in labels.values())
+    has_topics = has_labels or bool(descriptions.keys() - {OFF_TOPIC})
     has_words = np.diff(corpus.words.matrix.indptr) > 0
     different = len(np.unique(corpus.sketches[has_words], axis=0)) if len(corpus) < 1_000 else has_words.sum()
-    has_enough = different + len(absent) >= _MIN_PAGES and (spam.is_trainable.any() or has_topics)
+    has_enough = different + len(absent) >= _MIN_PAGES and (spam.is_trainable.any() or has_labels)
     if has_enough and (has_topics or (corpus.hops == 0).any()):
         from .prediction import predict_topics  # Its libraries load only for a run that needs them.
 
-        predict_topics(run, TrainingSet.of(corpus, absent, labels, spam.is_trainable), pages.is_fresh)
+        training_set = TrainingSet.of(corpus, absent, labels, descriptions, spam.is_trainable)
+        if run.encoder and pages.embeddings is not None:
+            texts = list(training_set.described_texts.values())
+            training_set = replace(training_set, encoded=encode(run.encoder, pages.embeddings, absent, texts))
+        predict_topics(run, training_set, pages.is_fresh)
     else:
         _write_labels_alone(run, corpus.urls, labels)
     sizes = run.db.mapping(SQL["topic_sizes"])
@@ -50,7 +58,8 @@ def topics(run: RunContext, crawled: CrawlResult, pages: FeaturesResult, spam: S
         run.skip(
             "no page has a topic label, so none is dropped as off-topic. To narrow the crawl to one subject, give all "
             "seeds the same label, in a `label` column. For several topics, give several labels, there or in "
-            "labels/topics.csv, or make a cluster a topic in `crawl-classify review`"
+            "labels/topics.csv, describe each topic in labels/descriptions.csv, or make a cluster a topic in "
+            "`crawl-classify review`"
         )
     suggest_seeds(run, corpus, spam.is_trainable, known_spam_hosts(run.db, crawled.spam_labels))
     return TopicsResult(sizes)

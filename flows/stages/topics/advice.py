@@ -3,6 +3,7 @@
 import numpy as np
 
 from ....models.common.metrics import predictions
+from ....models.topics.described import DescribedModel
 from ....models.topics.model import Verdicts
 from ....models.topics.queries import most_informative, uncertainty
 from ....models.topics.suggestions import dense_groups
@@ -58,6 +59,20 @@ def queue_suspect_labels(run: RunContext, training_set: TrainingSet, trained: Tr
     run.queue_for_review("topic_label", entries)
     if entries:
         run.remind(f"{counted(len(entries), 'label')} to check in `review`: {listed((e[0] for e in entries), 1)}")
+
+
+def check_descriptions(run: RunContext, training_set: TrainingSet, trained: TrainedTopicModel) -> None:
+    """Names the descriptions that match no page, and those that match the same pages."""
+    if not isinstance(trained.model, DescribedModel):
+        return
+    names = training_set.classes
+    if unmatched := [names[number] for number in trained.model.unmatched()]:
+        advice = "Use words that its pages use" + " (in their language, or set [topics] encoder)" * (not run.encoder)
+        run.remind(f"no page clearly matches the description of {listed(unmatched)}. {advice}, or label a page")
+    if pairs := [f"{names[first]} and {names[second]}" for first, second in trained.model.alike()]:
+        run.remind(
+            f"these topics match nearly the same pages: {listed(pairs)}. Reword them, or label a few pages of each"
+        )
 
 
 def propose_topics(run: RunContext, training_set: TrainingSet, pages: PageScores) -> None:

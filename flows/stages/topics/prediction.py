@@ -1,4 +1,4 @@
-"""Trains when labels, settings or enough pages have changed, and otherwise scores only what is new."""
+"""Trains when labels, descriptions, settings or enough pages have changed, and otherwise scores only what is new."""
 
 from collections import Counter
 from dataclasses import replace
@@ -13,7 +13,7 @@ from ....store.wording import counted, percent
 from ...context import RunContext
 from ...user_code import code_key
 from ..retraining import Basis, Stored, reason_to_train
-from .advice import propose_topics, queue_pages, queue_suspect_labels
+from .advice import check_descriptions, propose_topics, queue_pages, queue_suspect_labels
 from .rows import page_rows
 from .training import TrainedTopicModel, crawl_verdicts, score_changed_topics, train
 from .training_set import TrainingSet
@@ -46,6 +46,7 @@ def predict_topics(run: RunContext, training_set: TrainingSet, is_fresh: np.ndar
         run.db.execute(SQL["write_page_topics"], {"trained_in": trained.run_id}, scored=rows)
         if verdicts:
             _record_validation(run, training_set, trained, len(written))
+            check_descriptions(run, training_set, trained)
             queue_pages(run, training_set, pages, verdicts)
             queue_suspect_labels(run, training_set, trained)
             propose_topics(run, training_set, pages)
@@ -54,7 +55,8 @@ def predict_topics(run: RunContext, training_set: TrainingSet, is_fresh: np.ndar
 def _basis(run: RunContext, training_set: TrainingSet) -> Basis:
     urls = training_set.urls
     labels = {urls[row]: training_set.classes[training_set.y[row]] for row in np.flatnonzero(training_set.y >= 0)}
-    return Basis(run.settings.topics, (labels, {urls[row] for row in training_set.references}))
+    settings = run.settings.topics, training_set.encoded and training_set.encoded.fingerprint
+    return Basis(settings, (labels, {urls[row] for row in training_set.references}, training_set.described_texts))
 
 
 def _drift(run: RunContext, trained: TrainedTopicModel, stored_rows: np.ndarray) -> str | None:
@@ -80,10 +82,13 @@ def _record_validation(run: RunContext, training_set: TrainingSet, trained: Trai
     )
     run.db.write("topic_confusion", [{"label": a, "predicted": b, "pages": n} for (a, b), n in sorted(pairs.items())])
 
-    method = "learnt" if run.settings.topics.model == "auto" else validation.chosen
-    line = f"{method} from {counted(int(np.sum(training_set.y >= 0)), 'label')}"
+    method = "learnt" if run.settings.topics.model == "auto" else run.settings.topics.model
+    given = {"description": len(training_set.described_texts), "label": int(np.sum(training_set.y >= 0))}
+    line = f"{method} from " + " and ".join(counted(count, kind) for kind, count in given.items() if count)
     if len({label for label, _ in pairs}) > 1:  # On one kind of label, any model is right.
         line += f", {percent(metrics[validation.chosen]['accuracy'])} right on {len(validation.rows):,} held out"
+    elif given["description"]:
+        line += "; only labelled pages can show how often it is right"
     if trained.run_id != run.run_id:
         line += f"; trained in run {trained.run_id}, it scored {counted(scored, 'new or changed page')}"
     run.note(line)

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from ....models.topics.centroids import CentroidModel
+from ....models.topics.described import DescribedModel
 from ....models.topics.evidence import deciding_terms, nearest_labelled
 from ....models.topics.model import Verdicts
-from ....models.topics.novelty import nearest_cosine
 from ....models.topics.pages import Content
 from .training import PageScores, TrainedTopicModel
 from .training_set import TrainingSet
@@ -30,8 +30,8 @@ def page_rows(
     urls = pa.array(training_set.corpus.urls, pa.string())
     said_off_topic, said_topic = y == len(training_set.topics), (y >= 0) & (y < len(training_set.topics))
     columns = {"url": urls.take(rows), "label": classes.take(pa.array(y, mask=y < 0)), "off_topic": said_off_topic}
-    if len(trained.references):
-        columns["relevance"] = nearest_cosine(pages.vectors[rows], trained.references)
+    if trained.references:
+        columns["relevance"] = trained.references.relevance(content, pages.vectors[rows])
     if verdicts is None or trained.validation is None:
         return pa.table(columns)
 
@@ -45,6 +45,8 @@ def page_rows(
     best, refused, no_runner_up = ranked[:, 0].copy(), novelty > 0.5, said_topic | (len(training_set.topics) < 2)
     # Closeness to the middle of its topic's labelled pages, so that neither an oddity nor a duplicate is typical.
     labels = training_set.y[: len(pages.vectors)]
+    if training_set.described_texts:  # A topic may have no labelled page, so its kept pages stand in.
+        labels = np.where((labels < 0) & (verdicts.novelty <= 0.5), verdicts.likeliest()[0][:, 0], labels)
     middles = [pages.vectors[labels == topic].sum(axis=0) for topic in range(len(training_set.topics))]
     typicality = np.einsum("ij,ij->i", pages.vectors[rows], np.array(middles)[best]) * chances[:, 0]
     columns |= {
@@ -64,11 +66,14 @@ def page_rows(
 
 def _terms(trained: TrainedTopicModel, content: Content, best: np.ndarray) -> pa.Array:
     assert trained.model is not None
-    spellings, shown_as = trained.space.readable_terms()
+    space = trained.reader.space
+    spellings, shown_as = space.readable_terms()
     if isinstance(trained.model, CentroidModel):
         found = trained.model.deciding_terms(content.terms, best, shown_as)
+    elif isinstance(trained.model, DescribedModel):
+        found = trained.model.deciding_terms(content.terms, best, shown_as, space.latent_columns, space.projection)
     else:
-        weights = trained.model.term_weights(trained.space.latent_columns, trained.space.projection, len(shown_as))
+        weights = trained.model.term_weights(space.latent_columns, space.projection, len(shown_as))
         found = deciding_terms(content.terms, weights, best, shown_as)
     return _lists(spellings.take(found[found >= 0]), found >= 0)
 

@@ -1,4 +1,4 @@
-"""What there is to learn from tonight: the labels and the seeds, as rows."""
+"""What there is to learn from tonight: the labels and the seeds, as rows, and the descriptions."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ import numpy as np
 
 from ....features.corpus import Corpus
 from ....store.user_files.topic_labels import OFF_TOPIC
+from ...labels import described_text
+from .encoding import Encoded
 
 
 @dataclass(frozen=True)
@@ -27,17 +29,29 @@ class TrainingSet:
     labels: Mapping[str, str]
     is_clean: np.ndarray
     """For each page of the corpus: it is original and no spam."""
+    described_texts: Mapping[str, str]
+    """Each description with its topic's name, in the order of `classes`."""
+    encoded: Encoded | None = None
 
     @classmethod
-    def of(cls, corpus: Corpus, absent: Corpus, labels: Mapping[str, str], is_clean: np.ndarray) -> Self:
+    def of(
+        cls,
+        corpus: Corpus,
+        absent: Corpus,
+        labels: Mapping[str, str],
+        descriptions: Mapping[str, str],
+        is_clean: np.ndarray,
+    ) -> Self:
         urls = corpus.urls + absent.urls
-        topics = sorted({labels[url] for url in urls if url in labels} - {OFF_TOPIC})
+        topics = sorted({*descriptions, *(labels[url] for url in urls if url in labels)} - {OFF_TOPIC})
         numbers: dict[str | None, int] = {name: number for number, name in enumerate([*topics, OFF_TOPIC])}
         y = np.array([numbers.get(labels.get(url), -1) for url in urls])
         is_trainable = np.append(is_clean, np.ones(len(absent), bool)) | (y >= 0)
         seeds = np.flatnonzero((corpus.hops == 0) & corpus.is_ok & (y[: len(corpus)] != len(topics)))
         references = seeds if len(seeds) else np.flatnonzero((y >= 0) & (y < len(topics)))
-        return cls(corpus, absent, urls, topics, y, is_trainable, references, labels, is_clean)
+        described = [name for name in [*topics, OFF_TOPIC] if name in descriptions and topics]
+        texts = {name: described_text(name, descriptions[name]) for name in described}
+        return cls(corpus, absent, urls, topics, y, is_trainable, references, labels, is_clean, texts)
 
     @property
     def classes(self) -> list[str]:
