@@ -1,6 +1,7 @@
 """Each model's quality in plain words, from what was measured on held-out labels."""
 
 from collections import Counter
+from collections.abc import Iterable
 from math import comb, sqrt
 from typing import NamedTuple
 
@@ -51,13 +52,12 @@ def assess_topics(confusion: list[Row], topics: int, labels: int) -> Assessment:
     if len(by_label) < 2:
         return Assessment("info", _why_topics_are_unmeasured(topics, labels))
     tested, right = by_label.total(), sum(row["pages"] for row in confusion if row["label"] == row["predicted"])
-    level, verdict, doubt = _verdict(right, tested)
-    if right <= (guessed := max(by_label.values())):
-        level, verdict, doubt = "bad", "poor", f"; always giving the commonest label would get {guessed:,}"
+    guessed = max(by_label.values())
+    level, verdict, doubt = _verdict(right, tested) if right > guessed else ("bad", "poor", "")
     return Assessment(
         level,
         f"The topics look {verdict}: with their labels hidden, the model got {right:,} of {counted(tested, 'page')} "
-        f"right ({percent(right / tested)}){doubt}.",
+        f"right ({percent(right / tested)}){doubt or f', where a blind guess gets {percent(guessed / tested)}'}.",
     )
 
 
@@ -117,19 +117,27 @@ def assess_clusters(totals: Row, labelled: list[Row]) -> Assessment:
     for row in labelled:
         by_cluster[row["cluster_id"]] += row["pages"]
         by_label[row["label"]] += row["pages"]
-    pairs = sum(comb(pages, 2) for pages in by_cluster.values())
-    if pairs < _MIN_PAIRS or len(by_label) < 2:
+    in_one_cluster, of_one_topic = _pairs(by_cluster.values()), _pairs(by_label.values())
+    if min(in_one_cluster, of_one_topic) < _MIN_PAIRS or len(by_label) < 2:
         return Assessment("info", f"{sizes}; too few labels test them, so judge them by their names and typical pages.")
-    agreement = sum(comb(row["pages"], 2) for row in labelled) / pairs
-    chance = sum(comb(pages, 2) for pages in by_label.values()) / comb(by_label.total(), 2)
-    gain = (agreement - chance) / (1 - chance)
+    # Clusters may be finer than the topics or broader, so the finer grouping is looked for within the other.
+    fewer, more = sorted((in_one_cluster, of_one_topic))
+    pair = "of one cluster share their topic" if in_one_cluster <= of_one_topic else "of one topic share their cluster"
+    agreement, chance = _pairs(row["pages"] for row in labelled) / fewer, more / comb(by_label.total(), 2)
+    gain = (agreement - chance) / (1 - chance) if chance < 1 else 0
     # Clusters may rightly follow something other than the topics, so disagreement is no fault.
-    level, verdict = ("good", "follow") if gain >= _FAIR else ("info", "partly follow" if gain >= 0.2 else "cut across")
+    level, verdict = (
+        ("good", "follow") if gain >= _FAIR else ("info", "partly follow" if gain >= 0.2 else "do not follow")
+    )
     return Assessment(
         level,
-        f"{sizes}, which {verdict} your topics: two labelled pages of one cluster share their topic "
-        f"{percent(agreement)} of the time, against {percent(chance)} by chance.",
+        f"{sizes}, which {verdict} your topics: two labelled pages {pair} {percent(agreement)} of the time, "
+        f"against {percent(chance)} by chance.",
     )
+
+
+def _pairs(sizes: Iterable[int]) -> int:
+    return sum(comb(size, 2) for size in sizes)
 
 
 def assess_vandalism(pages: Figures, edits: Figures, is_own_measure: bool) -> Assessment:

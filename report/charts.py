@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..store.sql_text import identifier, literal
+from ..store.wording import counted, percent
 from .named_queries import Queries, Row
 from .wording import DROP_NAMES, OUTCOME_NAMES
 
-_MAX_MATRIX_TOPICS = 24
+_MAX_MATRIX_TOPICS = 20
 _MAX_CLUSTER_BARS = 16
+_GOOD_YIELD = 0.25
 _TASKS = ("topics", "clusters", "spam", "vandalism")
 _COUNTS = ("labelled", "validated", "clusters", "reclustered")
 
@@ -83,6 +85,22 @@ def bars(queries: Queries) -> dict[str, list[Bar]]:
 
 def largest(clusters: list[Row]) -> list[Bar]:
     return [Bar(cluster["name"], cluster["name"], cluster["size"]) for cluster in clusters[:_MAX_CLUSTER_BARS]]
+
+
+def yield_in_words(rounds: list[Row]) -> str:
+    """The last round may have one page, so the end of the crawl is the rounds that hold its last fifth."""
+    pages, share = rounds[-1]["pages_so_far"], rounds[-1]["share_so_far"]
+    late = [row for row in rounds if row["pages_so_far"] > 0.8 * pages]
+    late_share = sum(row["on_topic"] for row in late) / sum(row["pages"] for row in late)
+    advice = (
+        "If it stopped at [crawl] max_pages, a larger value is likely to find more."
+        if late_share >= _GOOD_YIELD
+        else "So new seeds may find more than a larger [crawl] max_pages would."
+    )
+    return (
+        f"Of the {counted(pages, 'page')} that it chose, {percent(share)} looked on topic to it, "
+        f"and {percent(late_share)} towards the end. {advice}"
+    )
 
 
 def charts(queries: Queries) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from ..store.project import ProjectFolder
-from ..store.wording import counted, percent, stage_name
+from ..store.wording import counted, stage_name
 from . import charts as figures
 from .assessments import assessments
 from .attention import concerns
@@ -86,8 +86,7 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": counted, "percent": percent, "figure": "{:,}".format}
-    environment.filters |= {"cells": lambda row: list(row.values())}
+    environment.filters |= {"counted": counted, "figure": "{:,}".format, "cells": lambda row: list(row.values())}
     environment.tests |= {"web_address": lambda text: str(text).startswith(("http://", "https://"))}
     environment.globals |= {"difference": difference, "stage_name": stage_name, "FIGURES": FIGURES, "MODELS": MODELS}
     return environment

@@ -108,7 +108,9 @@ SELECT
     round,
     sum(pages) OVER so_far AS pages_so_far,
     on_topic / pages AS share,
-    sum(on_topic) OVER so_far / pages_so_far AS share_so_far
+    sum(on_topic) OVER so_far / pages_so_far AS share_so_far,
+    pages,
+    on_topic
 FROM crawl_rounds
 WHERE round > 0 AND pages > 0
 WINDOW so_far AS (ORDER BY round)

@@ -157,7 +157,7 @@ function drawCharts(onCluster) {
         interaction: { mode: "index", intersect: false },
         scales: {
           x: { type: "linear", min: 0, grid: { display: false }, ticks: { precision: 0 }, title: { display: true, text: "Pages fetched" } },
-          y: { min: 0, max: 1, ticks: { format: { style: "percent" } }, border: { display: false } },
+          y: { min: 0, max: 1, ticks: { stepSize: 0.25, format: { style: "percent", maximumFractionDigits: 0 } }, border: { display: false } },
         },
         plugins: { legend, tooltip: { callbacks: { title } } },
       },

@@ -20,11 +20,17 @@ def held_out(**pages):
 @pytest.mark.parametrize(
     ("rows", "topics", "labels", "level", "words"),
     [
-        (held_out(aa=45, ab=5, bb=50), 2, 100, "good", "got 95 of 100 pages right (95%)."),
+        (
+            held_out(aa=45, ab=5, bb=50),
+            2,
+            100,
+            "good",
+            "got 95 of 100 pages right (95%), where a blind guess gets 50%.",
+        ),
         (held_out(aa=2, bb=2), 2, 4, "info", "may be as low as 51%"),
         (held_out(aa=35, ab=15, bb=35, ba=15), 2, 100, "warn", "look fair"),
         (held_out(aa=10, ab=40, bb=45, ba=5), 2, 100, "bad", "look poor"),
-        (held_out(aa=95, ba=5), 2, 100, "bad", "the commonest label would get 95"),
+        (held_out(aa=95, ba=5), 2, 100, "bad", "a blind guess gets 95%"),
         (held_out(aa=8), 1, 8, "info", "With one topic there is no accuracy"),
         (held_out(aa=8), 3, 10, "info", "too few labels"),
         ([], 3, 0, "info", "descriptions alone, so there is no accuracy"),
@@ -56,8 +62,9 @@ def test_clusters_are_compared_with_labels_and_with_chance():
         rows = [{"cluster_id": cluster, "label": label, "pages": n} for cluster, label, n in pages]
         return assess_clusters({"clusters": 2, "clustered": 90, "pages": 100}, rows).text
 
-    assert "follow your topics" in assessed((1, "a", 5), (2, "b", 5))
-    assert "cut across your topics" in assessed((1, "a", 5), (1, "b", 5))
+    assert "which follow your topics" in assessed((1, "a", 5), (2, "a", 5), (3, "b", 5), (4, "b", 5))
+    assert "which follow your topics" in assessed((1, "a", 5), (1, "b", 5), (2, "c", 5), (2, "d", 5))
+    assert "do not follow your topics" in assessed((1, "a", 5), (1, "b", 5))
     assert "too few labels" in assessed(*((n, f"t{n}", 1) for n in range(30)))
 
 
@@ -81,7 +88,7 @@ def test_every_code_has_words():
 def test_a_confusion_matrix_of_many_topics_keeps_right_and_wrong_apart(pairs, also_right):
     pairs |= {(topic, topic): 1 for topic in range(also_right)}
     matrix = confusion([{"label": f"t{a}", "predicted": f"t{b}", "pages": n} for (a, b), n in pairs.items()])
-    assert len(matrix.predicted) <= 26
+    assert len(matrix.predicted) <= 22
     for is_right in (True, False):
         shown = sum(cell.pages for line in matrix.cells for cell in line if cell.is_right == is_right)
         assert shown == sum(n for (a, b), n in pairs.items() if (a == b) == is_right)
