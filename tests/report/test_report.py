@@ -261,7 +261,7 @@ def test_failed_and_trial_runs_and_a_focused_crawl_that_is_slowed(project, web, 
 
 
 def test_a_hundred_topics_a_long_history_and_awkward_titles(project, only_stages, tmp_path, tab):
-    only_stages("topics", "report")
+    only_stages("topics", "clusters", "report")
     pages, labels = {}, ["url,label"]
     for n in range(300):  # The topics of a pair share their words, so that there are mistakes.
         url, topic = f"http://h{n % 3}.example/{n}", n // 3
@@ -278,6 +278,8 @@ def test_a_hundred_topics_a_long_history_and_awkward_titles(project, only_stages
         INSERT INTO internal.runs
         SELECT runs.* REPLACE (range AS run_id, started_at - to_days(400 - range::INT) AS started_at)
         FROM internal.runs, range(1, 400);
+        INSERT INTO internal.cluster_sizes SELECT range, cluster_id, name, size
+        FROM internal.cluster_sizes, range(2, 401);
         UPDATE internal.page_topics SET topic = NULL, off_topic = true WHERE url NOT LIKE 'http://h0%';
         DELETE FROM internal.topic_suggestions;
         INSERT INTO internal.topic_suggestions
@@ -294,6 +296,7 @@ def test_a_hundred_topics_a_long_history_and_awkward_titles(project, only_stages
     expect(tab.locator("#attention")).to_contain_text("74% of the pages are off-topic")
     expect(tab.locator("#topics-table .range")).to_have_text("1–12 of 100")
     expect(tab.locator("#runs-table .range")).to_have_text("1–7 of 400")
+    assert tab.evaluate("Chart.getChart('sizes-chart').data.labels.length") == 90
     expect(tab.locator("#topics h3", has_text="proposal")).to_have_count(20)
     expect(titles(tab.locator("#rendered-table"))).to_have_text([TITLES[1]])
     shown = [sum(int(n or 0) for n in tab.locator(f".matrix .{kind}").all_inner_texts()) for kind in ("wrong", "right")]
