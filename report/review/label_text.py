@@ -108,7 +108,10 @@ class EditableText:
         return with_lines("".join(self._lines), [self._line(_in_order(cells, columns)) for cells in added])
 
     def changed(self, wanted: dict[Hashable, Cells], key_of: KeyOf, column: str, is_prose: bool = False) -> str:
-        """Rows with these keys get the new cell in `column`. Prose goes to a key's first row alone."""
+        """Rows with these keys get the new cell in `column`.
+
+        Prose goes to a key's first row alone. Empty prose removes all its rows, since a row counts even with no words.
+        """
         table, fresh = self._table, dict(wanted)
         added = list(dict.fromkeys(name for cells in wanted.values() for name in cells if name not in self._columns))
         if table.header_line is None and not table.rows:
@@ -121,9 +124,13 @@ class EditableText:
                 self._rewrite(row.line, {len(self._columns) - 1: ""})
         for row, cells in zip(table.rows, named_rows(table), strict=True):
             if (new := wanted.get(key := key_of(cells))) is not None:
-                cell = new[column] if fresh.pop(key, None) or not is_prose else ""
-                # The reader joins prose that has separators and no quotation marks, so its cells are the true ones.
-                self._rewrite(row.line, {self._columns.index(column): cell}, set(new), row.cells if is_prose else None)
+                is_first, position = fresh.pop(key, None), self._columns.index(column)
+                if is_prose:
+                    # The reader joins prose that has separators and no quotation marks, so its cells are the true ones.
+                    needless = set(new if new[column] else self._columns)
+                    self._rewrite(row.line, {position: new[column] if is_first else ""}, needless, row.cells)
+                else:
+                    self._rewrite(row.line, {position: new[column]}, set(new))
         more = [self._line(_in_order(cells, self._columns)) for cells in fresh.values() if cells[column]]
         return with_lines("".join(self._lines), more)
 

@@ -285,11 +285,11 @@ def test_a_description_is_written_in_the_files_own_form_and_undone(writer, befor
 
 def test_descriptions_are_removed_and_undone_among_other_edits(writer):
     path = writer.project.descriptions
-    path.write_text("topic,description\nArt,oil\nTea,\n")
+    path.write_text("id,topic,description\n1,Art,oil\n2,Tea,\n")
     writer.give("", "art", file="descriptions", seen={"art": "oil"})
     writer.give("leaves", "Tea", file="descriptions", seen={"Tea": ""})
     writer.give("shops", "Off-topic", file="descriptions")
-    path.write_text(path.read_text() + "Mine,by hand\n")
+    path.write_text(path.read_text() + "3,Mine,by hand\n")
     assert writer.labeller.descriptions() == {"Tea": "leaves", "none": "shops", "Mine": "by hand"}
     for topic, text, more in [
         ("Mine", "x", {"seen": {"Mine": ""}}),

@@ -97,6 +97,22 @@ def test_from_no_labels_to_a_classifier(tab, project, tmp_path):
     assert after.keys() == before.keys() and len(set(after.values())) == 3 and "Renamed" in after.values()
 
 
+def test_a_topic_that_is_described_in_the_page_finds_its_pages(tab, project, only_stages):
+    only_stages("topics")
+    subjects = {f"http://s{n % 5}.example/{n}": "abc"[n % 3] for n in range(60)}
+    pages = {url: page("Page", text=prose(url, 80, subject)) for url, subject in subjects.items()}
+    project.run(warc=write_warc(project.folder / "pages.warc", pages))
+    with serving(project) as address:
+        press(load(tab, address), "d")
+        for subject in "abc":
+            tab.locator("#described-topic").fill(subject)
+            tab.locator("#description").fill(prose(0, 8, subject))
+            press(tab, "Enter")
+        press(tab, "Escape", "l")
+        expect(tab.locator("#learnt")).to_be_visible()
+    assert project.mapping("SELECT url, best_topic FROM page_topics") == subjects and not topic_labels(project)
+
+
 def test_a_suggested_seed_is_added_or_refused_with_one_key(tab, project, web, only_stages):
     only_stages("topics", "search")
     site, names = "http://site.example", [f"p{number}" for number in range(7)]

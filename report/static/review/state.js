@@ -12,10 +12,11 @@ export const state = {
   token,
   results, // Which run's results the report shows.
   isLearning: false,
+  toastTimer: null,
 
   // The card shows the first of these three that is set.
   aside: null, // { kind, item, opener }: opened from a link, over the page. `opener` is the link's selector.
-  search: null, // { kind, item, limit, ticked, cursor, lastName }. `ticked` maps a page to the label that it showed.
+  search: null, // { kind, item, limit, cursor, scrollTop, lastName, ticked }. `ticked` maps a page to the label it showed.
   position: 0, // In `items`; their length once nothing is left.
 
   items: [], // The queue.

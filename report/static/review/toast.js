@@ -1,10 +1,10 @@
 // The message at the foot of the screen. An error stays until it is closed, or the next message comes.
 
 import { byId } from "./elements.js";
+import { state } from "./state.js";
 
 const SHOWN_MS = 8000;
 const box = byId("toast");
-let timer;
 
 export const showsError = () => !box.hidden && box.className === "failed";
 
@@ -12,8 +12,8 @@ export function toast(text, { failed = false, canUndo = false } = {}) {
   byId("toast-text").textContent = text;
   byId("toast-undo").hidden = !canUndo;
   Object.assign(box, { hidden: false, className: failed ? "failed" : "" });
-  clearTimeout(timer);
-  if (!failed) timer = setTimeout(() => box.matches(":hover, :focus-within") || closeToast(), SHOWN_MS);
+  clearTimeout(state.toastTimer);
+  if (!failed) state.toastTimer = setTimeout(() => box.matches(":hover, :focus-within") || closeToast(), SHOWN_MS);
 }
 
 export const toastError = (error) => toast(error.message, { failed: true });
