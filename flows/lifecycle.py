@@ -70,8 +70,7 @@ def _context(project: ProjectFolder, settings: Settings, request: RunRequest, ru
         try:
             with workers_for(settings.compute, runner) as workers:
                 page_store = PageStore(project.page_store)
-                name, n_jobs = settings.topics.encoder, settings.compute.processes or -1
-                encoder = Encoder(name, project.folder, page_store.vectors, n_jobs, runner.progress) if name else None
+                encoder = _encoder(project, settings, page_store, runner)
                 run = RunContext(
                     project, settings, request, inputs, run_id, started_at, db, page_store, runner, workers, encoder
                 )
@@ -80,6 +79,14 @@ def _context(project: ProjectFolder, settings: Settings, request: RunRequest, ru
             times = {"started_at": started_at, "finished_at": datetime.now(UTC)}
             record_side_run(project, {"run_id": run_id, "status": "failed", "message": _message(error), **times})
             raise
+
+
+def _encoder(project: ProjectFolder, settings: Settings, page_store: PageStore, runner: Runner) -> Encoder | None:
+    """It is made before the crawl, so that a model that cannot be used costs none."""
+    if not settings.topics.encoder:
+        return None
+    n_jobs = -1 if settings.compute.dask_address else settings.compute.processes or -1
+    return Encoder(settings.topics.encoder, project.folder, page_store.vectors, n_jobs, runner.progress)
 
 
 @contextmanager

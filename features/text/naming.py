@@ -5,6 +5,8 @@ from itertools import count
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from ...models.clustering.centres import compact, membership
@@ -15,7 +17,10 @@ from .word_languages import word_languages
 
 NAME_WORDS = 3
 TERMS = 10
-_CANDIDATES = 120
+_CANDIDATES = 80
+_ADDED_USES, _MAX_USES = 0.3, 12
+"""A page repeats its subject and uses "usually" once, so one use counts little. Nor can one page's table decide."""
+_TITLE_WEIGHT, _TITLE_BONUS = 2.5, 0.5
 _FOREIGN_CONTRAST = 20
 """Of the pages in other languages than a word's, at most so many count as pages that lack it."""
 _SUBJECT_USES, _SUBJECT_SHARE, _MAX_SUBJECT_SPREAD = 3, 0.15, 0.6
@@ -45,18 +50,19 @@ def name_groups(
     scores = _distinction(counts, members, spoken, languages)
     if titles is not None:
         in_titles = sparse.csr_array(without_function_words(titles.in_languages(spoken)).over(words.words))
-        scores = scores + _distinction(in_titles, members, spoken, languages)
+        scores = scores + _TITLE_WEIGHT * _distinction(in_titles, members, spoken, languages)
+        scores = sparse.csr_array(scores + _TITLE_BONUS * scores.multiply(members @ in_titles.sign() >= 2))
         is_subject = _is_subject(counts, in_titles) & (shares < _MAX_SUBJECT_SPREAD)
-    names, used = {}, set(taken)
+    names, used, is_word = {}, set(taken), _is_word(words.words)
     for row in np.argsort(-sizes, kind="stable"):
         span = slice(scores.indptr[row], scores.indptr[row + 1])
         columns = scores.indices[span]
-        best = columns[np.lexsort((columns, -scores.data[span]))[:_CANDIDATES]]
+        best = columns[np.lexsort((columns, -scores.data[span], ~is_word[columns]))[:_CANDIDATES]]
         in_group = groups == ids[row]
         own = word_languages(words.matrix[in_group][:, best], spoken[in_group]).languages
         candidates = words.words.take(best).to_pylist()
         is_common = map(is_common_word, candidates, own, shares[best], is_subject[best])
-        kept = [place for place, common in enumerate(is_common) if not common and _is_word(candidates[place])]
+        kept = [place for place, common in enumerate(is_common) if not common and is_word[best[place]]]
         kept = kept or list(range(len(best)))
         terms = _one_of_each_stem([candidates[place] for place in kept], own[kept])[:TERMS]
         name = next(name for name in _possible_names(terms) if name not in used)
@@ -86,7 +92,7 @@ def _distinction(
     added = 0.01 * totals[own] + 1
     lift = (inside.data / sizes[rows]) / ((outside + added) / (contrast + added + 1))
     inside.data = np.log(np.maximum(lift, 1.001)) / sizes[rows]
-    present.data = np.log1p(counts.data)
+    present.data = np.log(np.minimum(counts.data, _MAX_USES) + _ADDED_USES)
     return sparse.csr_array(inside.multiply(members @ present))
 
 
@@ -96,8 +102,11 @@ def _is_subject(counts: sparse.csr_array, in_titles: sparse.csr_array) -> np.nda
     return about >= np.maximum(_SUBJECT_SHARE * np.bincount(counts.indices, minlength=counts.shape[1]), 2)
 
 
-def _is_word(word: str) -> bool:
-    return len(word) > (2 if word.isascii() else 1) and 2 * sum(map(str.isdigit, word)) < len(word)
+def _is_word(words: pa.Array) -> np.ndarray:
+    """Mostly no digits, and three letters or more; or two in a script such as Chinese."""
+    lengths = pc.utf8_length(words).to_numpy()
+    is_long = (lengths > 2) | ((lengths == 2) & (pc.binary_length(words).to_numpy() >= 6))
+    return is_long & (2 * pc.count_substring_regex(words, r"\p{N}").to_numpy() < lengths)
 
 
 def _one_of_each_stem(words: list[str], languages: np.ndarray) -> list[str]:
