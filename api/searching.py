@@ -1,6 +1,5 @@
 """`Project.search`"""
 
-import sys
 from collections.abc import Iterable
 from typing import TypedDict
 
@@ -8,7 +7,7 @@ from ..report.search.hits import SearchHit
 from ..store.errors import UserError
 from ..store.project import ProjectFolder
 from ..store.sql_text import literal
-from .arguments import as_tuple
+from .arguments import as_tuple, check_range
 
 
 class SearchOptions(TypedDict, total=False):
@@ -39,8 +38,7 @@ def search(
     from ..report.querying import query_errors, reading
     from ..report.search.finding import find_pages
 
-    if not isinstance(limit, int) or limit < 1:
-        raise UserError(f"`limit` is {limit!r}, and must be a whole number from 1 up.")
+    check_range("limit", limit, 1, 10**9)
     conditions = [
         " OR ".join(f"ends_with('.' || host, {literal('.' + _host_name(name))})" for name in as_tuple(host)),
         " OR ".join(f"language = {literal(code.strip().lower())}" for code in as_tuple(language)),
@@ -49,18 +47,13 @@ def search(
     ]
     condition = " AND ".join(f"(\n{condition}\n)" for condition in conditions if condition)
     selection = Selection(as_tuple(topic), as_tuple(cluster), condition)
+    is_batch = isinstance(words, Iterable) and not isinstance(words, str)
     with reading(folder) as connection, query_errors():
-        found = [
-            find_pages(
-                connection,
-                "" if query is None else str(query),
-                like=like,
-                selection=selection,
-                limit=min(limit, sys.maxsize >> 2),
-            )
-            for query in ([words] if words is None else as_tuple(words))
-        ]
-    return found if isinstance(words, Iterable) and not isinstance(words, str) else found[0]
+        if only_chosen := selection != Selection():
+            selection.choose(connection)
+        queries = ["" if query is None else str(query) for query in (as_tuple(words) if is_batch else [words])]
+        found = [find_pages(connection, query, like=like, only_chosen=only_chosen, limit=limit) for query in queries]
+    return found if is_batch else found[0]
 
 
 def _host_name(typed: str) -> str:

@@ -6,7 +6,6 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from ...store.errors import UserError
-from ..exports.selection import Selection
 from ..named_queries import Queries, Row
 from ..querying import NO_INDEX
 from .hits import SearchHit
@@ -21,10 +20,13 @@ def find_pages(
     words: str,
     *,
     like: str | None = None,
-    selection: Selection | None = None,
+    only_chosen: bool = False,
     limit: int = 10,
 ) -> list[SearchHit]:
-    """The best pages for `words`, or those most similar to the page `like`. With both, only matches count."""
+    """The best pages for `words`, or those most similar to the page `like`. With both, only matches count.
+
+    `only_chosen` keeps the pages that a `Selection` has chosen on this connection.
+    """
     queries = Queries(connection, _SQL)
     if not queries.row("has_index"):
         raise UserError(NO_INDEX)
@@ -35,10 +37,7 @@ def find_pages(
         ranking, parameters = queries.sql["by_words_and_example"], {"words": words, "like": _page(connection, like)}
     else:
         ranking, parameters = queries.sql["by_example"], {"like": _page(connection, like)}
-    chosen = ""
-    if selection and selection != Selection():
-        selection.choose(connection)
-        chosen = "SEMI JOIN chosen USING (url)"
+    chosen = "SEMI JOIN chosen USING (url)" if only_chosen else ""
     query = f"FROM ({ranking}) {chosen} ORDER BY score DESC, url LIMIT {limit:d}"
     rows = connection.execute(query, parameters).fetchall()
     batches = (rows[start : start + _BATCH_PAGES] for start in range(0, len(rows), _BATCH_PAGES))

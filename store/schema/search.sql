@@ -1,5 +1,6 @@
 -- The search index, and the macros that read it. docs/search.md has the method.
 -- So that every client from DuckDB 1.0 on can run them, the macros have no lambda, no if() and no WITH.
+-- In each FROM, the part with the argument comes first. Otherwise `search(title)` would mean a title of the index.
 
 -- `page` counts from 0 in the order of the addresses. `vector` is NULL for a page with no common word.
 CREATE TABLE internal.search_pages (
@@ -86,20 +87,20 @@ WHERE asked <> '';
 -- language's pages. If it is on none, it has every stem that one of the language's endings leaves.
 CREATE MACRO internal.search_forms(phrase) AS TABLE
 SELECT asked, is_minor, word, min(idf) OVER (PARTITION BY asked) AS idf, pages, counts, emphasis
-FROM internal.search_postings JOIN (
+FROM (
     -- With few rows here, DuckDB skips the parts of the index that have none of the stems.
     SELECT asked, is_minor, coalesce(known.stem, guessed.stem) AS stem, list(guessed.language) AS languages
-    FROM internal.search_postings AS known RIGHT JOIN (
+    FROM (
         SELECT asked, is_minor, language, left(asked, length(asked) - length(ending)) || replacement AS stem
-        FROM internal.search_endings JOIN (
+        FROM (
             SELECT asked, is_minor, right(asked, size) AS ending
             FROM (SELECT asked, is_minor, unnest(range(length(asked))) AS size FROM internal.search_query(phrase))
-        ) USING (ending)
+        ) JOIN internal.search_endings USING (ending)
         -- Snowball counts syllables, and a first vowel is one.
         WHERE length(asked) + contains('aeiou', left(asked, 1))::INTEGER >= min_length
-    ) AS guessed ON known.word = asked AND known.language = guessed.language
+    ) AS guessed LEFT JOIN internal.search_postings AS known ON known.word = asked AND known.language = guessed.language
     GROUP BY 1, 2, 3
-) USING (stem)
+) JOIN internal.search_postings USING (stem)
 WHERE list_contains(languages, language);
 
 -- BM25F with k1 = 2, for the 64 rarest words. A minor word adds a little, but finds no page by itself.
@@ -130,10 +131,10 @@ FROM (
     SELECT axis, sum(share * component) AS total
     FROM (
         SELECT unnest(range(128)) AS axis, unnest(vector::TINYINT[]) AS component, share
-        FROM internal.search_pages JOIN (
+        FROM (
             SELECT page, pow(bm25 / max(bm25) OVER (), 6) AS share
             FROM (SELECT page, bm25 FROM internal.search_matches(phrase) ORDER BY bm25::FLOAT DESC, page LIMIT 20)
-        ) USING (page)
+        ) JOIN internal.search_pages USING (page)
         WHERE vector IS NOT NULL
     )
     GROUP BY axis
@@ -156,11 +157,11 @@ FROM (
             WHEN short_title_words = letters THEN 1
             ELSE 0
         END AS title_match
-    FROM internal.search_pages JOIN internal.search_matches(phrase) USING (page), internal.search_subject(phrase), (
+    FROM internal.search_subject(phrase), (
         SELECT typed, internal.search_unaccented(accented) AS letters,
             least(pow(len(string_split(accented, ' ')), 2) / 16, 2.5) AS subject_weight
         FROM (SELECT typed, internal.search_letters(typed) AS accented FROM (SELECT phrase::VARCHAR AS typed))
-    )
+    ), internal.search_matches(phrase) JOIN internal.search_pages USING (page)
 )
 ORDER BY score DESC, url;
 
@@ -168,14 +169,14 @@ CREATE MACRO similar_to(address) AS TABLE
 SELECT url, title, round(least(cosine, cosine * weight), 6) AS score
 FROM (
     SELECT url, title, weight, internal.search_cosine(vector, example) AS cosine
-    FROM internal.search_pages, (
+    FROM (
         SELECT page AS example_page, vector AS example
-        FROM internal.search_pages JOIN (
-            SELECT address::VARCHAR AS url, 1 AS choice
-            UNION ALL SELECT final_url, 2 FROM internal.fetches WHERE fetches.url = address::VARCHAR
-        ) USING (url)
-        ORDER BY choice LIMIT 1
-    )
+        FROM (
+            SELECT asked, final_url
+            FROM (SELECT address::VARCHAR AS asked) LEFT JOIN internal.fetches ON fetches.url = asked
+        ) JOIN internal.search_pages ON url IN (asked, final_url)
+        ORDER BY url = asked DESC, url LIMIT 1
+    ), internal.search_pages
     WHERE page <> example_page AND example IS NOT NULL
 )
 ORDER BY score DESC, url;

@@ -126,6 +126,9 @@ def check_order(results):
     assert found(results, "baker")[0] == "private"
     kept = "SELECT url FROM search('baker') JOIN results USING (url) WHERE drop_reason IN ('spam', 'duplicate')"
     assert len(results.execute(kept).fetchall()) == 2
+    of_rows = "SELECT count(*) FROM (SELECT title, url FROM pages WHERE title = 'Art'), {}"
+    counts = [results.execute(of_rows.format(call)).fetchone()[0] for call in ("search(title)", "similar_to(url)")]
+    assert counts == [3, len(crawl()) - 1]
     similar = found(results, A + "tea0", "similar_to")
     assert sorted(similar[:3]) == ["tea1", "tea2", "tea3"] and len(similar) == len(crawl()) - 1
     assert found(results, A + "absent", "similar_to") == found(results, None, "similar_to") == []
@@ -192,7 +195,7 @@ def test_a_later_night_indexes_what_changed_and_equals_a_fresh_index(web, projec
 @pytest.mark.parametrize("texts", [[""], [STORY], [STORY, "", TEXTS["thai"]]])
 def test_tiny_crawls_and_extra_stages(project, only_stages, tmp_path, texts):
     only_stages("search")
-    query = f"CREATE TABLE found AS FROM search('bakers') UNION ALL FROM similar_to('{A}0')"
+    query = f"CREATE VIEW found AS FROM search('bakers'); CREATE TABLE near AS FROM similar_to('{A}0')"
     project.write("mine.py", f"def stage(connection):\n    connection.execute({query!r})")
     project.set(pipeline={"extra_stages": ["mine:stage"]})
     pages = {f"{A}{number}": page("", text=text) for number, text in enumerate(texts)}
