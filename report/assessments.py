@@ -54,11 +54,14 @@ def assess_topics(confusion: list[Row], topics: int, labels: int) -> Assessment:
     tested, right = by_label.total(), sum(row["pages"] for row in confusion if row["label"] == row["predicted"])
     guessed = max(by_label.values())
     level, verdict, doubt = _verdict(right, tested) if right > guessed else ("bad", "poor", "")
-    return Assessment(
-        level,
+    text = (
         f"The topics look {verdict}: with their labels hidden, the model got {right:,} of {counted(tested, 'page')} "
-        f"right ({percent(right / tested)}){doubt or f', where a blind guess gets {percent(guessed / tested)}'}.",
+        f"right ({percent(right / tested)}){doubt or f', where a blind guess gets {percent(guessed / tested)}'}"
     )
+    if (untested := topics - len(by_label.keys() - {"off-topic"})) > 0:
+        level = "info" if level == "good" and 2 * untested >= topics else level
+        text += f"; that leaves out {untested:,} of {counted(topics, 'topic')}, for lack of labels"
+    return Assessment(level, text + ".")
 
 
 def _why_topics_are_unmeasured(topics: int, labels: int) -> str:
@@ -158,7 +161,7 @@ def assess_vandalism(pages: Figures, edits: Figures, is_own_measure: bool) -> As
             "Vandalism detection has not been measured on your pages; on English Wikipedia edits, its model scored "
             f"vandalism above an honest edit {percent(pages['roc_auc'])} of the time.",
         )
-    return Assessment("info", "Vandalism detection had nothing to judge in this run: it looks at pages that changed.")
+    return Assessment("info", "Vandalism detection has no figures until a run judges a changed page or a wiki edit.")
 
 
 def _verdict(right: int, tested: int) -> tuple[str, str, str]:

@@ -22,10 +22,12 @@ _KINDS = {
     **dict.fromkeys(_SHARES, "share"),
     **dict.fromkeys(_TAGS, "tag"),
     **dict.fromkeys(("url", "final_url", "linked_from"), "url"),
-    **dict.fromkeys(("reason", "reasons", "terms", "detail", "message", "cause", "unseen_by_readers"), "prose"),
+    **dict.fromkeys(
+        ("reason", "reasons", "terms", "detail", "message", "description", "cause", "unseen_by_readers"), "prose"
+    ),
     **dict.fromkeys(("run_id", "cluster_id", "http_status"), "id"),
     "host": "host",
-    "name": "name",
+    **dict.fromkeys(("name", "topic"), "name"),
     "formula": "code",
     "inserted_text": "inserted",
     "removed_text": "removed",

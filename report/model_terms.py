@@ -52,6 +52,9 @@ MODELS = {
     "topics": {
         "blend": "the page's words, similar pages and links together",
         "blend-by-class": "the same, with links that may lead from one topic to another",
+        "blend-without-encoder": "the page's words and similar pages, without the encoder",
+        "descriptions-and-labels": "your descriptions and your labels together",
+        "encoder": "the page's meaning, by [topics] encoder",
         "linear": "the page's own words",
         "latent": "similar pages",
         "links": "linked pages",

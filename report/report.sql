@@ -168,6 +168,12 @@ SELECT
 FROM topics, tested
 ORDER BY pages DESC, topic;
 
+-- name: descriptions
+SELECT topic, coalesce(pages, 0) AS pages, topic_descriptions.description
+FROM topic_descriptions LEFT JOIN topics USING (topic)
+WHERE topic <> 'none'
+ORDER BY pages, topic;
+
 -- name: typical
 SELECT typical.topic, title, url
 FROM (SELECT topic, pages, unnest(typical_pages) AS url, generate_subscripts(typical_pages, 1) AS rank FROM topics) AS typical
@@ -186,7 +192,7 @@ WHERE label <> predicted
 ORDER BY pages DESC, label, predicted;
 
 -- name: topic_counts
-SELECT count(DISTINCT topic) AS topics, count(label) FILTER (label <> 'none') AS labels FROM page_topics;
+SELECT count(DISTINCT best_topic) AS topics, count(label) FILTER (label <> 'none') AS labels FROM page_topics;
 
 -- name: seed_suggestions
 SELECT coalesce(nullif(title, ''), seed.host) AS title, url, topic, score AS gain, reason
@@ -283,7 +289,9 @@ LEFT JOIN (SELECT url, title FROM pages) USING (url)
 ORDER BY run_id DESC, score DESC, url;
 
 -- name: edits
-SELECT title, diff_url AS url, decision, score, reverted, editor, timestamp, reasons, inserted_text, removed_text
+SELECT
+    coalesce(title, 'Edit ' || edit_id) AS title, diff_url AS url,
+    decision, score, reverted, editor, timestamp, reasons, inserted_text, removed_text
 FROM edit_scores
 WHERE decision <> 'ok'
 ORDER BY coalesce(reverted, false), timestamp::DATE DESC, score DESC, wiki, edit_id;

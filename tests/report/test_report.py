@@ -7,6 +7,7 @@ import duckdb
 import pytest
 from kit import Reply, page, prose, write_warc
 from kit.accessibility import accessibility_faults
+from kit.subjects import archive
 from playwright.sync_api import expect
 
 from crawl_classify.report import document
@@ -221,6 +222,17 @@ def test_skipped_stages_say_what_turns_them_on(project, tmp_path, tab):
     assert {"topics", "clusters"} <= skipped.keys()
     for stage, reason in skipped.items():
         expect(tab.locator(f"#{stage}")).to_contain_text(reason.replace("`", ""))
+
+
+def test_descriptions_alone_show_no_accuracy(project, only_stages, tmp_path, tab):
+    only_stages("topics", "report")
+    rows = (f"{subject},{prose(1, 4, subject)}\n" for subject in ("lava", "bread", "absent"))
+    project.write(project.descriptions, "topic,description\n" + "".join(rows))
+    project.run(warc=write_warc(tmp_path / "pages.warc", archive()))
+    tab.goto(project.report.as_uri())
+    expect(tab.locator("#quality li").first).to_contain_text("descriptions alone, so there is no accuracy to show")
+    assert not re.findall(r"%|precision|recall|held.out", tab.locator("#topics").inner_text())
+    assert tab.locator("#descriptions-table tbody tr").first.inner_text().split()[:2] == ["absent", "0"]
 
 
 def test_failed_and_trial_runs_and_a_focused_crawl_that_is_slowed(project, web, only_stages, tab):
