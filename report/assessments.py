@@ -11,6 +11,7 @@ from .named_queries import Queries, Row
 _GOOD, _FAIR = 0.8, 0.6
 _LEAST_FOR_GOOD = 0.7
 _MIN_PAIRS = 10
+_OFF_TOPIC = "off-topic"
 _REVIEW = "`crawl-classify review`"
 
 Figures = dict[str, float]
@@ -54,19 +55,20 @@ def assess_topics(confusion: list[Row], topics: int, labels: int) -> Assessment:
     tested, right = by_label.total(), sum(row["pages"] for row in confusion if row["label"] == row["predicted"])
     guessed = max(by_label.values())
     level, verdict, doubt = _verdict(right, tested) if right > guessed else ("bad", "poor", "")
-    text = (
-        f"The topics look {verdict}: with their labels hidden, the model got {right:,} of {counted(tested, 'page')} "
-        f"right ({percent(right / tested)}){doubt or f', where a blind guess gets {percent(guessed / tested)}'}"
+    subject = "The topics"
+    if (covered := len(by_label.keys() - {_OFF_TOPIC})) < topics:
+        subject = f"Your labels can test {covered:,} of {counted(topics, 'topic')}, and the results"
+        level = "info" if level == "good" and 2 * covered <= topics else level
+    return Assessment(
+        level,
+        f"{subject} look {verdict}: with their labels hidden, the model got {right:,} of {counted(tested, 'page')} "
+        f"right ({percent(right / tested)}){doubt or f', where a blind guess gets {percent(guessed / tested)}'}.",
     )
-    if (untested := topics - len(by_label.keys() - {"off-topic"})) > 0:
-        level = "info" if level == "good" and 2 * untested >= topics else level
-        text += f"; that leaves out {untested:,} of {counted(topics, 'topic')}, for lack of labels"
-    return Assessment(level, text + ".")
 
 
 def _why_topics_are_unmeasured(topics: int, labels: int) -> str:
     if not topics:
-        return f"There are no topics yet: label a few pages, or make a cluster a topic in {_REVIEW}."
+        return f"There are no topics yet: label a few pages, describe a topic, or make a cluster one in {_REVIEW}."
     if not labels:
         return (
             "The topics come from your descriptions alone, so there is no accuracy to show: to measure it, label a few "

@@ -241,7 +241,7 @@ def test_failed_and_trial_runs_and_a_focused_crawl_that_is_slowed(project, web, 
         return tab.locator(selector)
 
     only_stages("report")
-    project.set(crawl={"strategy": "focused", "max_pages": 24, "hops": 9})
+    project.set(crawl={"strategy": "focused", "max_pages": 14, "hops": 9})
     for n in range(40):
         links = (f"/{2 * n + 1}", f"/{2 * n + 2}") * (n < 19)
         web[f"http://a.example/{n}"] = page(f"Page {n}", *links, text=prose(n, subject="one"))

@@ -27,7 +27,7 @@ def held_out(**pages):
             "good",
             "got 95 of 100 pages right (95%), where a blind guess gets 50%.",
         ),
-        (held_out(aa=50, bb=50), 14, 100, "info", "leaves out 12 of 14 topics"),
+        (held_out(aa=50, bb=50), 14, 100, "info", "can test 2 of 14 topics"),
         (held_out(aa=2, bb=2), 2, 4, "info", "may be as low as 51%"),
         (held_out(aa=35, ab=15, bb=35, ba=15), 2, 100, "warn", "look fair"),
         (held_out(aa=10, ab=40, bb=45, ba=5), 2, 100, "bad", "look poor"),
