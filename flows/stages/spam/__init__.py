@@ -121,5 +121,5 @@ def _predict(
     for name, metrics in trained.metrics.items():
         run.record_metrics("spam", name, metrics, chosen=name == chosen)
     method = "rules" if chosen == "heuristic" else "a model learnt from your labels"
-    run.note(f"scored by {method}; on held-out labels: {spam_findings(trained.metrics[chosen])}")
+    run.note(f"scored by {method}; a test with the labels hidden {spam_findings(trained.metrics[chosen])}")
     return verdicts

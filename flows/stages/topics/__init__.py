@@ -75,6 +75,6 @@ def _write_labels_alone(run: RunContext, urls: list[str], label_of: Mapping[str,
 
 def _summarise(run: RunContext, sizes: Mapping[str | None, int]) -> None:
     largest = listed((f"{topic} {pages:,}" for topic, pages in sizes.items() if topic is not None), 8)
-    run.note(largest or "no page has a topic")
+    run.note(f"pages by topic: {largest}" if largest else "no page has a topic")
     if names := run.db.column(SQL["suggested_topics"]):
         run.remind("proposed topics: " + listed(f'"{name}"' for name in names), f"{len(names)} proposals")

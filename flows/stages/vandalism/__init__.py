@@ -66,7 +66,7 @@ def _report_suspects(run: RunContext, changed_pages: int) -> list[str]:
     tonight = [new for group in alike.values() if (new := [one for one in group if one["run_id"] == run.run_id])]
     if changed_pages:
         say = run.attention if tonight else run.note
-        say(f"vandalism is suspected on {sum(map(len, tonight)):,} of {counted(changed_pages, 'changed page')}")
+        say(f"{sum(map(len, tonight)):,} of {counted(changed_pages, 'changed page')} judged suspect")
     for first, *others in tonight[:MAX_NAMED_CHANGES]:
         run.attention(f"{first['url']}{f' and {len(others):,} more' if others else ''}: {first['reasons']}")
     return [suspect["url"] for group in tonight for suspect in group]
