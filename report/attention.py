@@ -31,18 +31,16 @@ class Concern(NamedTuple):
 
 def concerns(queries: Queries, notes: list[Row], runs: list[Row], bars: dict[str, list[Bar]]) -> list[Concern]:
     """Tonight's alerts, what is still unresolved from earlier nights, and what is odd about the crawl as a whole."""
-    found = [
-        Concern(
-            _LEVELS.get(note["stage"], "warn"), note["text"], note["stage"] if note["stage"] in _SECTIONS else "run"
-        )
-        for note in notes
-        if note["kind"] == "attention"
-    ]
+    found = [_alert(note["stage"], note["text"]) for note in notes if note["kind"] == "attention"]
     if failed := list(takewhile(lambda run: run["status"] == "failed", runs[1:])):
         text = f"{counted(len(failed), 'run')} before this one failed: {failed[0]['message']}"
         found.append(Concern("bad", text, "runs-table", ("status", "failed")))
     found += [*_losses(bars), *_unresolved(queries, bars["causes"])]
     return sorted(found, key=lambda concern: ("bad", "warn", "info").index(concern.level))
+
+
+def _alert(stage: str, text: str) -> Concern:
+    return Concern(_LEVELS.get(stage, "warn"), text, stage if stage in _SECTIONS else "run")
 
 
 def _losses(bars: dict[str, list[Bar]]) -> Iterator[Concern]:
@@ -63,9 +61,8 @@ def _losses(bars: dict[str, list[Bar]]) -> Iterator[Concern]:
 
 def _unresolved(queries: Queries, causes: list[Bar]) -> Iterator[Concern]:
     seeds = Counter(row["state"] for row in queries.rows("seeds"))
-    hosts = (
-        Counter(row["state"] for row in queries.rows("host_limits")) if queries.has_view("host_limits") else Counter()
-    )
+    limited = queries.rows("host_limits") if queries.has_view("host_limits") else []
+    hosts = Counter(row["state"] for row in limited)
     unconfirmed = queries.count("unconfirmed_spam")
     kinds = [
         ("bad", queries.count("older_suspects"), "suspect change", "of earlier runs not yet undone", "vandalism", None),

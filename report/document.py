@@ -48,7 +48,8 @@ def render_report(
         nonlocal spare_bytes
         if name == "pages":
             return listing(queries, name, shown, _PAGES_BYTES)
-        found = listing(queries, name, shown, min(spare_bytes, _OTHER_TABLE_BYTES))
+        # No table takes all that is left, so the last ones still hold more than their first rows.
+        found = listing(queries, name, shown, min(spare_bytes // 3, _OTHER_TABLE_BYTES))
         spare_bytes -= found.packed_bytes
         return found
 
