@@ -1,5 +1,6 @@
 -- The search index, and the macros that read it. docs/search.md has the method.
--- So that every client from DuckDB 1.0 on can run them, the macros have no lambda, no if() and no WITH.
+-- So that every client from DuckDB 1.0 on can run them, the macros have no lambda and no if(). They also have no WITH
+-- and no window function, on which 1.4 fails.
 -- In each FROM, the part with the argument comes first. Otherwise `search(title)` would mean a title of the index.
 
 -- `page` counts from 0 in the order of the addresses. `vector` is NULL for a page with no common word.
@@ -71,22 +72,26 @@ regexp_replace(
 
 -- The different words of a query. A function word is minor, unless the query has no other kind.
 CREATE MACRO internal.search_query(phrase) AS TABLE
-SELECT asked, function_words.word IS NOT NULL AND NOT bool_and(function_words.word IS NOT NULL) OVER () AS is_minor
+SELECT asked, is_listed AND NOT are_all_listed AS is_minor
 FROM (
-    SELECT DISTINCT internal.search_unaccented(token) AS asked
+    SELECT unnest(list({asked: asked, is_listed: word NOTNULL}), recursive := true),
+        bool_and(word NOTNULL) AS are_all_listed
     FROM (
-        SELECT unnest(string_split(regexp_replace(internal.search_pairs(letters), '<. | .>|>', ' ', 'g'), ' ')) AS token
-        FROM (SELECT internal.search_letters(typed) AS letters FROM (SELECT phrase::VARCHAR AS typed))
+        SELECT DISTINCT internal.search_unaccented(token) AS asked
+        FROM (
+            SELECT unnest(string_split(regexp_replace(internal.search_pairs(letters), '<. | .>|>', ' ', 'g'), ' ')) AS token
+            FROM (SELECT internal.search_letters(typed) AS letters FROM (SELECT phrase::VARCHAR AS typed))
+        )
+        WHERE length(token) <= 100
     )
-    WHERE length(token) BETWEEN 1 AND 100
-)
-LEFT JOIN internal.search_function_words AS function_words ON function_words.word = asked
-WHERE asked <> '';
+    LEFT JOIN internal.search_function_words ON word = asked
+    WHERE asked <> ''
+);
 
 -- The postings of every form of the query's words. In each language, a word has the stem that it has on that
 -- language's pages. If it is on none, it has every stem that one of the language's endings leaves.
 CREATE MACRO internal.search_forms(phrase) AS TABLE
-SELECT asked, is_minor, word, min(idf) OVER (PARTITION BY asked) AS idf, pages, counts, emphasis
+SELECT asked, is_minor, word, idf, pages, counts, emphasis
 FROM (
     -- With few rows here, DuckDB skips the parts of the index that have none of the stems.
     SELECT asked, is_minor, coalesce(known.stem, guessed.stem) AS stem, list(guessed.language) AS languages
@@ -110,14 +115,18 @@ FROM (
     SELECT page, bool_and(is_minor) AS is_minor, max(worth * weight) AS worth,
         sum(share * (uses / length_norm + stress / 8)) AS uses
     FROM (
-        SELECT number, is_minor, idf * CASE WHEN is_minor THEN 0.2 ELSE 1 END AS worth,
-            CASE WHEN word = asked THEN 1 ELSE 0.8 END::FLOAT AS share,
-            unnest(pages) AS page, unnest(counts) AS uses, unnest(emphasis) AS stress
+        SELECT hash(asked) AS number, is_minor, idf * CASE WHEN is_minor THEN 0.2 ELSE 1 END AS worth,
+            CASE WHEN form.word = asked THEN 1 ELSE 0.8 END::FLOAT AS share,
+            unnest(form.pages) AS page, unnest(form.counts) AS uses, unnest(form.emphasis) AS stress
         FROM (
-            SELECT *, dense_rank() OVER (ORDER BY is_minor, idf DESC, asked) AS number
-            FROM internal.search_forms(phrase)
+            SELECT asked, is_minor, idf, unnest(forms) AS form
+            FROM (
+                SELECT asked, is_minor, min(idf) AS idf,
+                    list({word: word, pages: pages, counts: counts, emphasis: emphasis}) AS forms
+                FROM internal.search_forms(phrase) GROUP BY asked, is_minor
+                ORDER BY is_minor, idf DESC, asked LIMIT 64
+            )
         )
-        WHERE number <= 64
     )
     JOIN internal.search_pages USING (page)
     GROUP BY page, number
@@ -128,13 +137,11 @@ GROUP BY page HAVING NOT bool_and(is_minor);
 CREATE MACRO internal.search_subject(phrase) AS TABLE
 SELECT list(total ORDER BY axis)::FLOAT[128] AS subject
 FROM (
-    SELECT axis, sum(share * component) AS total
+    SELECT axis, sum(share * component) / sum(share) AS total
     FROM (
-        SELECT unnest(range(128)) AS axis, unnest(vector::TINYINT[]) AS component, share
-        FROM (
-            SELECT page, pow(bm25 / max(bm25) OVER (), 6) AS share
-            FROM (SELECT page, bm25 FROM internal.search_matches(phrase) ORDER BY bm25::FLOAT DESC, page LIMIT 20)
-        ) JOIN internal.search_pages USING (page)
+        SELECT unnest(range(128)) AS axis, unnest(vector::TINYINT[]) AS component, pow(bm25, 6) AS share
+        FROM (SELECT page, bm25 FROM internal.search_matches(phrase) ORDER BY bm25::FLOAT DESC, page LIMIT 20)
+        JOIN internal.search_pages USING (page)
         WHERE vector IS NOT NULL
     )
     GROUP BY axis

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import duckdb
 import pytest
@@ -13,6 +14,7 @@ from crawl_classify.api import Project, UserError
 from crawl_classify.cli import main
 from crawl_classify.flows.stages import search as stage
 from crawl_classify.report.search.snippets import pattern_of, snippet_of
+from crawl_classify.store.database import SCHEMA_FOLDER
 
 A = "http://a.example/"
 STORY = "The old baker walked to the market every morning, and he sold his bread to the people of the town."
@@ -212,3 +214,8 @@ def test_a_snippet_is_the_passage_with_most_of_the_words():
     snippet, spans = snippet_of(text, spellings, pattern_of(list(spellings), []))
     assert snippet.startswith("…Then the cats") and snippet.endswith("More.…") and len(snippet) <= 202
     assert [snippet[start:end] for start, end in spans] == ["cats", "dog"]
+
+
+def test_the_macros_use_nothing_that_older_clients_fail_on():
+    source = re.sub("--.*", "", (SCHEMA_FOLDER / "search.sql").read_text())
+    assert not re.findall(r"(?i)\b(?:over|with|lambda|if)\b|->", source)
