@@ -1,11 +1,11 @@
 """The class `Project`."""
 
 from collections.abc import Iterable
-from os import fspath
+from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, cast, overload
 
-from ..flows.results import Erasure, ExportedFile, RunSummary
+from ..flows.results import Classification, Erasure, ExportedFile, RunSummary
 from ..report.search.hits import SearchHit
 from ..store.errors import UserError
 from ..store.project import ProjectFolder
@@ -16,6 +16,7 @@ from .snapshot import Parameters, Snapshot
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
+    from ..flows.classifying.sources import Source
     from .edits import Edits
     from .review import ReviewServer
     from .spam import Spam
@@ -158,6 +159,18 @@ class Project:
         from .searching import search
 
         return search(self.paths, words, **options)
+
+    def classify(self, pages: "Source | Iterable[Source]") -> list[Classification]:
+        """The topic and the cluster of each page, by the current models. Nothing in the project changes.
+
+        A page is HTML or plain text as a string, any document as bytes, a path or an open file, or an address to
+        fetch. A pair of an address and a document says where that is from. Give many pages in one call, since each
+        call loads the models. A page that cannot be read has a `problem`.
+        """
+        from ..flows.classifying import classify
+
+        is_one = isinstance(pages, str | bytes | PathLike) or hasattr(pages, "read")
+        return classify(self.paths, cast("Iterable[Source]", [pages] if is_one else pages))
 
     def export(
         self,

@@ -15,6 +15,19 @@ def explanation_paragraphs(facts: dict[str, Any]) -> Sequence[tuple[str, list[st
     return paragraphs(facts)
 
 
+def table_text(columns: Sequence[str], rows: Sequence[dict[str, Any]], width: int | None = None) -> str:
+    """Rows as the table that `sql` prints. Cells are cut to fit `width`, if there is one."""
+    import duckdb
+    import pyarrow as pa
+
+    from ..report.exports.text_table import table_lines
+    from ..report.querying import QueryResult
+
+    with duckdb.connect() as connection:
+        connection.register("given", pa.table({name: [row[name] for row in rows] for name in columns}))
+        return "\n".join(table_lines(QueryResult(connection, connection.sql("FROM given")), width, None))
+
+
 def write_csv(rows: Iterable[Sequence[object]], output: AnyPath | None = None, project: AnyPath = ".") -> None:
     """Writes rows to a .csv file or to standard output. Formulas and control characters in the cells are escaped.
 

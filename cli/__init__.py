@@ -22,6 +22,7 @@ COMMANDS = {
     "spam": ("spam:spam", "Train, evaluate and score spam models on a table of features."),
     "sql": ("sql:sql", "Query the results."),
     "search": ("search:search", "Find pages by their words, or pages like another."),
+    "classify": ("classify:classify", "Give the topic and the cluster of files or addresses, by the current models."),
     "explain": ("explain:explain", "Say all that is known about a page or host, or why it is missing."),
     "review": ("review:review", "Check and correct the results in your browser."),
     "export": ("export:export", "Write a dataset, a WARC archive, bookmarks, the link graph or a block list."),

@@ -1,7 +1,6 @@
 """`search`"""
 
 import io
-import json
 import sys
 from difflib import get_close_matches
 from inspect import signature
@@ -9,8 +8,9 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from ..api import Project, SearchHit, UserError, printable, write_csv
+from ..api import Project, SearchHit, UserError, printable
 from .options import HERE, ProjectOption
+from .rows import print_rows
 
 _COLUMNS = ("url", "title", "score", "snippet", "topic", "cluster_name", "drop_reason")
 
@@ -26,7 +26,7 @@ def search(
     kept: bool = False,
     where: str = "",
     limit: int = 10,
-    format: Literal["text", "csv", "json", "jsonl"] = "text",
+    format: Literal["text", "table", "csv", "json", "jsonl"] = "text",
 ) -> None:
     """Find pages by their words, or pages like another. The best come first, each with a snippet.
 
@@ -67,13 +67,8 @@ def search(
         where=where,
         limit=limit,
     )
-    rows = [{name: getattr(hit, name) for name in _COLUMNS} for hit in hits]
-    if format == "csv":
-        write_csv([_COLUMNS, *(list(row.values()) for row in rows)])
-    elif format == "json":
-        print(json.dumps(rows, indent=2))
-    elif format == "jsonl":
-        sys.stdout.writelines(f"{json.dumps(row)}\n" for row in rows)
+    if format != "text":
+        print_rows(_COLUMNS, [{name: getattr(hit, name) for name in _COLUMNS} for hit in hits], format)
     elif hits:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # Pages hold characters that a terminal's encoding may lack.

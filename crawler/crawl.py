@@ -38,10 +38,10 @@ class Crawl:
     parser_id: int
     deadline: float
     """No request starts after this monotonic time."""
-    catching_up: bool
-    """The last run met its deadline. Stored links then show the whole web at once, and the oldest pages go first."""
     progress: Callable[[int, int], None]
     """Told how many addresses are done, and how many are waiting."""
+    catching_up: bool = False
+    """The last run met its deadline. Stored links then show the whole web at once, and the oldest pages go first."""
     next_round: Callable[[], list[str]] | None = None
     """Of a focused crawl: chooses more addresses, once all are answered."""
     _is_choosing: bool = field(default=False, init=False)

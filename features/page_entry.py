@@ -3,6 +3,9 @@
 from datetime import datetime
 from typing import NamedTuple
 
+NO_ADDRESS = "http://no-address.invalid/"
+"""The address of a document that was handed in without one."""
+
 
 class PageEntry(NamedTuple):
     url: str

@@ -72,6 +72,26 @@ class ExportedFile:
     """In words, such as "72 pages"."""
 
 
+@dataclass(frozen=True)
+class Classification:
+    """What the project's models say of one page. The fields mean the same as in `page_topics` and `results`."""
+
+    source: str
+    """The file or the address as it was given, or else such as "page 3"."""
+    topic: str | None = None
+    best_topic: str | None = None
+    confidence: float | None = None
+    cluster_name: str | None = None
+    cluster_id: int | None = None
+    novelty: float | None = None
+    title: str | None = None
+    quality: str | None = None
+    reasons: tuple[str, ...] = ()
+    """The sentences that `explain` gives for a topic and a cluster."""
+    problem: str | None = None
+    """Why the page could not be read. All other fields but `source` are then empty."""
+
+
 class EditScore(NamedTuple):
     """The result for one wiki edit. `score` is None if the edit's text is hidden or missing."""
 

@@ -57,7 +57,7 @@ class Dispatcher:
         backoffs_s: Mapping[str, float] | None = None,
     ) -> None:
         """`backoffs_s` has the delays that hosts needed on earlier nights."""
-        self._submit, self._workers, self._policy, self._selectors = submit, workers, policy, ignored_selectors
+        self._submit, self._workers, self.policy, self._selectors = submit, workers, policy, ignored_selectors
         self._backoffs_s = backoffs_s or {}
         self._servers: dict[str, _ServerQueue] = {}
         self._waiting: dict[str, _ServerQueue] = {}
@@ -142,7 +142,7 @@ class Dispatcher:
         return self._servers[name]
 
     def _delay_s(self, server: _ServerQueue) -> float:
-        return server.host.pace.delay_s(self._policy.delay_s)
+        return server.host.pace.delay_s(self.policy.delay_s)
 
     def _ready_at(self, server: _ServerQueue) -> float:
         if server.host.given_up:
@@ -161,19 +161,19 @@ class Dispatcher:
         host = server.host
         return _HostKind(
             is_crowded=any(self._hosts_in_group[group] > MAX_REQUESTS_PER_DELAY for group in server.groups),
-            needs_lookup=host.addresses is None and self._policy.delay_s > 0,
+            needs_lookup=host.addresses is None and self.policy.delay_s > 0,
             has_answered=host.pace.answers > 0,
             is_slow=host.pace.typical_s >= _SLOW_S,
-            has_long_queue=self._policy.delay_s > 0 and len(server.queue) >= _LONG_QUEUE,
+            has_long_queue=self.policy.delay_s > 0 and len(server.queue) >= _LONG_QUEUE,
         )
 
     def _slice_s(self, kind: _HostKind, now: float) -> float:
         """Short slices answer quickly at the start. Long ones keep the shards few, and lose less time between them."""
         slice_s = min(max((now - self._started_at) / 20, 1.5), _MAX_SLICE_S)
         if kind.is_crowded:  # Others wait for its slots, which it holds until its shard ends.
-            return min(slice_s, _CROWDED_SLICE_DELAYS * self._policy.delay_s)
+            return min(slice_s, _CROWDED_SLICE_DELAYS * self.policy.delay_s)
         if kind.has_long_queue and kind.has_answered:
-            return min(max(slice_s, _LONG_QUEUE * self._policy.delay_s), _MAX_SLICE_S)
+            return min(max(slice_s, _LONG_QUEUE * self.policy.delay_s), _MAX_SLICE_S)
         return slice_s
 
     def _send(self, now: float, left_s: float) -> None:
@@ -183,7 +183,7 @@ class Dispatcher:
                 return
             # More hosts make smaller batches, never fewer: hosts with a delay are quick only side by side.
             # They also keep a shard for long, so some room is left for the hosts that are ready next.
-            shards = math.ceil(free / 4) if self._policy.delay_s else free
+            shards = math.ceil(free / 4) if self.policy.delay_s else free
             hosts_per_shard = min(math.ceil(len(ready) / shards), _HOSTS_PER_SHARD)
             filling: dict[_HostKind, CrawlShard] = {}
             # Longest queue first, since it ends last.
@@ -194,7 +194,7 @@ class Dispatcher:
                     if len(self._shards) + len(filling) >= _SHARDS_PER_WORKER * self._workers:
                         continue
                     slice_s = min(self._slice_s(kind, now), left_s)
-                    filling[kind] = CrawlShard([], slice_s, self._policy, self._selectors)
+                    filling[kind] = CrawlShard([], slice_s, self.policy, self._selectors)
                 shard = filling[kind]
                 max_tasks = max(_URLS_PER_SHARD // hosts_per_shard, _LONG_QUEUE * kind.has_long_queue)
                 shard.batches.append(self._take_batch(server, now, shard.slice_s, max_tasks))
@@ -229,8 +229,8 @@ class Dispatcher:
             server.running_batches -= 1
             host.add(server.host)
             server.host, server.ready_at = host, max(server.ready_at, now + host.wait_s)
-            self._rates.give_back(server.groups, now + min(host.wait_s, self._policy.delay_s))
-            if self._policy.delay_s and host.addresses is not None:
+            self._rates.give_back(server.groups, now + min(host.wait_s, self.policy.delay_s))
+            if self.policy.delay_s and host.addresses is not None:
                 self._regroup(server, tuple(dict.fromkeys((server.site, *host.addresses))))
             self._attempts.update((task.url, task.attempts) for task in returned.tasks if task.attempts)
             server.queue.extendleft(task for task in reversed(returned.tasks) if not task.attempts)
@@ -238,7 +238,7 @@ class Dispatcher:
             if server.queue:
                 self._waiting[server.name] = server
             else:
-                self._idle_hosts += self._policy.delay_s > 0
+                self._idle_hosts += self.policy.delay_s > 0
         return result
 
     def _regroup(self, server: _ServerQueue, groups: tuple[str, ...]) -> None:

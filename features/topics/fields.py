@@ -12,6 +12,7 @@ from scipy import sparse
 
 from ..corpus import Corpus
 from ..documents.block_kinds import FRAME, HEADING, LINKS_ONLY, SIDEBAR
+from ..page_entry import NO_ADDRESS
 from ..text.content_words import without_function_words
 from ..text.tokens import Counts, batches, count_words, stack_counts, utf8_buffers
 
@@ -108,7 +109,11 @@ class _Fields:
         return _count_grams([f"/{path[-_GRAM_CHARACTERS:]}$".encode().translate(_ONE_DIGIT) for path in self._paths])
 
     def address_shape(self) -> Counts:
-        return _count_lists(pa.array(map(_address_shape, self._paths), pa.list_(pa.string())))
+        urls = (self._corpus.urls[row] for row in self._rows)
+        shapes = (
+            [] if url == NO_ADDRESS else _address_shape(path) for url, path in zip(urls, self._paths, strict=True)
+        )
+        return _count_lists(pa.array(shapes, pa.list_(pa.string())))
 
     def title_shape(self) -> Counts:
         """Capitals, digits and punctuation: "Aa A. Aa" is a person, and "A 9: Aa" a course."""

@@ -52,6 +52,7 @@ def features(run: RunContext, crawled: CrawlResult, changed: ChangesResult) -> F
     run.db.write("aliases", {"url": list(aliases), "page": list(aliases.values())})
     _write_pages(run.db, corpus, _opt_outs(corpus, state))
     _write_links(run.db, corpus.links)
+    run.models.store("template", corpus.template)  # For `classify`.
     run.note(f"{len(corpus):,} read, with {counted(len(corpus.links.source), 'link')}")
     unchanged = run.db.mapping(SQL["last_hops"]).keys() - {change.url for change in changed.changes}
     is_fresh = np.array([url not in unchanged for url in corpus.urls], bool)

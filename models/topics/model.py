@@ -293,19 +293,20 @@ def _held_out_sources(
 
 
 def _sources(scores: Scores, links: list[str], around: Surroundings) -> Scores:
-    sources = {
-        name: _standardised(around.smooth_over_text(own) if name == "latent" else own) for name, own in scores.items()
-    }
+    rows = around.is_trainable | ~around.is_trainable.any()
+    smooth = {name: around.smooth_over_text(own) if name == "latent" else own for name, own in scores.items()}
+    sources = {name: _standardised(own, rows) for name, own in smooth.items()}
     if links:
         beliefs = softmax(sum(sources.values()), axis=1)
-        beliefs -= beliefs.mean(axis=0)  # So that a page with no link gets zeros.
+        beliefs -= beliefs[rows].mean(axis=0)  # So that a page with no link gets zeros.
         gather = {"links": around.of_linked_pages, "lists": around.of_pages_listed_with}
-        sources |= {name: _standardised(gather[name](beliefs)) for name in links}
+        sources |= {name: _standardised(gather[name](beliefs), rows) for name in links}
     return sources
 
 
-def _standardised(scores: np.ndarray) -> np.ndarray:
-    return (scores - scores.mean(axis=1, keepdims=True)) / _spread(scores)
+def _standardised(scores: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """Only these rows set the scale."""
+    return (scores - scores.mean(axis=1, keepdims=True)) / _spread(scores[rows])
 
 
 def _spread(scores: np.ndarray) -> float:

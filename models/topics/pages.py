@@ -40,6 +40,13 @@ class Surroundings:
     crawl_verdicts: np.ndarray | None = None
     """Of a focused crawl: 1 for a page that it found on topic, -1 for one that it did not, and 0 for any other."""
 
+    def with_pages(self, neighbours: Neighbours) -> "Surroundings":
+        """Adds pages with these neighbours. They have no links, and influence no other page."""
+        more = (0, len(neighbours.indices))
+        joined = Neighbours(*map(np.vstack, zip(self.neighbours, neighbours, strict=True)))
+        verdicts = None if self.crawl_verdicts is None else np.pad(self.crawl_verdicts, more)
+        return Surroundings(joined, padded(self.links, len(joined.indices)), np.pad(self.is_trainable, more), verdicts)
+
     def smooth_over_text(self, scores: np.ndarray) -> np.ndarray:
         """Each page's scores, averaged with those of its neighbours, weighted by similarity."""
         graph, own_share = self._text_graph
@@ -94,6 +101,12 @@ class Surroundings:
         shares = np.where((others > 0) & self.is_trainable, 1 / np.maximum(others, 1), 0).astype(np.float32)[:, None]
         listings = np.maximum(self.links.T @ (shares > 0).astype(np.float32), 1)
         return self.links, shares, self.links.T @ shares, listings
+
+
+def padded(links: sparse.csr_array, pages: int) -> sparse.csr_array:
+    """With empty rows and columns up to this many pages."""
+    starts = np.pad(links.indptr, (0, pages + 1 - len(links.indptr)), mode="edge")
+    return sparse.csr_array((links.data, links.indices, starts), (pages, pages))
 
 
 def _scale_rows(graph: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:

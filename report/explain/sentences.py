@@ -45,8 +45,10 @@ def _page(page: Row) -> dict[str, list[str]]:
         ],
         "Choice": _choice(page["choice"]),
         "Fetches": [*_fetches(page["fetches"]), f"This copy is of {_when(page['fetched_at'])}.", failing],
-        "Topic": list(_topic(page["topic"])) if page["topic"] else [_skipped(page, "topics")],
-        "Cluster": _cluster(page["cluster"]) if "clusters" not in page["skipped"] else [_skipped(page, "clusters")],
+        "Topic": list(topic_sentences(page["topic"])) if page["topic"] else [_skipped(page, "topics")],
+        "Cluster": cluster_sentences(page["cluster"])
+        if "clusters" not in page["skipped"]
+        else [_skipped(page, "clusters")],
         "Spam": [*_spam(page), _own_spam_verdict(page)],
         "History": _history(page["changes"], page["verdicts"]),
     }
@@ -133,7 +135,7 @@ def _outcomes(fetches: list[Row]) -> list[str]:
     return [f"{row['addresses']:,} {row['outcome']} ({OUTCOMES.get(row['outcome'], '')})" for row in fetches]
 
 
-def _topic(topic: Row) -> Iterator[str]:
+def topic_sentences(topic: Row) -> Iterator[str]:
     if topic["label"] is not None:
         yield f"{topic['topic'] or 'Off-topic'}, by your label."
     elif topic["topic"] is not None:
@@ -154,7 +156,7 @@ def _topic(topic: Row) -> Iterator[str]:
         yield f"Neighbour: {_quoted(near['title'], 50)} ({about}) {near['url']}"
 
 
-def _cluster(cluster: Row | None) -> list[str]:
+def cluster_sentences(cluster: Row | None) -> list[str]:
     if not cluster or cluster["cluster_id"] is None:
         return ["Unclassified: it is near no cluster."]
     role = {"centre": "It helped to form the cluster", "attached": "It joined the nearest cluster"}[cluster["role"]]

@@ -16,8 +16,8 @@ def remembered_backoffs_s(run: RunContext) -> dict[str, float]:
     return {host: min(delay_s, longest_s) for host, delay_s in run.db.mapping(SQL["remembered_delays"]).items()}
 
 
-def record_host_limits(run: RunContext, hosts: Mapping[str, HostState], backoffs_s: Mapping[str, float]) -> None:
-    least_s = run.settings.crawl.delay_s
+def record_host_limits(run: RunContext, hosts: Mapping[str, HostState]) -> None:
+    least_s, backoffs_s = run.settings.crawl.delay_s, remembered_backoffs_s(run)
     rows = [row for name in sorted(hosts) if (row := _row(name, hosts[name], backoffs_s.get(name, 0.0), least_s))]
     requested = [name for name, host in hosts.items() if host.pace.answers or host.pace.refusals or host.given_up]
     run.db.execute(SQL["forget_host_limits"], {"hosts": requested, "now": run.started_at})

@@ -10,7 +10,6 @@ from ....crawler.crawl import fetch_documents
 from ....crawler.frontier.graph import Frontier
 from ....crawler.history.tracking import UrlResult
 from ....crawler.outcomes import Outcome
-from ....crawler.redirects import Redirects
 from ....crawler.sources.seeds import SeedReader, access_for
 from ....crawler.workers.dispatcher import Dispatcher
 from ....store.urls import over_https
@@ -35,11 +34,6 @@ class SeedLists:
         self.seeds = read_seeds(self._run, self._reader)
         self._dispatcher.grant(access_for(self.seeds))
         self.urls = list(dict.fromkeys(seed.url for seed in self.seeds if seed.url))
-
-    def redirects(self, frontier: Frontier) -> Redirects:
-        secret_urls = {seed.url: secret for seed in self.seeds if seed.url and (secret := seed.secret_url)}
-        bare = [seed.url for seed in self.seeds if seed.url and seed.is_bare]
-        return Redirects(frontier, secret_urls, bare if self._run.settings.crawl.max_redirects else ())
 
     def unread(self, frontier: Frontier) -> set[str]:
         """The rows of tables that answered like a sitemap or a feed, though their address did not show it."""

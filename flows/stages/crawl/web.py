@@ -6,17 +6,14 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from ....crawler.contract import CrawlShard, Fetch, parser_id
-from ....crawler.crawl import Crawl
+from ....crawler.contract import CrawlShard, Fetch
 from ....crawler.frontier.discovery import Discovery
 from ....crawler.frontier.graph import Frontier
 from ....crawler.frontier.plan import Limits
-from ....crawler.frontier.scope import Scope
 from ....crawler.history.state import CrawlState, update_state
 from ....crawler.history.tracking import UrlResult
 from ....crawler.staging import Staging
 from ....crawler.tdmrep import TdmrepFetcher
-from ....crawler.workers.dispatcher import Dispatcher
 from ....store.errors import UserError
 from ....store.queries import SQL
 from ....store.user_files.forgotten import Forgotten
@@ -25,13 +22,13 @@ from ....store.user_files.topic_labels import Label
 from ...context import RunContext
 from ...settings.crawl import CrawlSettings
 from . import summary
+from .assembly import crawl_of, dispatcher_for, redirects_for, scope_of
 from .fetch_table import record_fetches
 from .focus import plan_rounds, record_rounds
 from .health import check_health, loss_message
-from .host_limits import record_host_limits, remembered_backoffs_s
-from .last_night import finders, last_night, lost_pages
+from .host_limits import record_host_limits
+from .last_night import last_night, lost_pages
 from .origins import origins_to_ask, robots_txts_of, update_origins
-from .policy import fetch_policy
 from .rendering import record_rendering, render_planner
 from .seed_lists import SeedLists
 from .seeds import with_trial_decided
@@ -46,14 +43,12 @@ def crawl_web(
 ) -> tuple[RunContext, CrawlState]:
     """Also gives the context, which now says whether this is a trial."""
     settings, selectors = run.settings.crawl, run.settings.crawl.ignore_selectors
-    policy, backoffs_s = fetch_policy(settings, run.project.folder), remembered_backoffs_s(run)
-    dispatcher = Dispatcher(run.runner.shards(run.workers.submit), run.workers.count, policy, selectors, backoffs_s)
-    refused = _RefusedCrawl(run)
+    dispatcher, refused = dispatcher_for(run), _RefusedCrawl(run)
     lists = SeedLists(run, dispatcher, refused.seed_lists())
     run = with_trial_decided(run, lists.urls)
-    start_up(run, CrawlShard([], 0, policy, selectors))
+    start_up(run, CrawlShard([], 0, dispatcher.policy, selectors))
     tracker, staging = last_night(run), _staging(run, "trial" if run.trial else "nightly")
-    scope = Scope(settings.allow_domains, settings.deny_domains, settings.deny_urls, forgotten, settings.documents)
+    scope = scope_of(run, forgotten)
     deadline = time.monotonic() + settings.max_hours * 3600 - lists.seconds
     rendering = render_planner(run, tracker)
     catching_up = bool(run.db.column(SQL["last_crawl_met_deadline"]))
@@ -65,20 +60,11 @@ def crawl_web(
         limits = _limits(settings, run.inputs.hops or 0)
         frontier = Frontier(lists.urls, scope, limits, tracker, run.page_store.links, _discovery(run))
         rounds = plan_rounds(run, frontier, tracker, labels, spam_labels) if settings.strategy == "focused" else None
-        crawl = Crawl(
-            frontier,
-            dispatcher,
-            staging,
-            tracker,
-            *finders(run, tracker, rendering.is_on),
-            lists.redirects(frontier),
-            rendering,
-            parser_id(selectors),
-            deadline,
-            catching_up,
-            run.runner.crawl_progress,
-            (lambda: [] if lists.unread(frontier) else rounds.next_round()) if rounds else None,
-        )
+        redirects = redirects_for(run, frontier, lists.seeds)
+        crawl = crawl_of(run, frontier, dispatcher, staging, tracker, redirects, rendering, deadline)
+        crawl.catching_up = catching_up
+        if rounds:
+            crawl.next_round = lambda: [] if lists.unread(frontier) else rounds.next_round()
         return frontier, rounds, crawl.run(answers)
 
     frontier, rounds, url_results = crawl_from(chain(refused.fetches(), staging.resumed()))
@@ -100,7 +86,7 @@ def crawl_web(
         staging.discard()
         raise
     tdmreps.fetch(origins_to_ask(run, (url for url in state.hops if url_results[url].fetch.copy)))
-    record_host_limits(run, dispatcher.hosts, backoffs_s)
+    record_host_limits(run, dispatcher.hosts)
     summary.summarise_losses(run, before, lost)
     run.db.execute(SQL["remember"], {"name": "reach", "value": summary.reach_settings(run)})
     record_rendering(run, rendering, url_results)

@@ -41,7 +41,7 @@ def predict_topics(run: RunContext, training_set: TrainingSet, is_fresh: np.ndar
             run.models.store(run.stage, Stored(basis, compact), user_code)
 
         verdicts = trained.model and trained.model.predict(pages.scores, around)
-        rows = page_rows(training_set, trained, pages, verdicts, written, content)
+        rows = page_rows(training_set.rows, trained, pages, verdicts, written, content)
         rows = rows.append_column("content_key", [keys[written]])
         run.db.execute(SQL["write_page_topics"], {"trained_in": trained.run_id}, scored=rows)
         if verdicts:

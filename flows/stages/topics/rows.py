@@ -10,15 +10,16 @@ from ....models.topics.described import DescribedModel
 from ....models.topics.evidence import deciding_terms, nearest_labelled
 from ....models.topics.model import Verdicts
 from ....models.topics.pages import Content
+from ....store.user_files.topic_labels import OFF_TOPIC
 from .training import PageScores, TrainedTopicModel
-from .training_set import TrainingSet
+from .training_set import LabelledRows
 
 _NEAREST_PAGES = 3
 _MIN_SIMILARITY = 0.05
 
 
 def page_rows(
-    training_set: TrainingSet,
+    known: LabelledRows,
     trained: TrainedTopicModel,
     pages: PageScores,
     verdicts: Verdicts | None,
@@ -26,9 +27,9 @@ def page_rows(
     content: Content,
 ) -> pa.Table:
     """For these rows of the corpus. `content` starts with theirs."""
-    y, classes = training_set.y[rows], pa.array(training_set.classes)
-    urls = pa.array(training_set.corpus.urls, pa.string())
-    said_off_topic, said_topic = y == len(training_set.topics), (y >= 0) & (y < len(training_set.topics))
+    y, classes = known.y[rows], pa.array([*known.topics, OFF_TOPIC])
+    urls = pa.array(known.urls, pa.string())
+    said_off_topic, said_topic = y == len(known.topics), (y >= 0) & (y < len(known.topics))
     columns = {"url": urls.take(rows), "label": classes.take(pa.array(y, mask=y < 0)), "off_topic": said_off_topic}
     if trained.references:
         columns["relevance"] = trained.references.relevance(content, pages.vectors[rows])
@@ -39,15 +40,15 @@ def page_rows(
     ranked[said_topic, 0], chances[said_topic, 0] = y[said_topic], 1
     novelty = np.select([said_topic, said_off_topic], [0.0, 1.0], verdicts.novelty[rows])
     on_topic = verdicts.on_topic[rows]
-    if len(training_set.topics) > 1:  # The blend is calibrated already, and lowered only for a page that may have none.
+    if len(known.topics) > 1:  # The blend is calibrated already, and lowered only for a page that may have none.
         on_topic = np.minimum(2 * np.minimum(on_topic, 1 - novelty), 1)
     chances = chances * np.select([said_topic, said_off_topic], [1.0, 0.0], on_topic)[:, None]
-    best, refused, no_runner_up = ranked[:, 0].copy(), novelty > 0.5, said_topic | (len(training_set.topics) < 2)
+    best, refused, no_runner_up = ranked[:, 0].copy(), novelty > 0.5, said_topic | (len(known.topics) < 2)
     # Closeness to the middle of its topic's labelled pages, so that neither an oddity nor a duplicate is typical.
-    labels = training_set.y[: len(pages.vectors)]
-    if training_set.described_texts:  # A topic may have no labelled page, so its kept pages stand in.
+    labels = known.y[: len(pages.vectors)]
+    if known.has_descriptions:  # A topic may have no labelled page, so its kept pages stand in.
         labels = np.where((labels < 0) & (verdicts.novelty <= 0.5), verdicts.likeliest()[0][:, 0], labels)
-    middles = [pages.vectors[labels == topic].sum(axis=0) for topic in range(len(training_set.topics))]
+    middles = [pages.vectors[labels == topic].sum(axis=0) for topic in range(len(known.topics))]
     typicality = np.einsum("ij,ij->i", pages.vectors[rows], np.array(middles)[best]) * chances[:, 0]
     columns |= {
         "best_topic": classes.take(best),
@@ -58,10 +59,10 @@ def page_rows(
         "runner_up": classes.take(pa.array(ranked[:, -1], mask=no_runner_up)),
         "runner_up_confidence": pa.array(chances[:, -1], mask=no_runner_up),
         "off_topic": refused,
-        "typicality": pa.array(typicality, mask=~training_set.is_clean[rows]),
+        "typicality": pa.array(typicality, mask=~known.is_clean[rows]),
         "terms": _terms(trained, content, best),
     }
-    return pa.table(columns | _neighbours(training_set, pages, rows, best, urls))
+    return pa.table(columns | _neighbours(known, pages, rows, best, urls))
 
 
 def _terms(trained: TrainedTopicModel, content: Content, best: np.ndarray) -> pa.Array:
@@ -79,9 +80,9 @@ def _terms(trained: TrainedTopicModel, content: Content, best: np.ndarray) -> pa
 
 
 def _neighbours(
-    training_set: TrainingSet, pages: PageScores, rows: np.ndarray, best: np.ndarray, urls: pa.Array
+    known: LabelledRows, pages: PageScores, rows: np.ndarray, best: np.ndarray, urls: pa.Array
 ) -> dict[str, Any]:
-    labelled = nearest_labelled(pages.vectors, rows, best, training_set.y[: len(urls)])
+    labelled = nearest_labelled(pages.vectors, rows, best, known.y[: len(urls)])
     nearest = pages.neighbours.first(_NEAREST_PAGES)
     others = np.hstack([labelled.indices, nearest.indices[rows]])
     similarities = 1 - np.hstack([labelled.distances, nearest.distances[rows]])

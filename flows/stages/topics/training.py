@@ -1,12 +1,11 @@
 """Training, and what is kept of it so that a later night scores only the pages that changed."""
 
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from ....models.common.neighbours import Neighbours, nearest_neighbours, updated_neighbours
 from ....models.topics.centroids import CentroidModel
@@ -15,7 +14,7 @@ from ....models.topics.described import DescribedModel
 from ....models.topics.encoder import References
 from ....models.topics.folds import assign_folds, renumbered
 from ....models.topics.model import Labels, Scores, TopicModel, Validation, centre_of, centred
-from ....models.topics.pages import NEIGHBOURS, Content, Surroundings
+from ....models.topics.pages import NEIGHBOURS, Content, Surroundings, padded
 from ....models.topics.scorers import (
     EncoderScorer,
     LatentScorer,
@@ -31,7 +30,7 @@ from ...context import RunContext
 from ...settings.topics import TopicSettings
 from ...user_code import load_object
 from .reading import ContentReader, numbered
-from .training_set import TrainingSet
+from .training_set import LabelledRows, TrainingSet
 
 MAX_DENSE_TOPICS = 300
 """`TopicModel` holds a number for each topic and term, and for each topic and page: about 3 MB a topic."""
@@ -60,6 +59,9 @@ class TrainedTopicModel:
     keys: dict[str, tuple[int, int]]
     """Each page's row in `pages`, and its content key."""
     pages: PageScores
+    rows: LabelledRows
+    around: Surroundings | None
+    """With `rows`, what `classify` needs of the crawl. None without a model."""
 
     def rows_of(self, urls: list[str], keys: np.ndarray) -> np.ndarray:
         """Each page's row at training, or -1 if it is new or has changed."""
@@ -74,7 +76,7 @@ def train(run: RunContext, training_set: TrainingSet) -> tuple[TrainedTopicModel
     centre = centre_of(content.vectors[training_set.is_trainable])
     vectors = centred(content.vectors, centre)
     neighbours = nearest_neighbours(vectors, NEIGHBOURS if training_set.topics else 0)
-    links, verdicts = _padded(training_set.corpus.adjacency, everyone), crawl_verdicts(run, training_set.urls)
+    links, verdicts = padded(training_set.corpus.adjacency, everyone), crawl_verdicts(run, training_set.urls)
     around = Surroundings(neighbours, links, training_set.is_trainable, verdicts)
     model, validation, scores = None, None, {}
     if training_set.topics:
@@ -95,6 +97,8 @@ def train(run: RunContext, training_set: TrainingSet) -> tuple[TrainedTopicModel
         [training_set.urls[row] for row in validation.rows] if validation else [],
         dict(keys),
         PageScores(vectors, scores, neighbours),
+        training_set.rows,
+        model and replace(around),  # A copy without its cached graphs.
     )
     return trained, content, around
 
@@ -180,8 +184,3 @@ def _scorers(
     elif classifier:
         scorers[settings.model] = classifier
     return scorers, [settings.model]
-
-
-def _padded(links: sparse.csr_array, pages: int) -> sparse.csr_array:
-    starts = np.pad(links.indptr, (0, pages + 1 - len(links.indptr)), mode="edge")
-    return sparse.csr_array((links.data, links.indices, starts), (pages, pages))

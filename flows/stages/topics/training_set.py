@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,6 +10,17 @@ from ....features.corpus import Corpus
 from ....store.user_files.topic_labels import OFF_TOPIC
 from ...labels import described_text
 from .encoding import Encoded
+
+
+class LabelledRows(NamedTuple):
+    """The parts of a `TrainingSet` that turn verdicts into rows of page_topics."""
+
+    urls: list[str]
+    """Of the corpus alone, like `is_clean`."""
+    topics: list[str]
+    y: np.ndarray
+    is_clean: np.ndarray
+    has_descriptions: bool
 
 
 @dataclass(frozen=True)
@@ -56,6 +67,10 @@ class TrainingSet:
     @property
     def classes(self) -> list[str]:
         return [*self.topics, OFF_TOPIC]
+
+    @property
+    def rows(self) -> LabelledRows:
+        return LabelledRows(self.corpus.urls, self.topics, self.y, self.is_clean, bool(self.described_texts))
 
     def content_keys(self) -> np.ndarray:
         """For each page of the corpus, a number that changes with its main text."""

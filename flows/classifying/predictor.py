@@ -1,0 +1,87 @@
+"""The stored models of topics and clusters, applied to new pages."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...features.encoder import Encoder
+from ...features.new_pages import NewPages
+from ...features.page_entry import PageEntry
+from ...models.clustering.centres import looked_up
+from ...models.common.neighbours import nearest_among, thread_pools
+from ...models.topics.model import centred
+from ...store.errors import UserError
+from ...store.queries import SQL
+from ..context import RunContext
+from ..stages.topics.rows import page_rows
+from ..stages.topics.training import PageScores, TrainedTopicModel
+from ..user_code import code_key
+
+if TYPE_CHECKING:
+    from ..stages.clusters.previous import ClusterModel
+
+_RUN_AGAIN = "Run `crawl-classify run --no-crawl` to train them again."
+
+
+class Predictor:
+    """Reads the models once, so that a run which publishes meanwhile changes nothing."""
+
+    def __init__(self, run: RunContext) -> None:
+        self._run, classifier = run, run.settings.topics.classifier
+        files = run.db.column(SQL["model_files"])
+        self._template: Any = run.models.load("template")
+        topics = run.models.load("topics", code_key(run.project.folder, classifier) if classifier else "")
+        clusters = run.models.load("clusters")
+        lacks_topics = topics is None and any(name.startswith("topics-") for name in files)
+        if self._template is None or lacks_topics or (clusters is None and run.db.rows(SQL["cluster_names"])):
+            raise UserError(f"The stored models are missing, or were made by other code or libraries. {_RUN_AGAIN}")
+        self._topics: TrainedTopicModel | None = topics.model if topics and topics.model.model else None
+        self._clusters: ClusterModel | None = clusters and clusters.model
+        self._languages = run.db.mapping(SQL["usual_languages"])
+        self._encoder = None
+        if topics and (fingerprint := topics.basis.settings[1]):
+            name, n_jobs = topics.basis.settings[0].encoder, run.settings.compute.processes or -1
+            self._encoder = Encoder(name, run.project.folder, n_jobs=n_jobs)
+            if self._encoder.fingerprint != fingerprint:
+                raise UserError(f'The encoder "{name}" has changed since the models were trained. {_RUN_AGAIN}')
+
+    @property
+    def has_topics(self) -> bool:
+        return self._topics is not None
+
+    @property
+    def has_clusters(self) -> bool:
+        return self._clusters is not None
+
+    def predict(self, entries: Sequence[PageEntry]) -> list[dict[str, Any]]:
+        """For each page, its columns of page_topics and page_clusters."""
+        corpus = NewPages(entries, self._run.page_store, self._template, self._languages)
+        embeddings = self._encoder and self._encoder.encode_pages(corpus)
+        with thread_pools().limit(limits=1):
+            topics = _topic_rows(self._topics, corpus, embeddings) if self._topics else [{}] * len(corpus)
+            clusters = _cluster_rows(self._clusters, corpus) if self._clusters else [{}] * len(corpus)
+        return [topic | cluster for topic, cluster in zip(topics, clusters, strict=True)]
+
+
+def _topic_rows(trained: TrainedTopicModel, corpus: NewPages, embeddings: np.ndarray | None) -> list[dict[str, Any]]:
+    """The pages are set beside those that the model was trained on, as a later night sets its new pages."""
+    assert trained.model and trained.around
+    old, known, count = trained.pages, trained.rows, len(corpus)
+    content = trained.reader.read(corpus, np.arange(count), embeddings)
+    old_vectors, vectors = old.vectors.astype(np.float32), centred(content.vectors, trained.centre)
+    around = trained.around.with_pages(nearest_among(vectors, old_vectors, old.neighbours.indices.shape[1]))
+    scores = {name: np.concatenate([old.scores[name], own]) for name, own in trained.model.score(content).items()}
+    pages = PageScores(np.vstack([old_vectors, vectors]), scores, around.neighbours)
+    # Labelled pages that have left the crawl have rows, but no address to show.
+    urls = known.urls + [""] * (len(known.y) - len(known.urls)) + corpus.urls
+    y = np.pad(known.y, (0, count), constant_values=-1)
+    everyone = known._replace(urls=urls, y=y, is_clean=np.ones(len(y), bool))
+    rows = np.arange(len(known.y), len(y))
+    return page_rows(everyone, trained, pages, trained.model.predict(scores, around), rows, content).to_pylist()
+
+
+def _cluster_rows(fitted: "ClusterModel", corpus: NewPages) -> list[dict[str, Any]]:
+    labels, similarities = fitted.estimator.assign(fitted.terms.of(corpus, np.arange(len(corpus))))
+    pages = zip(looked_up(fitted.ids, labels).tolist(), similarities.tolist(), strict=True)
+    return [{"cluster_id": number, "role": "attached", "similarity": near} for number, near in pages]
