@@ -34,6 +34,7 @@ FIGURES = {
         "cohesion": "how similar a page is to its cluster's centre, on average. 1 is the most",
         "kept_id_share": "the share of pages that are in the same cluster as in the run before",
         "link_weight": "how much links counted beside the text. 0 is not at all",
+        "encoder_weight": "how much the encoder's vectors counted beside the terms. 0 is not at all",
         "reclustered": "1 if all pages were clustered in this run, and 0 if only new and changed ones",
         "drift_turnover": "how many pages came or went since all were clustered. At 1, all are clustered again",
         "drift_loss": "the same, for the most that one cluster lost",

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from ...models.common.lsa import TermWeights, unit_sparse_rows
+from ...models.common.lsa import TermWeights, commonest, unit_sparse_rows
 from ..corpus import Corpus
 from ..template import TemplateColumns
 from ..text.content_words import content_columns, without_function_words
@@ -51,8 +51,8 @@ class SubjectTerms:
         del training
         if weighted and frequency[is_content_word := content_columns(counts.words, found)].any():
             frequency *= is_content_word
-        most = min(_MAX_WORDS if weighted else _MAX_WORDS_UNWEIGHTED, np.count_nonzero(frequency))
-        chosen = np.sort(np.argsort(-frequency, kind="stable")[:most])
+        most = _MAX_WORDS if weighted else _MAX_WORDS_UNWEIGHTED
+        chosen = commonest(frequency, _pages_in(found.languages, corpus.languages[training_rows]), most)
         words = counts.words.take(chosen)
         columns = sorted_vocabulary(pa.array(stems(words.to_pylist(), found.languages[chosen]), pa.large_string()))[1]
         plain = cls(words, columns, is_content_only)
@@ -61,7 +61,10 @@ class SubjectTerms:
             return plain, body
         fields = plain._fields(corpus, np.arange(len(corpus)))
         templates = tuple(TemplateColumns.learn(field, corpus.hosts) for field in fields[:2])
-        terms = cls(words, columns, is_content_only, TermWeights.fit(body[training_rows]), templates)
+        training, languages = sparse.csr_matrix(body[training_rows]), corpus.languages[training_rows]
+        weights = TermWeights.fit(training, _pages_in(word_languages(training, languages).languages, languages))
+        del training
+        terms = cls(words, columns, is_content_only, weights, templates)
         return terms, terms._blend(body, fields, corpus.hosts)
 
     def of(self, corpus: Corpus, rows: np.ndarray) -> sparse.csr_array:
@@ -93,3 +96,9 @@ class SubjectTerms:
             headings
         )
         return unit_sparse_rows(weigh(body) + stressed)
+
+
+def _pages_in(languages: np.ndarray, page_languages: np.ndarray) -> np.ndarray:
+    """For each of the languages, how many pages have it."""
+    names, sizes = np.unique(page_languages, return_counts=True)
+    return sizes[np.searchsorted(names, languages)] if len(names) else np.zeros(len(languages), np.int64)

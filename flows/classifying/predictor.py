@@ -8,7 +8,6 @@ import numpy as np
 from ...features.encoder import Encoder
 from ...features.new_pages import NewPages
 from ...features.page_entry import PageEntry
-from ...models.clustering.centres import looked_up
 from ...models.common.neighbours import nearest_among, thread_pools
 from ...models.topics.model import centred
 from ...store.errors import UserError
@@ -40,11 +39,12 @@ class Predictor:
         self._clusters: ClusterModel | None = clusters and clusters.model
         self._languages = run.db.mapping(SQL["usual_languages"])
         self._encoder = None
-        if topics and (fingerprint := topics.basis.settings[1]):
-            name, n_jobs = topics.basis.settings[0].encoder, run.settings.compute.processes or -1
-            self._encoder = Encoder(name, run.project.folder, n_jobs=n_jobs)
-            if self._encoder.fingerprint != fingerprint:
-                raise UserError(f'The encoder "{name}" has changed since the models were trained. {_RUN_AGAIN}')
+        if fingerprint := (topics and topics.basis.settings[1]) or (self._clusters and self._clusters.encoder):
+            name = (topics.basis.settings[0] if topics else run.settings.topics).encoder
+            if name:
+                self._encoder = Encoder(name, run.project.folder, n_jobs=run.settings.compute.processes or -1)
+            if self._encoder is None or self._encoder.fingerprint != fingerprint:
+                raise UserError(f"[topics] encoder has changed since the models were trained. {_RUN_AGAIN}")
 
     @property
     def has_topics(self) -> bool:
@@ -60,7 +60,7 @@ class Predictor:
         embeddings = self._encoder and self._encoder.encode_pages(corpus)
         with thread_pools().limit(limits=1):
             topics = _topic_rows(self._topics, corpus, embeddings) if self._topics else [{}] * len(corpus)
-            clusters = _cluster_rows(self._clusters, corpus) if self._clusters else [{}] * len(corpus)
+            clusters = _cluster_rows(self._clusters, corpus, embeddings) if self._clusters else [{}] * len(corpus)
         return [topic | cluster for topic, cluster in zip(topics, clusters, strict=True)]
 
 
@@ -81,7 +81,7 @@ def _topic_rows(trained: TrainedTopicModel, corpus: NewPages, embeddings: np.nda
     return page_rows(everyone, trained, pages, trained.model.predict(scores, around), rows, content).to_pylist()
 
 
-def _cluster_rows(fitted: "ClusterModel", corpus: NewPages) -> list[dict[str, Any]]:
-    labels, similarities = fitted.estimator.assign(fitted.terms.of(corpus, np.arange(len(corpus))))
-    pages = zip(looked_up(fitted.ids, labels).tolist(), similarities.tolist(), strict=True)
+def _cluster_rows(fitted: "ClusterModel", corpus: NewPages, embeddings: np.ndarray | None) -> list[dict[str, Any]]:
+    ids, similarities = fitted.place(corpus, embeddings)
+    pages = zip(ids.tolist(), similarities.tolist(), strict=True)
     return [{"cluster_id": number, "role": "attached", "similarity": near} for number, near in pages]

@@ -1,4 +1,4 @@
-"""The default method: small communities of a nearest-neighbour graph, joined into subjects."""
+"""The clusters of one language: small communities of a nearest-neighbour graph, joined into subjects."""
 
 from dataclasses import dataclass
 
@@ -14,6 +14,7 @@ from .centres import (
     compact,
     looked_up,
     refined,
+    shares,
     spread,
     voted,
     without_small,
@@ -22,7 +23,7 @@ from .continuity import keep_previous_splits, kinship, successors_of, weaken_bet
 from .grain import join_groups, neighbour_graph
 from .links import Smoothing
 from .prototypes import Prototypes
-from .slices import joined_if_alike, joined_if_mixed
+from .slices import is_one_subject, joined_if_alike, joined_if_mixed
 from .space import MAX_FITTED_PAGES, Space
 
 _NEIGHBOURS_TIMES_SIGNAL = 7.5
@@ -38,13 +39,15 @@ class Communities:
     space: Space
     smoothing: Smoothing
     prototypes: Prototypes
+    means: np.ndarray
+    """Each cluster's mean page, towards which a link moves a later page."""
 
     def centres(self) -> np.ndarray:
         return unit_rows(self.prototypes.centres().sharp)
 
     def place(self, vectors: np.ndarray, linked: sparse.csr_array, preferred: np.ndarray) -> Placement:
         """`linked` is pages by clusters: the weight of each page's links with the cluster's pages."""
-        views = self.space.views(self.smoothing.apply(vectors, linked, self.prototypes.centres().plain))
+        views = self.space.views(self.smoothing.apply(vectors, linked, self.means))
         return self.prototypes.placement(views, self.prototypes.place(views, preferred))
 
 
@@ -59,27 +62,31 @@ def find_communities(
     graph: sparse.csr_array,
     is_trainable: np.ndarray,
     previous: np.ndarray,
+    smallest: int | None,
     seed: int,
 ) -> tuple[Communities, Placement, np.ndarray]:
     """The clustering, every page's place in it, and which pages formed it.
 
     `previous` holds earlier clusters (-1: none). They are kept unless the pages clearly differ from them.
     """
-    views = space.views(smoothing.apply(vectors, graph))
+    smoothed = smoothing.apply(vectors, graph)
+    views = space.views(smoothed)
     rows = spread(np.flatnonzero(is_trainable), MAX_FITTED_PAGES)
-    sample, smallest = views.take(rows), smallest_cluster(len(rows))
+    sample, smallest = views.take(rows), smallest or smallest_cluster(len(rows))
     groups, labels = np.zeros(len(rows), np.int64), np.full(len(rows), UNCLASSIFIED)
-    if len(rows) >= smallest:
+    if len(rows) >= smallest and is_one_subject(sample.plain):
+        labels[:] = 0
+    elif len(rows) >= smallest:
         # Noisier text gets more neighbours.
         wanted = np.clip(_NEIGHBOURS_TIMES_SIGNAL / max(space.text_signal, 0.01), *_NEIGHBOURS_RANGE)
         neighbours = neighbour_graph(sample.sharp, int(wanted), seed)
         weakened = weaken_between_clusters(neighbours, previous[rows])
         groups = _leiden_groups(weakened, seed)
-        text = space.sharp(vectors[rows])
-        labels = join_groups(sample.sharp, text, groups, kinship(groups, previous[rows]), space.text_signal)
+        text = space.views(vectors[rows])
+        labels = join_groups(sample.sharp, text.sharp, groups, kinship(groups, previous[rows]), space.text_signal)
         preferred = looked_up(successors_of(previous[rows], labels), previous[rows])
         labels = compact(voted(weakened, refined(sample.sharp, labels, _REFINEMENTS, preferred)))
-        labels = joined_if_alike(vectors[rows], sample, labels, previous[rows])
+        labels = joined_if_alike(text.plain, sample, labels, previous[rows])
         labels = joined_if_mixed(weakened, sample.plain, labels)
         labels = without_small(keep_previous_splits(labels, previous[rows], neighbours, smallest), smallest)
         prototypes, own = Prototypes.of(sample, labels, groups)
@@ -91,10 +98,11 @@ def find_communities(
     everyone = np.full(len(vectors), UNCLASSIFIED)
     everyone[rows] = labels
     is_centre, others = everyone >= 0, np.flatnonzero(everyone < 0)
+    means = shares(everyone) @ smoothed
     everyone[others] = prototypes.place(
         views.take(others), looked_up(successors_of(previous, everyone), previous[others])
     )
-    return Communities(space, smoothing, prototypes), prototypes.placement(views, everyone), is_centre
+    return Communities(space, smoothing, prototypes, means), prototypes.placement(views, everyone), is_centre
 
 
 def _leiden_groups(neighbours: sparse.csr_array, seed: int) -> np.ndarray:

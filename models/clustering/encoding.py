@@ -1,7 +1,7 @@
 """Turns the caller's counts or vectors into the vectors that a clustering method compares."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -16,30 +16,46 @@ _PROJECTED_FROM_PAGES = 8_000
 _COMMON_TERMS = 2_000
 
 
+class Projection(NamedTuple):
+    columns: np.ndarray
+    axes: np.ndarray
+    """A row for each of the columns."""
+
+    def apply(self, rows: Any, is_used: np.ndarray | None = None) -> np.ndarray:
+        """`is_used` chooses among all columns of `rows`."""
+        axes = np.zeros((rows.shape[1], self.axes.shape[1]), np.float32)
+        axes[self.columns] = self.axes
+        return project(rows, axes) if is_used is None else project(rows[:, is_used], axes[is_used])
+
+
 @dataclass(frozen=True)
 class PageEncoder:
     weights: TermWeights | None
-    projection: np.ndarray | None
+    projection: Projection | None
     stays_sparse: bool = False
 
     @classmethod
     def latent(cls, X: Any, is_trainable: np.ndarray, seed: int) -> tuple[Self, np.ndarray]:
         """The default's rows: latent semantics, unless `X` is a few dense columns already."""
         training = np.flatnonzero(is_trainable) if is_trainable.any() else np.arange(len(is_trainable))
-        weights = TermWeights.fit(X[training]) if _holds_counts(X) else None
+        weights = TermWeights.fit(X[training]) if holds_counts(X) else None
         if weights is None and X.shape[1] <= (DIMENSIONS if sparse.issparse(X) else _MAX_UNPROJECTED):
             return cls(None, None), directions(dense(X))
         terms = sparse.csr_array(cls(weights, None, stays_sparse=True).transform(X))
         sample = terms[spread(training, _PROJECTED_FROM_PAGES)]
+        # One language of several uses few of the columns.
+        columns = np.flatnonzero(np.bincount(sample.indices)) if sample.nnz else np.arange(np.shape(sample)[1])
+        sample = sample[:, columns]
         emphasis = _term_weights(sample)
-        projection = fit_projection(directions(sample * emphasis), random_state=seed) * emphasis[:, None]
-        return cls(weights, projection), project(terms, projection)
+        axes = fit_projection(directions(sample * emphasis), random_state=seed) * emphasis[:, None]
+        projection = Projection(columns, axes)
+        return cls(weights, projection), projection.apply(terms)
 
     @classmethod
     def common_terms(cls, X: Any, max_idf: float) -> tuple[Self, Any]:
         """The paper's rows: TF-IDF over the terms that are common enough."""
         weights = None
-        if _holds_counts(X):
+        if holds_counts(X):
             counts = sparse.csr_array(X)
             frequency = np.bincount(counts.indices[counts.data > 0], minlength=X.shape[1])
             idf = np.log(X.shape[0] / np.maximum(frequency, 1))
@@ -52,7 +68,7 @@ class PageEncoder:
         """Rows of length one."""
         rows = directions(X) if self.weights is None else self.weights.transform(X)
         if self.projection is not None:
-            return project(rows, self.projection)
+            return self.projection.apply(rows)
         return rows if self.stays_sparse else dense(rows)
 
     def halves(self, X: Any) -> Halves:
@@ -61,7 +77,7 @@ class PageEncoder:
         is_first = np.random.default_rng(0).permutation(rows.shape[1]) % 2 == 0
         if self.projection is None:
             return Halves(*(unit_rows(dense(rows) * chosen) for chosen in (is_first, ~is_first)))
-        return Halves(*(project(rows[:, chosen], self.projection[chosen]) for chosen in (is_first, ~is_first)))
+        return Halves(*(self.projection.apply(rows, chosen) for chosen in (is_first, ~is_first)))
 
 
 def _term_weights(terms: sparse.csr_array) -> np.ndarray:
@@ -71,6 +87,6 @@ def _term_weights(terms: sparse.csr_array) -> np.ndarray:
     return (np.minimum(frequency / common, 1) ** 0.3).astype(np.float32)[: np.shape(terms)[1]]
 
 
-def _holds_counts(X: Any) -> bool:
+def holds_counts(X: Any) -> bool:
     values = X.data if sparse.issparse(X) else X
     return bool((values >= 0).all() and (values == np.floor(values)).all())

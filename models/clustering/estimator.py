@@ -12,11 +12,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..common.neighbours import thread_pools
 from ..common.parameters import Allowed, check_parameters, number, one_of, whole
 from .centres import UNCLASSIFIED, Placement, compact, membership
-from .communities import Communities, find_communities
 from .encoding import PageEncoder
-from .held_out import Halves, settled_weight
-from .links import Smoothing, choose_link_weight, link_graph
-from .space import Space
+from .links import link_graph
+from .subjects import Pages, Subjects
 
 
 @dataclass(eq=False, repr=False)
@@ -48,7 +46,8 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
     similarity_ : (n_pages,) the cosine of each page and its cluster's centre; 0 if it is unclassified.
     centres_ : (n_clusters, n_dimensions) rows of length one, whose cosines say how alike two clusters are.
     n_clusters_ : int
-    link_weight_ : float, with "auto": the share of a page's position that its links decided.
+    link_weight_, encoder_weight_ : float, with "auto": the shares of a page's position that its links and its
+        embedding decided, in the commonest language.
     communities_ : (n_pages,) with "bipartite": each page's community before DBSCAN, or -1.
     """
 
@@ -76,6 +75,8 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
         y: Any = None,
         *,
         links: Any = None,
+        languages: Any = None,
+        embeddings: Any = None,
         eligible: Any = None,
         previous: Any = None,
         previous_model: Self | None = None,
@@ -89,6 +90,10 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
         y : ignored
         links : (n_pages, n_pages), dense or sparse, optional
             Not zero where the row's page links to the column's.
+        languages : (n_pages,) of str, optional
+            "auto" finds each language's clusters apart.
+        embeddings : (n_pages, n_dimensions), optional
+            An encoder's vectors. "auto" uses them as far as they help, and later pages then need them too.
         eligible : (n_pages,) of bool, optional
             False for pages that may join a cluster but not form one, such as duplicates and spam.
         previous : (n_pages,) of int, optional
@@ -99,9 +104,9 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
         check_parameters(self, self._allowed)
         X = self._validated(X, reset=True)
         pages = X.shape[0]
-        links = _simple_links(links, pages)
+        links, rows = _simple_links(links, pages), _pages(X, languages, embeddings)
         order = _canonical_order(X, links)
-        X, links = X[order], links[order][:, order]
+        rows, links = rows.take(order), links[order][:, order]
         links.sort_indices()
         eligible = _per_page(eligible, "eligible", pages, True)[order].astype(bool)
         previous = compact(_per_page(previous, "previous", pages, UNCLASSIFIED)[order])
@@ -109,23 +114,16 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
         with thread_pools().limit(limits=1):
             if self.method == "auto":
                 seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-                self._encoder, vectors = PageEncoder.latent(X, eligible, seed)
-                is_trainable = eligible & vectors.any(axis=1)
-                graph, space = link_graph(links, is_trainable), Space.measure(vectors, is_trainable)
-
-                def halves_of(rows: np.ndarray) -> Halves:
-                    return Halves(*(space.sharp(half, 64) for half in self._encoder.halves(X[rows])))
-
-                measured = choose_link_weight(halves_of, graph, is_trainable, seed)
-                self.link_weight_ = settled_weight(measured, getattr(previous_model, "link_weight_", None))
-                smoothing = Smoothing.of(graph, self.link_weight_)
-                self._model, placement, is_centre = find_communities(
-                    vectors, space, smoothing, graph, is_trainable, previous, seed
+                earlier = getattr(previous_model, "_model", None)
+                self._model, placement, is_centre = Subjects.fit(
+                    rows, links, eligible, previous, earlier if isinstance(earlier, Subjects) else None, seed
                 )
+                commonest = self._model.models[0].communities
+                self.link_weight_, self.encoder_weight_ = commonest.smoothing.weight, commonest.space.encoder_weight
             else:
                 from . import bipartite  # Numba loads only for this method.
 
-                self._encoder, terms = PageEncoder.common_terms(X, self.max_idf)
+                self._encoder, terms = PageEncoder.common_terms(rows.X, self.max_idf)
                 fan_links = sparse.csr_array(sparse.diags_array(eligible, dtype=np.float32) @ links)
                 communities = bipartite.dense_bipartite_graphs(fan_links, self.p, self.q, self.threshold)
                 cores = bipartite.refine(terms, communities, self.radius, self.min_pages)
@@ -137,16 +135,26 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
         self.n_clusters_ = len(self.centres_)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any, *, languages: Any = None, embeddings: Any = None) -> np.ndarray:
         """The cluster that each page would join by its text alone, or -1."""
-        return self.assign(X).labels
+        return self.assign(X, languages=languages, embeddings=embeddings).labels
 
-    def assign(self, X: Any, *, rows: Any = None, links: Any = None, labels: Any = None) -> Placement:
+    def assign(
+        self,
+        X: Any,
+        *,
+        languages: Any = None,
+        embeddings: Any = None,
+        rows: Any = None,
+        links: Any = None,
+        labels: Any = None,
+    ) -> Placement:
         """Places new and changed pages of a crawl whose other pages keep their clusters.
 
         Parameters
         ----------
         X : (n_placed, n_features), the pages to place.
+        languages, embeddings : theirs, if `fit` had them.
         rows : (n_placed,) of int, where they stand among the crawl's pages. Needed with `labels`.
         links : (n_pages, n_pages), optional, as for `fit`.
         labels : (n_pages,) of int, optional
@@ -158,20 +166,26 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
         The `labels` and `similarity` of the placed pages.
         """
         check_is_fitted(self)
-        vectors = self._encoder.transform(self._validated(X, reset=False))
-        placed = vectors.shape[0]
+        X = self._validated(X, reset=False)
+        placed = X.shape[0]
         with thread_pools().limit(limits=1):
-            if not isinstance(self._model, Communities):
-                return self._model.place(vectors)
+            if not isinstance(self._model, Subjects):
+                return self._model.place(self._encoder.transform(X))
             linked, preferred = sparse.csr_array((placed, self.n_clusters_)), np.full(placed, UNCLASSIFIED)
             if labels is not None:
                 labels, rows = np.asarray(labels), _per_page(np.asarray(rows), "rows", placed, 0)
                 preferred = labels[rows]
-                if self.link_weight_:
+                if self.uses_links:
                     graph = link_graph(_simple_links(links, len(labels)), labels >= 0)
                     linked = sparse.csr_array(graph[rows] @ membership(labels).T)
                     linked.resize(placed, self.n_clusters_)
-            return self._model.place(vectors, linked, preferred)
+            return self._model.place(_pages(X, languages, embeddings), linked, preferred)
+
+    @property
+    def uses_links(self) -> bool:
+        """Whether `assign` reads `links`."""
+        model = getattr(self, "_model", None)
+        return isinstance(model, Subjects) and model.uses_links
 
     def _validated(self, X: Any, reset: bool) -> Any:
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=reset)
@@ -194,6 +208,15 @@ def _simple_links(links: Any, pages: int) -> sparse.csr_array:
     return sparse.csr_array(present - sparse.diags_array(present.diagonal()))
 
 
+def _pages(X: Any, languages: Any, embeddings: Any) -> Pages:
+    pages = X.shape[0]
+    if embeddings is not None:
+        embeddings = check_array(embeddings, input_name="embeddings").astype(np.float32, copy=False)
+        if len(embeddings) != pages:
+            raise ValueError(f"embeddings has {len(embeddings)} rows; expected {pages}, one for each row of X.")
+    return Pages(X, _per_page(languages, "languages", pages, "").astype(str), embeddings)
+
+
 def _canonical_order(X: Any, links: sparse.csr_array) -> np.ndarray:
     """An order that depends on the pages alone, and that shuffles them: even spacing in it is a fair sample."""
     weights = np.random.default_rng(0).random(X.shape[1])
@@ -203,7 +226,7 @@ def _canonical_order(X: Any, links: sparse.csr_array) -> np.ndarray:
     return np.lexsort((sums, around, keys))
 
 
-def _per_page(values: Any, name: str, pages: int, default: int) -> np.ndarray:
+def _per_page(values: Any, name: str, pages: int, default: object) -> np.ndarray:
     values = np.full(pages, default) if values is None else np.asarray(values)
     if values.shape != (pages,):
         raise ValueError(f"{name} has shape {values.shape}; expected ({pages},), a value for each row of X.")

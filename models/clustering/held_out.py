@@ -6,11 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ..common.neighbours import unit_rows
-from .centres import membership, refined
+from .centres import membership, refined, spread
+from .space import blended
 
+SCORED_PAGES = 3_000
 _ITERATIONS = 5
 _TOLERANCE = 0.015
 _CHANCE = 0.2
+_ENCODER_WEIGHTS = (0.0, 0.2, 0.35, 0.5)
+_ENCODER_BONUS = 0.05
+_MIN_SCORE_ALONE = 0.5
+_MIN_PAGES = 30
 
 
 class Halves(NamedTuple):
@@ -20,16 +26,33 @@ class Halves(NamedTuple):
     second: np.ndarray
 
 
-def best_weight(
-    variant: Callable[[float], Halves], held_out: Halves, weights: Sequence[float], bonus: float, seed: int
-) -> float:
-    """A mean of the weights whose variants score about as well as the best, which varies less than the best alone.
+def best_weight(weights: Sequence[float], scores: np.ndarray, bonus: float) -> float:
+    """A mean of the weights that score about as well as the best, which varies less than the best alone.
 
     A score is relative to the best, and `bonus` times the weight is added to it.
     """
-    scores = np.array([held_out_score(variant(weight), held_out, seed) for weight in weights])
     merits = scores / max(scores.max(), 1e-9) + bonus * np.array(weights)
     return round(float(np.average(weights, weights=np.exp((merits - merits.max()) / _TOLERANCE))), 2)
+
+
+def choose_encoder_weight(
+    halves_of: Callable[[np.ndarray], Halves], encoded: np.ndarray, is_trainable: np.ndarray, seed: int
+) -> float:
+    """The encoder's share at which clusters best predict held-out terms; 0 if they do so as well without it."""
+    rows = spread(np.flatnonzero(is_trainable), SCORED_PAGES)
+    if len(rows) < _MIN_PAGES:
+        return 0.0
+    halves, encoded = halves_of(rows), encoded[rows]
+    scores = np.array(
+        [
+            held_out_score(Halves(*(blended(half, encoded, weight) for half in halves)), halves, seed)
+            for weight in (*_ENCODER_WEIGHTS, 1)
+        ]
+    )
+    # By chance a little noise may score best, so the encoder must also know the pages by itself.
+    if scores[1:-1].max() <= scores[0] or scores[-1] < _MIN_SCORE_ALONE * scores[0]:
+        return 0.0
+    return best_weight(_ENCODER_WEIGHTS, scores[:-1], _ENCODER_BONUS)
 
 
 def settled_weight(measured: float, previous: float | None) -> float:

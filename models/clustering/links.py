@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ..common.neighbours import unit_rows
 from .centres import spread
-from .held_out import Halves, best_weight
+from .held_out import SCORED_PAGES, Halves, best_weight, held_out_score
 
 _HUB_LINKS = 20
 _MAX_HUB_LINKS = 1_000
@@ -18,7 +18,6 @@ _WEIGHTS = (0.0, 0.25, 0.5, 0.65, 0.8, 0.88)
 _BONUS = 0.05
 _MIN_EVIDENCE = 5
 _PROBED_LINKS = 10_000
-_SCORED_PAGES = 3_000
 _SEARCHED_PAGES = 10_000
 _SEARCHED_LINKS = 12
 
@@ -72,7 +71,7 @@ def choose_link_weight(
     """The weight at which clusters of half of the terms, smoothed, best predict the other half, not smoothed."""
     if not graph.nnz:
         return 0.0
-    scored = spread(np.flatnonzero(is_trainable), _SCORED_PAGES)
+    scored = spread(np.flatnonzero(is_trainable), SCORED_PAGES)
     thinned = _thinned(graph, seed)
     rows = _with_surroundings(scored, thinned)
     halves, around = halves_of(rows), sparse.csr_array(thinned[rows][:, rows])
@@ -87,8 +86,10 @@ def choose_link_weight(
         first, second = np.hsplit(Smoothing.of(around, weight).apply(both, around)[: len(scored)], 2)
         return Halves(unit_rows(first), unit_rows(second))
 
+    held_out = smoothed(0)
+    scores = np.array([held_out_score(smoothed(weight), held_out, seed) for weight in _WEIGHTS])
     # Links also know what the text does not say, so a weight wins where the text has nothing against it.
-    return best_weight(smoothed, smoothed(0), _WEIGHTS, _BONUS, seed)
+    return best_weight(_WEIGHTS, scores, _BONUS)
 
 
 def _thinned(graph: sparse.csr_array, seed: int) -> sparse.csr_array:

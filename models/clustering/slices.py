@@ -9,7 +9,12 @@ from .continuity import kinship
 from .prototypes import cohesion
 from .space import Views
 
+_FEW_PAGES = 30
+_MIN_NEAREST = 0.3
+_MIN_USUAL = 0.72
+_MIN_LEAST_USUAL = 0.55
 _SAME_DIRECTION = 0.8
+_UNCERTAIN_PAGES = 6
 _INDISTINGUISHABLE = 0.8
 _CHANCE_PER_PAGE = 0.3
 _MAX_ALLOWANCE = 0.1
@@ -18,6 +23,16 @@ _MAX_SMOOTHED_GAP = 0.4
 _INERTIA = 0.4
 _RELATED = 0.45
 _MAX_LEAK = 0.33
+
+
+def is_one_subject(vectors: np.ndarray) -> bool:
+    """For a few pages, whose groups would be too small to compare: each is almost as like all as like its nearest."""
+    pages = len(vectors)
+    if not 3 <= pages <= _FEW_PAGES:
+        return False
+    cosines = (vectors @ vectors.T)[~np.eye(pages, dtype=bool)].reshape(pages, -1)
+    usual = cosines.mean(axis=1) / max(cosines.max(axis=1).mean(), _MIN_NEAREST)
+    return bool(usual.mean() >= _MIN_USUAL and usual.min() >= _MIN_LEAST_USUAL)
 
 
 def joined_if_alike(text: np.ndarray, views: Views, labels: np.ndarray, previous: np.ndarray) -> np.ndarray:
@@ -33,7 +48,9 @@ def joined_if_alike(text: np.ndarray, views: Views, labels: np.ndarray, previous
     overlapping = (_gaps(plain, sizes) < _MAX_GAP + allowance) & (
         _gaps(means @ views.plain, sizes) < _MAX_SMOOTHED_GAP + allowance
     )
-    affinity = directions @ directions.T / _SAME_DIRECTION
+    # The direction of a few pages is uncertain, which lowers its cosine with any other.
+    certainty = np.sqrt(sizes / (sizes + _UNCERTAIN_PAGES))
+    affinity = directions @ directions.T / (_SAME_DIRECTION * np.outer(certainty, certainty))
     affinity = np.where(overlapping, np.maximum(affinity, 1 + 10 * excess), affinity)
     return average_linkage(affinity + _INERTIA * kinship(labels, previous), sizes, 1)[labels]
 

@@ -10,6 +10,7 @@ from .centres import spread
 MAX_FITTED_PAGES = 20_000
 _MIN_NOISY_DIMENSIONS = 12
 _PROBES = 400
+_ENCODER_DIMENSIONS = 64
 
 
 class Views(NamedTuple):
@@ -24,29 +25,57 @@ class Views(NamedTuple):
         return Views(self.plain[rows], self.sharp[rows])
 
 
-class Space(NamedTuple):
-    """The axes that were fitted on a crawl. Later pages use them too."""
+class Axes(NamedTuple):
+    """Turn vectors into the sharp view."""
 
     mean: np.ndarray
     axes: np.ndarray
-    text_signal: float
-    """The cosine of pages that the text calls neighbours, without similarity by chance."""
 
     @classmethod
-    def measure(cls, vectors: np.ndarray, is_trainable: np.ndarray) -> "Space":
-        sample = vectors[spread(np.flatnonzero(is_trainable), MAX_FITTED_PAGES)]
+    def fit(cls, sample: np.ndarray, most: int | None = None) -> "Axes":
         if not len(sample):
-            return cls(np.zeros(vectors.shape[1], np.float32), np.zeros((vectors.shape[1], 1), np.float32), 1.0)
+            return cls(np.zeros(sample.shape[1], np.float32), np.zeros((sample.shape[1], 1), np.float32))
         mean = sample.mean(axis=0)
-        centred = _centred(sample, mean)
-        axes = _denoising_axes(centred)
-        return cls(mean, axes, _text_signal(centred @ axes))
+        return cls(mean, _denoising_axes(_centred(sample, mean))[:, :most])
+
+    def sharpen(self, vectors: np.ndarray, dimensions: int | None = None) -> np.ndarray:
+        return unit_rows(_centred(vectors, self.mean) @ self.axes[:, :dimensions])
+
+
+class Space(NamedTuple):
+    """The axes that were fitted on a crawl. Later pages use them too."""
+
+    text: Axes
+    text_signal: float
+    """The cosine of pages that the text calls neighbours, without similarity by chance."""
+    encoder: Axes | None
+    encoder_weight: float = 0.0
+    """The encoder's share of a cosine in the sharp view."""
+
+    @classmethod
+    def measure(cls, text: np.ndarray, embeddings: np.ndarray | None, is_trainable: np.ndarray) -> "Space":
+        sample = spread(np.flatnonzero(is_trainable), MAX_FITTED_PAGES)
+        axes = Axes.fit(text[sample])
+        encoder = None if embeddings is None else Axes.fit(embeddings[sample], _ENCODER_DIMENSIONS)
+        return cls(axes, _text_signal(axes.sharpen(text[sample])), encoder)
+
+    def joined(self, text: np.ndarray, embeddings: np.ndarray | None) -> np.ndarray:
+        """The vectors that `views` takes: the text's columns, and then the encoder's if they count."""
+        if not (self.encoder and self.encoder_weight):
+            return text
+        if embeddings is None:
+            raise ValueError("embeddings is None; expected a row for each page, as the model was fitted with them.")
+        return np.hstack([text, self.encoder.sharpen(embeddings)])
 
     def views(self, vectors: np.ndarray) -> Views:
-        return Views(unit_rows(vectors), self.sharp(vectors))
+        text, encoded = np.hsplit(vectors, [len(self.text.mean)])
+        sharp = self.text.sharpen(text)
+        return Views(unit_rows(text), blended(sharp, unit_rows(encoded), self.encoder_weight))
 
-    def sharp(self, vectors: np.ndarray, dimensions: int | None = None) -> np.ndarray:
-        return unit_rows(_centred(vectors, self.mean) @ self.axes[:, :dimensions])
+
+def blended(first: np.ndarray, second: np.ndarray, weight: float) -> np.ndarray:
+    """Rows of length one side by side, so that `second` has this share of a cosine."""
+    return unit_rows(np.hstack([first * (1 - weight) ** 0.5, second * weight**0.5])) if weight else first
 
 
 def _centred(vectors: np.ndarray, mean: np.ndarray) -> np.ndarray:

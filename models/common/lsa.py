@@ -11,6 +11,7 @@ from .neighbours import thread_pools, unit_rows
 DIMENSIONS = 128
 MAX_TERMS = 12_000
 _MAX_FITTED_ROWS = 12_000
+_FEW_ROWS = 50
 _ROUNDING_ERROR = 1e-3
 _POWER_ITERATIONS = 2
 _SPARE_DIMENSIONS = 16
@@ -24,21 +25,32 @@ class TermWeights:
     idf: np.ndarray
 
     @classmethod
-    def fit(cls, counts: Any) -> Self:
-        """Keeps the commonest terms that appear in two rows or more, but not in most rows."""
+    def fit(cls, counts: Any, language_rows: np.ndarray | None = None) -> Self:
+        """Keeps the commonest terms that appear in two rows or more, but not in most rows.
+
+        `language_rows` gives each column the number of rows in its language, among which alone it is then judged.
+        """
         counts = sparse.csr_array(counts)
         rows, width = counts.shape
         frequency = np.bincount(counts.indices[counts.data > 0], minlength=width)
+        among = np.full(width, rows) if language_rows is None else np.minimum(language_rows + _FEW_ROWS, rows)
         # Of 20 pages, 15 may share a subject; of 20,000, words that most share are grammar or template.
-        ceiling = min(rows - 1, rows // 2 + 50)
+        ceiling = np.minimum(rows - 1, among // 2 + _FEW_ROWS)
         columns = np.flatnonzero((frequency >= 2) & (frequency <= ceiling))
         if not len(columns):
             columns = np.flatnonzero(frequency)
-        columns = np.sort(columns[np.argsort(-frequency[columns], kind="stable")[:MAX_TERMS]])
-        return cls(columns, (1 + np.log((1 + rows) / (1 + frequency[columns]))).astype(np.float32))
+        columns = columns[commonest(frequency[columns], among[columns], MAX_TERMS)]
+        return cls(columns, (1 + np.log((1 + among[columns]) / (1 + frequency[columns]))).astype(np.float32))
 
     def transform(self, counts: Any) -> sparse.csr_array:
         return tfidf_rows(sparse.csr_array(sparse.csr_array(counts)[:, self.columns], dtype=np.float32), self.idf)
+
+
+def commonest(frequency: np.ndarray, language_rows: np.ndarray, most: int) -> np.ndarray:
+    """The sorted positions of the `most` commonest terms, and of up to as many more for the smaller languages."""
+    boost = np.sqrt(language_rows.max(initial=1) / np.maximum(language_rows, 1))
+    order = np.argsort(-frequency * np.where(frequency > 1, boost, 1), kind="stable")[: np.count_nonzero(frequency)]
+    return np.sort(order[np.cumsum(boost[order] == 1) <= most][: 2 * most])
 
 
 def tfidf_rows(counts: sparse.csr_array, idf: np.ndarray, missing_squares: Any = 0) -> sparse.csr_array:

@@ -186,3 +186,17 @@ def test_chinese_pages_get_clusters_and_names(project):
     night(project, pages)
     assert sorted(ids_by_subject(project).values()) == [[1], [2]]
     assert all(name.split(", ")[0] in str(phrases) for name in project.column("SELECT name FROM clusters"))
+
+
+def test_clusters_keep_their_ids_when_an_encoder_comes_and_goes(project, encoder_name):
+    weights = "SELECT count(value) FROM model_metrics WHERE metric = 'encoder_weight'"
+    night(project, articles("bees", "sails", "bread"))
+    before = ids_by_subject(project)
+    project.set(topics={"encoder": encoder_name})
+    night(project, articles("bees", "sails", "bread"))
+    night(project, articles("bees", "sails", "bread", numbers=range(13)))
+    assert ids_by_subject(project) == before
+    project.set(topics={"encoder": ""})
+    night(project, articles("bees", "sails", "bread", numbers=range(14)))
+    assert ids_by_subject(project) == before
+    assert (reclustered(project), project.column(weights)) == ([1, 1, 0, 1], [2])

@@ -38,7 +38,7 @@ def test_follows_scikit_learn(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("sizes", [(3, 3), (4,) * 5, (30, 30, 30), (12,) * 20, (400, 400), (600, 15), (20,)])
+@pytest.mark.parametrize("sizes", [(3, 3), (4,) * 5, (30, 30, 30), (12,) * 20, (400, 400), (600, 15), (6,), (20,)])
 def test_finds_how_many_subjects_there_are(sizes):
     counts, subjects = texts(*sizes)
     model = CommunityClustering().fit(counts)
@@ -55,6 +55,81 @@ def test_links_count_as_far_as_they_agree_with_the_text():
     assert ami(subjects, helped.labels_) > ami(subjects, alone.labels_) + 0.2
     assert misled.link_weight_ == 0
     assert (misled.labels_ == alone.labels_).all()
+
+
+def test_links_count_for_less_where_the_text_is_the_better_guide():
+    subjects = np.repeat(np.arange(4), 80)
+    links = links_within(subjects // 2)  # They cannot tell the subjects of a pair apart.
+    rich = CommunityClustering().fit(texts(*[80] * 4, own=30)[0], links=links)
+    poor = CommunityClustering().fit(texts(*[80] * 4, own=3)[0], links=links_within(subjects))
+    assert rich.link_weight_ < poor.link_weight_
+    assert ami(subjects, rich.labels_) > 0.97
+
+
+def test_a_weight_is_kept_until_the_pages_ask_for_a_clearly_different_one():
+    counts, subjects = texts(80, 80, 80, own=4)
+    links = links_within(subjects)
+    first = CommunityClustering().fit(counts, links=links)
+    later = texts(80, 80, 80, own=5, seed=1)[0]
+    assert CommunityClustering().fit(later, links=links).link_weight_ != first.link_weight_
+    assert CommunityClustering().fit(later, links=links, previous_model=first).link_weight_ == first.link_weight_
+    unrelated = links_within(np.arange(240) % 4)
+    assert CommunityClustering().fit(later, links=unrelated, previous_model=first).link_weight_ == 0
+
+
+def in_languages(*sizes, seed=0, **words):
+    """Counts in which each language has its own words, a subject for each size, and the pages' languages."""
+    parts = [texts(*own, seed=seed + number, **words) for number, own in enumerate(sizes)]
+    languages = np.repeat(list("abcdefghij"[: len(sizes)]), [sum(own) for own in sizes])
+    subjects = np.concatenate([own for _, own in parts])
+    return sparse.block_diag([counts for counts, _ in parts], "csr"), subjects, languages
+
+
+def test_each_language_is_split_by_its_own_subjects():
+    sizes = (100, 100, 100), (30, 30), (10,), (10,)
+    counts, subjects, languages = in_languages(*sizes, own=15, shared=80)
+    model = CommunityClustering().fit(counts, languages=languages)
+    assert ami(np.char.add(languages, subjects.astype(str)), model.labels_) > 0.99
+    later = model.predict(in_languages(*sizes, seed=9, own=15, shared=80)[0], languages=languages)
+    assert (later == model.labels_).mean() > 0.97
+
+
+def test_pages_in_rare_languages_form_no_cluster_for_being_foreign():
+    counts, _, languages = in_languages((40, 40), *[(2,)] * 6)
+    foreign = sparse.csr_array(3.0 * (languages != "a")[:, None] * np.ones(8))
+    model = CommunityClustering().fit(sparse.hstack([counts, foreign], "csr"), languages=languages)
+    assert model.n_clusters_ == 2
+
+
+def test_wrongly_detected_languages_change_nothing():
+    counts, subjects = texts(60, 60, 10)
+    languages = np.random.default_rng(0).choice(list("abcdefgh"), 130, p=[0.5, 0.3, 0.1, 0.04, 0.02, 0.02, 0.01, 0.01])
+    assert ami(subjects, CommunityClustering().fit(counts, languages=languages).labels_) == pytest.approx(1)
+
+
+def test_embeddings_count_only_if_they_help():
+    rng, (counts, subjects) = np.random.default_rng(0), texts(80, 80, 80, 80, own=3)
+    noise = rng.normal(size=(320, 32))
+    embeddings = 0.8 * rng.normal(size=(4, 32))[subjects] + noise
+    alone, misled = CommunityClustering().fit(counts), CommunityClustering().fit(counts, embeddings=noise)
+    helped = CommunityClustering().fit(counts, embeddings=embeddings)
+    assert misled.encoder_weight_ == 0
+    assert (misled.labels_ == alone.labels_).all()
+    assert ami(subjects, helped.labels_) > ami(subjects, alone.labels_) + 0.1
+    assert (helped.predict(counts, embeddings=embeddings) == helped.labels_).mean() > 0.95
+    with pytest.raises(ValueError, match="fitted with them"):
+        helped.predict(counts)
+
+
+@pytest.mark.parametrize(("is_multilingual", "clusters"), [(True, 3), (False, 6)])
+def test_a_multilingual_encoder_joins_the_languages_of_a_subject(is_multilingual, clusters):
+    rng, (counts, subjects, languages) = np.random.default_rng(0), in_languages((20, 20, 20), (20, 20, 20))
+    meanings = subjects + (0 if is_multilingual else 3 * (languages == "b"))
+    embeddings = 3 + rng.normal(size=(6, 32))[meanings] + 0.5 * rng.normal(size=(120, 32))
+    model = CommunityClustering().fit(counts, languages=languages, embeddings=embeddings)
+    assert model.n_clusters_ == len(model.centres_) == clusters
+    assert ami(meanings, model.labels_) == pytest.approx(1)
+    assert (model.predict(counts, languages=languages, embeddings=embeddings) == model.labels_).all()
 
 
 def test_menus_and_hubs_join_no_clusters_and_a_subject_needs_no_links():
@@ -116,11 +191,13 @@ def test_any_small_input_gives_valid_labels(method, data, pages):
     counts = data.draw(arrays(int, (pages, 5), elements=st.integers(0, 3)))
     links, eligible = data.draw(arrays(bool, (pages, pages))), data.draw(arrays(bool, pages))
     previous = data.draw(arrays(int, pages, elements=st.integers(-1, 4)))
-    model = CommunityClustering(method, min_pages=2).fit(counts, links=links, eligible=eligible, previous=previous)
+    extras = {"languages": data.draw(arrays(int, pages, elements=st.integers(0, 2))), "embeddings": counts - 1}
+    model = CommunityClustering(method, min_pages=2)
+    model.fit(counts, links=links, eligible=eligible, previous=previous, **extras)
     assert set(model.labels_) - {-1} == set(model.labels_[model.roles_ == "centre"]) == set(range(model.n_clusters_))
     assert eligible[model.roles_ == "centre"].all()
     assert np.isfinite(model.similarity_).all()
-    assert (model.predict(counts) < model.n_clusters_).all()
+    assert (model.predict(counts, **extras) < model.n_clusters_).all()
 
 
 def test_a_related_new_subject_is_born_and_lasts_but_more_of_the_same_is_growth():

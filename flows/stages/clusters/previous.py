@@ -7,6 +7,7 @@ import numpy as np
 
 from ....features.clusters.terms import SubjectTerms
 from ....features.corpus import Corpus
+from ....models.clustering.centres import Placement, looked_up
 from ....models.clustering.estimator import CommunityClustering
 from ....models.clustering.lineage import Signature
 from ....store.database import Database
@@ -17,6 +18,9 @@ class ClusterPages(NamedTuple):
     corpus: Corpus
     is_trainable: np.ndarray
     versions: np.ndarray
+    embeddings: np.ndarray | None
+    encoder: str | None
+    """The fingerprint of the encoder that made them."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,26 @@ class ClusterModel:
     sizes: np.ndarray
     """How many pages that may shape clusters each one had. The last entry counts the unclassified."""
     signatures: list[Signature]
+    encoder: str | None
+    """The fingerprint of the encoder whose vectors it takes."""
+
+    def place(
+        self, corpus: Corpus, embeddings: np.ndarray | None, rows: np.ndarray | None = None, **crawl: Any
+    ) -> Placement:
+        """The id of the cluster that each page joins, or -1, and its similarity. `rows` chooses among the pages.
+
+        `crawl` is `links` and `labels`, as `CommunityClustering.assign` takes them. Without it, pages are placed as
+        new ones with no links.
+        """
+        rows = np.arange(len(corpus)) if rows is None else rows
+        labels, similarity = self.estimator.assign(
+            self.terms.of(corpus, rows),
+            languages=corpus.languages[rows],
+            embeddings=None if embeddings is None else embeddings[rows],
+            rows=rows,
+            **crawl,
+        )
+        return Placement(looked_up(self.ids, labels), similarity)
 
     def labels_of(self, ids: np.ndarray) -> np.ndarray:
         labels = np.full(max(self.ids.max(initial=0), ids.max(initial=0)) + 2, -1)

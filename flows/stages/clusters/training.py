@@ -35,11 +35,10 @@ def assign_new_pages(pages: ClusterPages, fitted: ClusterModel, past: PreviousCl
     corpus = pages.corpus
     members, rows = deepcopy(past.members), np.flatnonzero(past.is_pending)
     if len(rows):
-        links = _links(corpus) if getattr(fitted.estimator, "link_weight_", 0) else None
-        labels, members.similarity[rows] = fitted.estimator.assign(
-            fitted.terms.of(corpus, rows), rows=rows, links=links, labels=fitted.labels_of(members.ids)
+        links = _links(corpus) if fitted.estimator.uses_links else None
+        members.ids[rows], members.similarity[rows] = fitted.place(
+            corpus, pages.embeddings, rows, links=links, labels=fitted.labels_of(members.ids)
         )
-        members.ids[rows] = looked_up(fitted.ids, labels)
     _follow_originals(corpus, members)
     stays = (members.ids == past.members.ids) & pages.is_trainable
     members.is_centre &= stays
@@ -60,7 +59,7 @@ def train_clusters(
     pages: ClusterPages, settings: ClusterSettings, past: PreviousClusters, joined: Clustering | None
 ) -> Clustering:
     """`joined` has tonight's pages in the earlier clusters, if their model could be loaded."""
-    (corpus, is_trainable, _), placed = pages, joined.members if joined else past.members
+    corpus, is_trainable, placed = pages.corpus, pages.is_trainable, joined.members if joined else past.members
     terms, rows = SubjectTerms.learn(corpus, is_trainable, weighted=settings.model == "auto")
     settled = np.where(placed.is_settled & is_trainable, placed.ids, -1)
     # What is left of a cluster that lost most of its pages must stand on its own.
@@ -69,7 +68,15 @@ def train_clusters(
     previous = np.where(np.isin(placed.ids, whole) & (placed.is_settled | ~is_trainable), placed.ids, -1)
     estimator = CommunityClustering(settings.model, **settings.model_dump(exclude={"model"}))
     earlier = joined.fitted.estimator if joined and joined.fitted else None
-    estimator.fit(rows, links=_links(corpus), eligible=is_trainable, previous=previous, previous_model=earlier)
+    estimator.fit(
+        rows,
+        links=_links(corpus),
+        languages=corpus.languages,
+        embeddings=pages.embeddings,
+        eligible=is_trainable,
+        previous=previous,
+        previous_model=earlier,
+    )
 
     cohesion = np.full(past.next_id + 1, np.inf)
     for cluster_id, row in past.clusters.items():
@@ -82,7 +89,9 @@ def train_clusters(
     similarity, is_centre = estimator.similarity_.astype(np.float64), estimator.roles_ == "centre"
     members = Members(looked_up(ids, estimator.labels_), similarity, is_centre, is_trainable.copy())
     _follow_originals(corpus, members)
-    fitted = ClusterModel(terms, estimator, ids, _sizes(labels[is_trainable], len(ids)), signatures(rows, labels))
+    fitted = ClusterModel(
+        terms, estimator, ids, _sizes(labels[is_trainable], len(ids)), signatures(rows, labels), pages.encoder
+    )
     return Clustering(fitted, members, events, _names(pages, members.ids, ids, past))
 
 
