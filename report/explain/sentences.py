@@ -139,7 +139,7 @@ def topic_sentences(topic: Row) -> Iterator[str]:
     if topic["label"] is not None:
         yield f"{topic['topic'] or 'Off-topic'}, by your label."
     elif topic["topic"] is not None:
-        yield f"{topic['topic']}, with confidence {topic['confidence']:.2f} (model: {topic['model']})."
+        yield f"{topic['topic']}, with confidence {topic['confidence']:.2f}."
     elif topic["best_topic"] is not None:
         novelty = f" Novelty: {topic['novelty']:.2f}." if topic["novelty"] is not None else ""
         yield f"None of the known topics; the nearest is {topic['best_topic']}.{novelty}"
