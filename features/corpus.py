@@ -18,7 +18,7 @@ from .duplicates import MIN_WORDS, originals, sketches
 from .link_table import LinkTable
 from .page_entry import PageEntry
 from .page_texts import PageTexts
-from .template import Blocks, Template
+from .template import Blocks, Template, without_template
 from .text.tokens import Counts, count_words, map_batches, stack_counts, utf8_buffers
 from .text.word_languages import page_languages
 
@@ -144,7 +144,9 @@ class Corpus:
 
     @cached_property
     def title_words(self) -> Counts:
-        return count_words(self.title).in_languages(self.languages)
+        """Without the words that most titles of a host share."""
+        titles = count_words(self.title)
+        return Counts(sparse.csr_matrix(without_template(titles.matrix, self.hosts)), titles.words, self.languages)
 
     @cached_property
     def duplicate_of(self) -> np.ndarray:

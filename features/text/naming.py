@@ -33,9 +33,7 @@ class GroupName(NamedTuple):
     """The most distinguishing words, best first, no two of one stem."""
 
 
-def name_groups(
-    words: Counts, groups: np.ndarray, titles: Counts | None = None, taken: Sequence[str] = ()
-) -> dict[int, GroupName]:
+def name_groups(words: Counts, groups: np.ndarray, titles: Counts, taken: Sequence[str] = ()) -> dict[int, GroupName]:
     """A name for each group, unlike every other and unlike those `taken`.
 
     `words` and `titles` hold unstemmed counts, a row for each page of the crawl. `groups` gives each page's group,
@@ -46,13 +44,12 @@ def name_groups(
     words = without_function_words(words)
     languages, shares = word_languages(words.matrix, words.languages)
     spoken = np.full(len(groups), "en") if words.languages is None else words.languages
-    counts, is_subject = sparse.csr_array(words.matrix), np.zeros(len(languages), bool)
-    scores = _distinction(counts, members, spoken, languages)
-    if titles is not None:
-        in_titles = sparse.csr_array(without_function_words(titles.in_languages(spoken)).over(words.words))
-        scores = scores + _TITLE_WEIGHT * _distinction(in_titles, members, spoken, languages)
-        scores = sparse.csr_array(scores + _TITLE_BONUS * scores.multiply(members @ in_titles.sign() >= 2))
-        is_subject = _is_subject(counts, in_titles) & (shares < _MAX_SUBJECT_SPREAD)
+    counts = sparse.csr_array(words.matrix)
+    in_titles = sparse.csr_array(without_function_words(titles).over(words.words))
+    in_text, in_title = (_distinction(field, members, spoken, languages) for field in (counts, in_titles))
+    scores = in_text + _TITLE_WEIGHT * in_title
+    scores = sparse.csr_array(scores + _TITLE_BONUS * scores.multiply(members @ in_titles.sign() >= 2))
+    is_subject = _is_subject(counts, in_titles) & (shares < _MAX_SUBJECT_SPREAD)
     names, used, is_word = {}, set(taken), _is_word(words.words)
     for row in np.argsort(-sizes, kind="stable"):
         span = slice(scores.indptr[row], scores.indptr[row + 1])

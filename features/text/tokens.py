@@ -25,6 +25,7 @@ from .word_languages import word_languages
 MAX_WORD_CHARACTERS = 40
 _BATCH_BYTES = 8 << 20
 _CODE_POINTS = 0x30000
+_MAX_QUOTED_CHARACTERS, _QUOTED_BYTES = 300, 50
 
 Texts = pa.Array | pa.ChunkedArray | Sequence[str]
 _Result = TypeVar("_Result")
@@ -96,14 +97,16 @@ def tokenise(texts: Texts, pairs: bool = True) -> Tokens:
 def tokenise_words(texts: Texts) -> Tokens:
     """One batch, in which unspaced scripts are cut into words."""
     column: Any = texts if isinstance(texts, pa.Array) else pa.array(texts, pa.large_string())
-    if (is_unspaced := has_unspaced(column)).any():
+    characters, sizes = unspaced_characters(column), np.diff(utf8_buffers(column)[1])
+    # A few in a long text are a quoted name, which needs no dictionary.
+    if (is_unspaced := (characters > _MAX_QUOTED_CHARACTERS) | (_QUOTED_BYTES * characters > sizes)).any():
         spaced = [with_spaces(text) for text in column.filter(is_unspaced).to_pylist()]
         column = pc.replace_with_mask(column, is_unspaced, pa.array(spaced, column.type))
     return tokenise(column, pairs=False)
 
 
-def has_unspaced(texts: Texts) -> np.ndarray:
-    """For each text, whether it holds a script that is written without spaces."""
+def unspaced_characters(texts: Texts) -> np.ndarray:
+    """For each text, how many of its characters belong to scripts that are written without spaces."""
     found = []
     for batch in batches(texts):
         data, offsets = utf8_buffers(batch)
@@ -112,7 +115,7 @@ def has_unspaced(texts: Texts) -> np.ndarray:
         codes = (first & 15) << 12 | (second & 63) << 6 | third & 63
         codes = np.where(first < 0xF0, codes, codes << 6)  # The fourth byte decides nothing.
         is_unspaced = (codes < _CODE_POINTS) & (_character_table(True).take(codes, mode="clip") < 0)
-        found.append(np.diff(np.searchsorted(starts[is_unspaced], offsets)) > 0)
+        found.append(np.diff(np.searchsorted(starts[is_unspaced], offsets)))
     return np.concatenate(found)
 
 

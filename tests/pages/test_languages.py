@@ -15,7 +15,7 @@ from crawl_classify.features.text.content_words import without_function_words
 from crawl_classify.features.text.naming import name_groups
 from crawl_classify.features.text.segmentation import UNSPACED, with_spaces
 from crawl_classify.features.text.stemming import stem_words
-from crawl_classify.features.text.tokens import count_words, has_unspaced, tokenise_words
+from crawl_classify.features.text.tokens import count_words, tokenise_words, unspaced_characters
 
 CASES = Path(__file__).parents[1] / "cases"
 SENTENCES = {
@@ -119,7 +119,7 @@ def test_cutting_adds_only_spaces(texts):
     expected = [
         any(first <= ord(c) <= last and c.isalpha() for c in text for first, last in UNSPACED) for text in texts
     ]
-    assert has_unspaced(pa.array(["漢", *texts])[1:])[expected].all()
+    assert unspaced_characters(pa.array(["漢", *texts])[1:])[expected].all()
     for text in texts:
         assert with_spaces(text).replace(" ", "") == text.replace(" ", "")
 

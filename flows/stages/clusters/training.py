@@ -10,7 +10,6 @@ from ....features.clusters.terms import SubjectTerms
 from ....features.corpus import Corpus
 from ....features.template import without_template
 from ....features.text.naming import GroupName, name_groups
-from ....features.text.tokens import Counts
 from ....models.clustering.centres import looked_up, spread
 from ....models.clustering.drift import Drift, measure_drift
 from ....models.clustering.estimator import CommunityClustering
@@ -131,7 +130,5 @@ def _names(pages: ClusterPages, page_ids: np.ndarray, ids: np.ndarray, past: Pre
     kept = {int(cluster_id): past.clusters[cluster_id]["name"] for cluster_id in ids if cluster_id in past.clusters}
     corpus, trainable = pages.corpus, np.flatnonzero(pages.is_trainable)
     rows = np.concatenate([spread(trainable[page_ids[trainable] == group], _NAMING_PAGES) for group in [-1, *ids]])
-    words, titles = corpus.words, corpus.title_words
-    title_rows = sparse.csr_matrix(without_template(titles.matrix, corpus.hosts)[rows])
-    found = name_groups(words.take(rows), page_ids[rows], Counts(title_rows, titles.words), list(kept.values()))
+    found = name_groups(corpus.words.take(rows), page_ids[rows], corpus.title_words.take(rows), list(kept.values()))
     return {group: GroupName(kept.get(group, name), terms) for group, (name, terms) in found.items()}

@@ -92,7 +92,9 @@ def propose_topics(run: RunContext, training_set: TrainingSet, pages: PageScores
         group_of[rows] = number
     contrast = np.arange(0, len(corpus), 1 + len(corpus) // _NAMING_PAGES)
     sample = np.unique(np.concatenate([contrast, *(rows[:100] for rows in groups)]))
-    names = name_groups(corpus.words.take(sample), group_of[sample], taken=training_set.topics)
+    names = name_groups(
+        corpus.words.take(sample), group_of[sample], corpus.title_words.take(sample), training_set.topics
+    )
     for number, rows in enumerate(groups):
         common = {"suggestion_id": number + 1, "name": names[number].name, "size": len(rows)}
         members = {"url": [corpus.urls[row] for row in rows], "rank": np.arange(1, len(rows) + 1)}
