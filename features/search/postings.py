@@ -13,7 +13,7 @@ from scipy import sparse
 
 from ..text.function_words import function_words
 from ..text.stemming import stem_words, stemmer_language
-from ..text.tokens import Counts, count_words, has_unspaced, sorted_vocabulary, stack_counts
+from ..text.tokens import Counts, count_words, sorted_vocabulary, stack_counts, unspaced_characters
 from .fields import SearchFields
 
 Normaliser = Callable[[pa.Table], pa.Table]
@@ -110,7 +110,7 @@ def index_pages(fields: SearchFields, pages: np.ndarray, normalise: Normaliser) 
     """In parts, each of one language."""
     corpus = fields.corpus
     # The corpus has the whole words of unspaced scripts, but a query is read in pairs.
-    in_pairs = corpus.words.matrix @ has_unspaced(corpus.words.words).astype(np.float32) > 0
+    in_pairs = corpus.words.matrix @ unspaced_characters(corpus.words.words).astype(np.float32) > 0
     for language, pairs in product(np.unique(corpus.languages[pages]).tolist(), (False, True)):
         own = pages[(corpus.languages[pages] == language) & (in_pairs[pages] == pairs)]
         for start in range(0, len(own), _BATCH_PAGES):

@@ -47,6 +47,8 @@ def without_function_words(counts: Counts, keep_english: bool = False) -> Counts
         foreign = others[is_in_language[place[others], number]]
         evidence = np.bincount(row[foreign], is_long[place[foreign]])
         is_dropped[foreign[evidence[row[foreign]] >= _SECOND_LANGUAGE_WORDS]] = True
+    if not is_dropped.any():
+        return counts
     matrix = matrix.copy()
     matrix.data[entries[is_dropped]] = 0
     matrix.eliminate_zeros()
@@ -75,8 +77,12 @@ def is_common_word(word: str, language: str, share: float, is_subject: bool = Fa
 
 def is_function_word(word: str, language: str) -> bool:
     """English ones count too, since pages in all languages quote them."""
-    listed = word in function_words(language) or word in function_words("en") or word in _NEVER_SUBJECTS
-    return listed or (language == "ja" and bool(_JAPANESE_GRAMMAR.fullmatch(word)))
+    return word in _with_english(language) or (language == "ja" and bool(_JAPANESE_GRAMMAR.fullmatch(word)))
+
+
+@cache
+def _with_english(language: str) -> frozenset[str]:
+    return function_words(language) | function_words("en") | _NEVER_SUBJECTS
 
 
 @cache
