@@ -6,7 +6,7 @@ import numpy as np
 import Stemmer
 
 _SAME_STEMMER = {"nb": "no", "nn": "no"}
-_NEAREST: dict[str, str] = dict.fromkeys(("be", "bg", "mk", "uk"), "ru") | dict.fromkeys(("bs", "hr", "sh"), "sr")
+_NEAREST = {"be": "ru", "bg": "ru", "mk": "ru", "uk": "ru", "bs": "sr", "hr": "sr", "sh": "sr"}
 _NEAREST |= {"gl": "pt", "gsw": "de", "ms": "id", "sk": "cs"}
 
 
