@@ -39,12 +39,15 @@ class LoggedWeb(Web):
             self.log.append((url, status))
 
 
-def crawled(web: LoggedWeb, seeds: list[str], budget: int, is_labelled: bool) -> list[str]:
+def crawled(web: LoggedWeb, seeds: list[str], budget: int, is_labelled: bool, description: str) -> list[str]:
     """The installed command's requests. One that was redirected gave no page."""
     rows = ["url,label", *(f'"{seed}",{"subject" * is_labelled}' for seed in seeds)]
     settings = f'{REPLAY_SETTINGS}strategy = "focused"\nhops = 20\nmax_pages = {budget + len(seeds)}\n'
     web.log.clear()
     with new_project(rows, settings) as project:
+        if description:
+            (project / "labels").mkdir()
+            (project / "labels" / "descriptions.csv").write_text(f"topic,description\n{description}\n")
         run(project)
     requests = [page_at(web, url) if status == 200 else "" for url, status in web.log]
     return requests[len(seeds) :]
@@ -62,11 +65,14 @@ def main() -> None:
     parser.add_argument("subjects", nargs="*", help="labels; for Wikispeedia, the starts of subtopics")
     parser.add_argument("--draws", type=int, default=1, help="of seeds, for each subject")
     parser.add_argument("--unlabelled", action="store_true", help="give the seeds no label")
+    parser.add_argument("--description", default="", help="a row of descriptions.csv, for one subject")
     arguments = parser.parse_intermixed_args()
     folder = arguments.data / arguments.web
     web, labels = LoggedWeb(folder / "pages.warc.gz"), list(csv.DictReader((folder / "labels.csv").open()))
     peers = Peers(web).all()
-    crawlers = peers | {"crawl-classify": lambda *task: crawled(web, *task, not arguments.unlabelled)}
+    crawlers = peers | {
+        "crawl-classify": lambda *task: crawled(web, *task, not arguments.unlabelled, arguments.description)
+    }
     print(f"{'by requests (by pages)':<40}" + "".join(f"{name:>19}" for name in crawlers))
     results = []
     with proxied(web):

@@ -56,11 +56,10 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="holds wikispeedia/ and german/")
     parser.add_argument("tasks", nargs="*", default=["words", "labels", "encoder", "german"])
     parser.add_argument("--draws", type=int, default=5)
-    parser.add_argument("--projects", type=Path, help="keeps the projects here, so that pages are encoded only once")
     options = parser.parse_args()
     print_header("From descriptions", "Accuracy", "Mean confidence", "Refused", "Each draw")
     with tempfile.TemporaryDirectory() as scratch:
-        data = cache(lambda name: Described(options.data / name, (options.projects or Path(scratch)) / name))
+        data = cache(lambda name: Described(options.data / name, Path(scratch) / name))
         if "words" in options.tasks:
             print_row("Wikispeedia, no download", *data("wikispeedia").score(), "")
             print_row("Wikispeedia, the nearest description in LSA", data("wikispeedia").nearest_in_lsa(), "", "", "")

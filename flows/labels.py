@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
 from unicodedata import normalize
@@ -77,8 +77,13 @@ def match_descriptions(rows: Iterable[Description], labels: Iterable[str] = ()) 
     return {topic: " ".join(filter(None, dict.fromkeys(own))) for topic, own in texts.items()}
 
 
-def described_text(topic: str, description: str) -> str:
-    """A topic's name is part of its description."""
+def described_texts(descriptions: Mapping[str, str]) -> dict[str, str]:
+    """Each description with its topic's name, which describes it too. Off-topic comes last."""
+    topics = sorted(descriptions, key=lambda topic: (topic == OFF_TOPIC, topic))
+    return {topic: _with_name(topic, descriptions[topic]) for topic in topics}
+
+
+def _with_name(topic: str, description: str) -> str:
     name = "" if topic == OFF_TOPIC else topic.replace("_", " ").replace("/", ", ")
     if description.casefold().startswith(name.casefold()):
         return description

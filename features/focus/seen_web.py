@@ -78,6 +78,10 @@ class SeenWeb:
         self.page_urls += urls
         self.page_terms = self._stacked(self.page_terms, self._columns.pages(titles, texts, languages))
 
+    def terms_of(self, texts: Sequence[str], language: str) -> sparse.csr_array:
+        """Of texts that are no pages, in the columns of `page_terms`."""
+        return self._columns.words(texts, np.full(len(texts), language))
+
     def add_answers(self, urls: Sequence[str], ends: Sequence[str]) -> None:
         """Addresses that gave no page of their own, and where their redirects end."""
         addresses, reached = self.numbers(urls), self.numbers(ends)

@@ -197,3 +197,15 @@ def test_selection_keeps_to_its_limits_in_any_order(seed, count, size):
     assert (requests + np.bincount(links.host[chosen], minlength=4) <= 12).all()
     again, _ = select(Candidates(*(column[order] for column in links)), size, 20, np.zeros(3), requests, 12)
     assert order[again].tolist() == chosen.tolist()
+
+
+def test_a_description_leads_away_from_seeds_on_other_subjects(project, subjects, only_stages):
+    only_stages("topics")
+    project.set(crawl=FOCUSED)
+    project.write(project.descriptions, f"topic,description\nBees,{prose(0, 8, 'bees')}\n")
+    project.run(*(url(subject, 0) for subject in ("pots", "sails", "maps")))
+    bees = of("bees", pages(project))
+    assert len(bees) >= 25
+    assert project.column("SELECT DISTINCT topic FROM link_choices WHERE topic NOTNULL") == ["Bees"]
+    assert set(project.column("SELECT url FROM results WHERE topic = 'Bees'")) == bees
+    assert project.column("SELECT topic FROM seed_suggestions ORDER BY score DESC")[0] == "Bees"

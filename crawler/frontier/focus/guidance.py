@@ -1,7 +1,7 @@
-"""What a focused crawl knows before it starts: a person's labels, and the last night's verdicts."""
+"""What a focused crawl knows before it starts: a person's labels and descriptions, and the last night's verdicts."""
 
 from collections import Counter
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,15 +30,20 @@ class Guidance:
     """Those that only the last crawl itself took to be on topic, since no label told the subject."""
     linked_from: Mapping[str, str]
     """The last night's paths."""
+    descriptions: Mapping[str, str]
+    """By topic, each with its topic's name. Empty unless a topic other than off-topic has one."""
 
     @cached_property
     def topics(self) -> list[str]:
         """The most labelled first. Past `MAX_TOPICS`, the others count as the last."""
         uses = Counter(topic for topic in self.labels.values() if topic != OFF_TOPIC)
-        return sorted(uses, key=lambda topic: (-uses[topic], topic))
+        return sorted({*uses, *self.descriptions} - {OFF_TOPIC}, key=lambda topic: (-uses[topic], topic))
 
     @cached_property
     def topic_numbers(self) -> dict[str, int]:
         """By the loose form of each labelled address."""
+        return dict(zip(map(loose, self.labels), self.numbers_of(self.labels.values()), strict=True))
+
+    def numbers_of(self, topics: Iterable[str]) -> list[int]:
         numbers = {topic: min(number, MAX_TOPICS - 1) for number, topic in enumerate(self.topics)}
-        return {loose(url): numbers.get(topic, REFUSED) for url, topic in self.labels.items()}
+        return [numbers.get(topic, REFUSED) for topic in topics]

@@ -8,6 +8,8 @@ import pyarrow as pa
 from ....features.documents.quality import OK
 from ....features.focus.evidence import LinkEvidence, link_evidence
 from ....features.focus.seen_web import SeenWeb
+from ....features.text.language import detect_language
+from ....models.focus.described import described_relevance
 from ....models.focus.relevance import REFUSED, UNKNOWN, Relevance, page_relevance
 from ....store.ids import links_id
 from ....store.page_store import PageStore
@@ -34,6 +36,8 @@ class FocusPages:
         self._hosts: list[int] = []
         self._labels: dict[str, int] = {}
         self._seeds = seeds
+        texts = list(guidance.descriptions.values())
+        self._descriptions = self.web.terms_of(texts, detect_language(" ".join(texts)) or "en") if texts else None
 
     def add(self, copies: Mapping[str, PageSnapshot], listed: Mapping[str, Sequence[str]]) -> None:
         """Reads the copies that are new. `listed` gives what some lead to besides their links."""
@@ -77,10 +81,14 @@ class FocusPages:
         labels[pages[pages >= 0]] = np.array(list(self._labels.values()), int)[pages >= 0]
         is_seed, is_spam = self._among(self._seeds), self._is_spam()
         is_worthless = is_spam | np.array(self._is_empty_or_copy, bool)
-        if not (labels >= 0).any():
+        if not (labels >= 0).any() and self._descriptions is None:
             labels[is_seed & ~is_worthless & (labels == UNKNOWN)] = 0
         labels[is_spam] = UNKNOWN
-        found = page_relevance(web.page_terms, labels)
+        if self._descriptions is None or not len(labels):
+            found = page_relevance(web.page_terms, labels)
+        else:
+            topics = np.array(self._guidance.numbers_of(self._guidance.descriptions))
+            found = described_relevance(web.page_terms, labels, ~is_worthless, self._descriptions, topics)
         chance = np.where(is_worthless & (labels < 0), 0, found.chance)
         chance[np.array(self._is_list, bool)] = _UNJUDGED
         chance[is_seed] = np.maximum(chance[is_seed], _UNJUDGED * (labels[is_seed] != REFUSED))

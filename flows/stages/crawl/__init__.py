@@ -13,6 +13,7 @@ from ...forgetting import erase_from_previous
 from ...inputs import Inputs
 from ...labels import TopicLabels, match_labels
 from ...stage import stage
+from .focus import LabelRows
 from .offline import read_archives, reuse_stored_pages
 from .seeds import seed_labels
 from .summary import summarise_crawl, summarise_labels
@@ -45,7 +46,7 @@ def crawl(run: RunContext) -> CrawlResult:
     elif run.request.warc:
         run, state = read_archives(run, forgotten)
     else:
-        run, state = crawl_web(run, forgotten, topic_file.rows, spam_file.rows)
+        run, state = crawl_web(run, forgotten, LabelRows(topic_file.rows, descriptions.rows, spam_file.rows))
     run.workers.stop_idle()
     summarise_crawl(run, state)
     topic_labels = match_labels(seed_labels(run), topic_file.rows, state.page_of, descriptions.rows)

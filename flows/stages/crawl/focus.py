@@ -1,39 +1,48 @@
 """Prepares a focused crawl from the labels and the last results, and records its choices."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ....crawler.frontier.graph import Frontier
 from ....crawler.history.tracking import Tracker
 from ....store.queries import SQL
+from ....store.user_files.descriptions import Description
 from ....store.user_files.spam_labels import NONSPAM, SPAM, SpamLabel
-from ....store.user_files.topic_labels import Label
+from ....store.user_files.topic_labels import OFF_TOPIC, Label
 from ....store.wording import counted, listed
 from ...context import RunContext
-from ...labels import match_labels
+from ...labels import described_texts, match_labels
 from .seeds import seed_labels
 
 if TYPE_CHECKING:
     from ....crawler.frontier.focus.rounds import Rounds
 
 
-def plan_rounds(
-    run: RunContext, frontier: Frontier, tracker: Tracker, labels: Sequence[Label], spam_labels: Sequence[SpamLabel]
-) -> "Rounds":
+class LabelRows(NamedTuple):
+    """The rows of the files in labels/."""
+
+    topics: Sequence[Label]
+    descriptions: Sequence[Description]
+    spam: Sequence[SpamLabel]
+
+
+def plan_rounds(run: RunContext, frontier: Frontier, tracker: Tracker, files: LabelRows) -> "Rounds":
     from ....crawler.frontier.focus.guidance import Guidance  # A breadth-first crawl starts without these.
     from ....crawler.frontier.focus.rounds import Rounds
 
-    by_target = {row.target.removeprefix("www."): row.label for row in spam_labels if row.label in (SPAM, NONSPAM)}
+    by_target = {row.target.removeprefix("www."): row.label for row in files.spam if row.label in (SPAM, NONSPAM)}
     hosts = {host.removeprefix("www."): is_spam for host, is_spam in run.db.mapping(SQL["last_spam_verdicts"]).items()}
     hosts |= {target: label == SPAM for target, label in by_target.items() if "/" not in target}
+    labels = match_labels(seed_labels(run), files.topics, tracker.resolve_alias, files.descriptions)
     guidance = Guidance(
-        match_labels(seed_labels(run), labels, tracker.resolve_alias).topics,
+        labels.topics,
         {host for host, is_spam in hosts.items() if is_spam},
         {host for host, is_spam in hosts.items() if not is_spam},
         {target for target, label in by_target.items() if "/" in target and label == SPAM},
         set(run.db.column(SQL["last_with_topic"])),
         set(run.db.column(SQL["last_looked_on_topic"])),
         run.db.mapping(SQL["last_linked_from"]),
+        described_texts(labels.descriptions) if labels.descriptions.keys() - {OFF_TOPIC} else {},
     )
     return Rounds(frontier, guidance, tracker, run.page_store)
 

@@ -1,7 +1,7 @@
 """Tonight's pages from the web."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -17,14 +17,12 @@ from ....crawler.tdmrep import TdmrepFetcher
 from ....store.errors import UserError
 from ....store.queries import SQL
 from ....store.user_files.forgotten import Forgotten
-from ....store.user_files.spam_labels import SpamLabel
-from ....store.user_files.topic_labels import Label
 from ...context import RunContext
 from ...settings.crawl import CrawlSettings
 from . import summary
 from .assembly import crawl_of, dispatcher_for, redirects_for, scope_of
 from .fetch_table import record_fetches
-from .focus import plan_rounds, record_rounds
+from .focus import LabelRows, plan_rounds, record_rounds
 from .health import check_health, loss_message
 from .host_limits import record_host_limits
 from .last_night import last_night, lost_pages
@@ -38,9 +36,7 @@ if TYPE_CHECKING:
     from ....crawler.frontier.focus.rounds import Rounds
 
 
-def crawl_web(
-    run: RunContext, forgotten: Forgotten, labels: Sequence[Label], spam_labels: Sequence[SpamLabel]
-) -> tuple[RunContext, CrawlState]:
+def crawl_web(run: RunContext, forgotten: Forgotten, labels: LabelRows) -> tuple[RunContext, CrawlState]:
     """Also gives the context, which now says whether this is a trial."""
     settings, selectors = run.settings.crawl, run.settings.crawl.ignore_selectors
     dispatcher, refused = dispatcher_for(run), _RefusedCrawl(run)
@@ -59,7 +55,7 @@ def crawl_web(
     def crawl_from(answers: Iterable[Fetch]) -> tuple[Frontier, "Rounds | None", dict[str, UrlResult]]:
         limits = _limits(settings, run.inputs.hops or 0)
         frontier = Frontier(lists.urls, scope, limits, tracker, run.page_store.links, _discovery(run))
-        rounds = plan_rounds(run, frontier, tracker, labels, spam_labels) if settings.strategy == "focused" else None
+        rounds = plan_rounds(run, frontier, tracker, labels) if settings.strategy == "focused" else None
         redirects = redirects_for(run, frontier, lists.seeds)
         crawl = crawl_of(run, frontier, dispatcher, staging, tracker, redirects, rendering, deadline)
         crawl.catching_up = catching_up

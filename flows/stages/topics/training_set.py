@@ -8,7 +8,7 @@ import numpy as np
 
 from ....features.corpus import Corpus
 from ....store.user_files.topic_labels import OFF_TOPIC
-from ...labels import described_text
+from ...labels import described_texts
 from .encoding import Encoded
 
 
@@ -60,8 +60,7 @@ class TrainingSet:
         is_trainable = np.append(is_clean, np.ones(len(absent), bool)) | (y >= 0)
         seeds = np.flatnonzero((corpus.hops == 0) & corpus.is_ok & (y[: len(corpus)] != len(topics)))
         references = seeds if len(seeds) else np.flatnonzero((y >= 0) & (y < len(topics)))
-        described = [name for name in [*topics, OFF_TOPIC] if name in descriptions and topics]
-        texts = {name: described_text(name, descriptions[name]) for name in described}
+        texts = described_texts(descriptions) if topics else {}
         return cls(corpus, absent, urls, topics, y, is_trainable, references, labels, is_clean, texts)
 
     @property
