@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from ..common.folds import out_of_fold
 from ..common.metrics import class_metrics
+from .best_pages import BestPageCut
 from .blend import Blend, Candidate
 from .centroids import CentroidModel
-from .descriptions import ClassVectors, Descriptions, Refusal, WidenedWords, with_guesses
+from .descriptions import ClassVectors, Descriptions, WidenedWords, with_guesses
 from .evidence import TERMS, deciding_terms
 from .folds import renumbered
 from .model import Labels, Scores, TopicModel, Validation, Verdicts, centred
@@ -25,7 +26,6 @@ _MATCH, _COVERAGE, _GUESSED, _GUESSED_BY_ENCODER, _LABELS = "match", "coverage",
 _WEIGHTS = {_MATCH: 0.8, _GUESSED: 0.8, _GUESSED_BY_ENCODER: 0.25}
 _LABELS_FOR_HALF_THE_BLEND = 10
 _PROBABILITY_FLOOR = 1e-4
-_CUT_WIDTH, _ON_TOPIC_WIDTH = 0.05, 0.08
 _LABELS_FOR_HALF_THE_REFUSAL = 8
 _ALIKE_FROM = 0.9
 _MIN_SUPPORT = 0.25
@@ -36,7 +36,7 @@ class _Guesser:
     """A vector for each class, and classifiers that learnt from the labels and from the pages nearest the vectors."""
 
     class_vectors: ClassVectors
-    refusal: Refusal
+    refusal: BestPageCut
     scorers: dict[str, Scorer]
     learnt: np.ndarray
     """The classes that the scorers had examples of."""
@@ -79,8 +79,8 @@ class DescribedModel:
         self._guesser, scores = self._fit(content, around, labels.y, labels.sites)
         smooth = around.smooth_over_text(scores[_MATCH])
         self._alike = _alike(smooth[around.is_trainable])
-        unusable = ~around.is_trainable[:, None]
-        self.best_pages = np.unique(np.where(unusable, -np.inf, smooth).argmax(axis=0)[: self.topics])
+        best = np.where(around.is_trainable[:, None], smooth, -np.inf).argmax(axis=0)
+        self.best_pages = np.unique(best[np.setdiff1d(np.arange(self.topics), self.unmatched())])
         if self.labelled:
             scores |= self.labelled.train(content, around, self._of_labelled(labels))
         return scores
@@ -134,11 +134,9 @@ class DescribedModel:
         guesser, chances = self._guesser, self._guesser.probabilities(scores, around)
         probabilities = _as_shares(chances[:, : self.topics] @ self._alike[: self.topics, : self.topics])
         smooth = (around.smooth_over_text(scores[name]) for name in (_MATCH, _COVERAGE))
-        familiarity = guesser.refusal.familiarity(*smooth)[:, : self.topics].max(axis=1).astype(float)
-        cut = -1 if self.rule.refused_share == 0 else guesser.refusal.cut / self.rule.recall_weight**0.5
+        novelty, on_topic = guesser.refusal.chances(guesser.refusal.familiarity(*smooth)[:, : self.topics], self.rule)
         off_topic = chances[:, self.topics :].sum(axis=1)
-        novelty = np.maximum(expit((cut - familiarity) / _CUT_WIDTH), off_topic)
-        on_topic = np.minimum(expit((familiarity - cut) / _ON_TOPIC_WIDTH), 1 - off_topic)
+        novelty, on_topic = np.maximum(novelty, off_topic), np.minimum(on_topic, 1 - off_topic)
         if self.labelled:
             usual = self.labelled.predict(scores, around)
             if self._blend:
@@ -150,6 +148,8 @@ class DescribedModel:
                 novelty + share * (usual.novelty - novelty),
                 on_topic + share * (usual.on_topic - on_topic),
             )
+        if self.descriptions.is_given[self.topics :].any():  # The usual model knows nothing of this description.
+            novelty, on_topic = np.maximum(novelty, off_topic), np.minimum(on_topic, 1 - off_topic)
         return Verdicts(np.broadcast_to(np.arange(self.topics), probabilities.shape), probabilities, novelty, on_topic)
 
     def unmatched(self) -> list[int]:
@@ -178,7 +178,7 @@ class DescribedModel:
         class_vectors = ClassVectors.fit(self.descriptions, self._words, content, vectors, around, y)
         scores = _matches(class_vectors, content, vectors)
         match, coverage = (around.smooth_over_text(scores[name]) for name in (_MATCH, _COVERAGE))
-        refusal = Refusal.fit(match, coverage, class_vectors.support, around)
+        refusal = BestPageCut.fit(match[around.is_trainable], class_vectors.support, coverage[around.is_trainable])
         guessed = y
         if match.shape[1] > 1 and self.scorer:
             may_guess = around.is_trainable & (refusal.familiarity(match, coverage).max(axis=1) >= refusal.cut)

@@ -9,6 +9,7 @@ from scipy import sparse
 from ..clustering.centres import membership
 from ..common.lsa import unit_sparse_rows
 from ..common.neighbours import unit_rows
+from .best_pages import best_of, embedding_support
 from .encoder import is_foreign
 from .pages import Content, Surroundings
 
@@ -16,10 +17,7 @@ _DOUBTED_PAGES = 3  # a word that so many pages use counts half
 _LITERAL_WEIGHT = 1.0
 _WORTH_IN_LABELS = 3
 _ENCODER_SHARE = 0.62
-_BEST_PAGES = 5
-_CLEAR_WORDS, _CLEAR_EMBEDDING = (0.03, 0.075), (0.2, 0.35)  # the best pages' scores, from no match to a clear one
-_USUAL_COVERAGE = 0.45
-_CLEAR_MATCH, _CUT_SLOPE, _CUTS = 0.3, 0.25, (0.05, 0.65)
+_CLEAR_WORDS = (0.03, 0.075)  # the best pages' own use of the words, from no match to a clear one
 _GUESSED_SHARE, _MIN_GUESSES, _MAX_GUESSES = 0.5, 3, 400
 
 
@@ -92,7 +90,8 @@ class ClassVectors:
         members.resize((len(descriptions.is_given), len(y)))
         latent = unit_rows(_WORTH_IN_LABELS * words.directions + members @ vectors)
         found = cls(descriptions, words, latent, None, set(filter(None, [descriptions.language])))
-        support = np.interp(best_of(around.smooth_over_text(words.literal(content)), around), _CLEAR_WORDS, (0, 1))
+        literal = around.smooth_over_text(words.literal(content))[around.is_trainable]
+        support = np.interp(best_of(literal), _CLEAR_WORDS, (0, 1))
         if descriptions.embeddings is not None and content.embeddings is not None:
             found.embeddings = unit_rows(_WORTH_IN_LABELS * descriptions.embeddings + members @ content.embeddings)
             by_words, by_encoder = found._by_words(content, vectors), content.embeddings @ found.embeddings.T
@@ -100,7 +99,7 @@ class ClassVectors:
             rows = native if native.any() else ~native
             if (spread := by_words[rows].std()) > 0:
                 found.encoder_scale = float(spread / (by_encoder[rows].std() + 1e-9))
-            support = np.maximum(support, np.interp(best_of(by_encoder, around), _CLEAR_EMBEDDING, (0, 1)))
+            support = np.maximum(support, embedding_support(by_encoder[around.is_trainable]))
         found.support = np.where(members.sum(axis=1) > 0, 1, support).astype(np.float32)
         return found
 
@@ -116,38 +115,6 @@ class ClassVectors:
 
     def _by_words(self, content: Content, vectors: np.ndarray) -> np.ndarray:
         return vectors @ self.latent.T + _LITERAL_WEIGHT * self.words.literal(content)
-
-
-@dataclass(frozen=True)
-class Refusal:
-    """Compares a page with each class's best pages. They are no fair sample, so they cannot calibrate a cut."""
-
-    match_scale: np.ndarray
-    coverage_scale: np.ndarray
-    cut: float
-
-    @classmethod
-    def fit(cls, match: np.ndarray, coverage: np.ndarray, support: np.ndarray, around: Surroundings) -> Self:
-        """The more pages match clearly, the likelier it is that any page has a topic, and the lower is the cut."""
-        scales = [support / np.maximum(best_of(scores, around), 1e-6) for scores in (match, coverage)]
-        scales[1] *= np.median(coverage[around.is_trainable], axis=0) * scales[1] >= _USUAL_COVERAGE
-        familiarity = cls(scales[0], scales[1], 0).familiarity(match, coverage).max(axis=1)
-        clear = np.mean(familiarity[around.is_trainable] >= _CLEAR_MATCH)
-        return cls(scales[0], scales[1], float(np.clip(-_CUT_SLOPE * np.log(clear + 1e-9), *_CUTS)))
-
-    def familiarity(self, match: np.ndarray, coverage: np.ndarray) -> np.ndarray:
-        """(pages, classes): about 1 for a class's best pages.
-
-        A subject that fills the whole crawl has no direction within it, but its pages still use the words.
-        """
-        return np.maximum(match * self.match_scale, (coverage * self.coverage_scale) ** 1.5)
-
-
-def best_of(scores: np.ndarray, around: Surroundings) -> np.ndarray:
-    """Each column's mean over its best pages."""
-    usable = scores[around.is_trainable]
-    count = min(_BEST_PAGES, 1 + len(usable) // 10)
-    return np.partition(usable, -count, axis=0)[-count:].mean(axis=0)
 
 
 def with_guesses(y: np.ndarray, match: np.ndarray, may_guess: np.ndarray) -> np.ndarray:

@@ -7,9 +7,14 @@ from typing import Self
 
 import numpy as np
 
+from ..clustering.centres import membership
+from ..common.neighbours import unit_rows
+from .best_pages import BestPageCut, embedding_support
 from .novelty import TopicSimilarity, nearest_cosine
-from .pages import Content
+from .pages import Content, Surroundings
+from .threshold import CutRule
 
+_COSINES, _IS_FOREIGN = "cosines", "is foreign"
 _SHARE = 0.5
 _MIN_TOPICS_IN_A_LANGUAGE = 2 / 3
 _MIN_VALIDATED, _MAX_VALIDATED, _MAX_COMPARED = 8, 300, 2_000
@@ -93,6 +98,47 @@ class MixedSimilarity:
     def score(self, content: Content, vectors: np.ndarray) -> np.ndarray:
         scores = (part.score(space) for part, space in zip(self.parts, _spaces(content, vectors), strict=True))
         return _mixed(self.use.shares(content), *scores)
+
+
+@dataclass(frozen=True)
+class ForeignPages:
+    """Refuses pages in a language that has no labels. Held-out labels would set a cut that none of them reaches."""
+
+    languages: Set[str]
+    centres: np.ndarray
+    offsets: np.ndarray
+    cut: BestPageCut
+
+    @classmethod
+    def fit(cls, content: Content, around: Surroundings, y: np.ndarray, languages: Set[str]) -> Self:
+        assert content.embeddings is not None
+        centres, foreign = unit_rows(membership(y) @ content.embeddings), is_foreign(content, languages)
+        rows = around.is_trainable & foreign & (y < 0)
+        rows = rows if rows.any() else around.is_trainable
+        cosines = content.embeddings @ centres.T
+        # Centring sets the two languages, and the kinds of site that use them, against each other.
+        offsets = np.minimum(np.median(cosines[rows], axis=0), 0)
+        cosines -= offsets
+        cut = BestPageCut.fit(around.smooth_over_text(cosines)[rows], embedding_support(cosines[rows]))
+        return cls(languages, centres, offsets, cut)
+
+    def score(self, content: Content) -> dict[str, np.ndarray]:
+        assert content.embeddings is not None
+        cosines = content.embeddings @ self.centres.T - self.offsets
+        return {_COSINES: cosines, _IS_FOREIGN: is_foreign(content, self.languages)}
+
+    def overrule(
+        self,
+        novelty: np.ndarray,
+        on_topic: np.ndarray,
+        scores: dict[str, np.ndarray],
+        around: Surroundings,
+        rule: CutRule,
+    ) -> None:
+        """Replaces the foreign pages' values, in place."""
+        foreign = scores[_IS_FOREIGN].astype(bool)
+        familiarity = self.cut.familiarity(around.smooth_over_text(scores[_COSINES])[foreign])
+        novelty[foreign], on_topic[foreign] = self.cut.chances(familiarity, rule)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from ..common.metrics import class_metrics
 from ..common.neighbours import unit_rows
 from . import blend as blending
 from .blend import Blend
-from .encoder import EncoderUse, MixedSimilarity, is_foreign
+from .encoder import EncoderUse, ForeignPages, MixedSimilarity, is_foreign
 from .novelty import TopicSimilarity, shortfall
 from .pages import Content, Surroundings
 from .scorers import LatentScorer, LinearScorer, Scorer
@@ -96,7 +96,8 @@ class TopicModel:
         self.topics, self.classes = labels.topics, labels.y.max() + 1
         vectors = centred(content.vectors, self.centre)
         self._untrained, scores = deepcopy(self.scorers), {}
-        self._encoder = EncoderUse.fit(content, vectors, np.where(labels.y < labels.topics, labels.y, -1))
+        topics = np.where(labels.y < labels.topics, labels.y, -1)
+        self._encoder, self._foreign = EncoderUse.fit(content, vectors, topics), None
         if self.classes == 1:
             self._lone_topic = vectors[labels.y == 0].mean(axis=0)[:, None]
         else:
@@ -110,6 +111,9 @@ class TopicModel:
             may_pair = blending.may_pair(labels.y[labels.folds >= 0]) and around.links.nnz
             self.link_sources = list(kappas) if may_pair else self.agreeing
         self._scores = scores | self._train_similarities(content, vectors, around, labels)
+        if content.embeddings is not None:
+            self._foreign = ForeignPages.fit(content, around, topics, self._encoder.languages)
+            self._scores |= self._foreign.score(content)
         return self._scores
 
     def _train_similarities(
@@ -163,7 +167,8 @@ class TopicModel:
         scores = {name: scorer.score(content) for name, scorer in self.scorers.items() if self.classes > 1}
         vectors = centred(content.vectors, self.centre)
         similarities = {name: model.score(content, vectors) for name, model in self._similarities.items()}
-        return self._across_languages(scores, content) | similarities
+        foreign = self._foreign.score(content) if self._foreign else {}
+        return self._across_languages(scores, content) | similarities | foreign
 
     def _across_languages(self, scores: Scores, content: Content) -> Scores:
         """For a page in a language that has no labels, the encoder's scores take the place of all others."""
@@ -183,6 +188,8 @@ class TopicModel:
         if around.crawl_verdicts is not None:
             familiarity += self._verdict_weight * around.crawl_verdicts
         novelties, on_topic = self.threshold.novelty(familiarity), self.threshold.on_topic(familiarity)
+        if self._foreign:
+            self._foreign.overrule(novelties, on_topic, scores, around, self.rule)
         topics = np.broadcast_to(np.arange(self.topics), probabilities.shape)
         if self.blend is None:
             return Verdicts(topics, probabilities, novelties, on_topic)
@@ -235,7 +242,7 @@ class TopicModel:
         held_out = self._familiarity(similarity, probabilities, margins)
         has_topic = labels.y[labels.folds >= 0] < self.topics
         known = held_out.take(has_topic)
-        unlabelled = around.is_trainable & (labels.y < 0)
+        unlabelled = around.is_trainable & (labels.y < 0) & ~is_foreign(content, self._encoder.languages)
         crawl = self._assess(scores, around)[1].take(unlabelled)
         p_value = cohesion_test(content.vectors, around, labels.y == 0) if self.topics == 1 else None
         off_topic = held_out.familiarity[~has_topic]
