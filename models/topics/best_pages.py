@@ -3,7 +3,7 @@
 Those pages are no fair sample of the topic, so `threshold` cannot learn from them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -15,6 +15,7 @@ _BEST_PAGES = 5
 _CLEAR_EMBEDDING = (0.2, 0.35)  # the best pages' cosine, from no match to a clear one
 _CLEAR_MATCH, _CUT_SLOPE, _CUTS = 0.3, 0.25, (0.05, 0.65)
 _USUAL_COVERAGE = 0.45
+_CUT_DEVIATION, _ODD_LABELS = 0.15, 0.05
 _NOVELTY_WIDTH, _ON_TOPIC_WIDTH = 0.05, 0.08
 
 
@@ -38,6 +39,14 @@ class BestPageCut:
         familiarity = cls(match_scale, coverage_scale, 0).familiarity(match, coverage).max(axis=1)
         cut = -_CUT_SLOPE * np.log(np.mean(familiarity >= _CLEAR_MATCH) + 1e-9)
         return cls(match_scale, coverage_scale, float(np.clip(cut, *_CUTS)))
+
+    def moved_by(self, familiarity: np.ndarray, has_topic: np.ndarray) -> Self:
+        """The likeliest cut, given this one as a prior and the familiarity of labelled pages."""
+        cuts = self.cut + np.linspace(-3, 3, 61) * _CUT_DEVIATION
+        margins = (familiarity - cuts[:, None]) * np.where(has_topic, 1, -1)
+        likelihood = np.log(expit(margins / _ON_TOPIC_WIDTH) + _ODD_LABELS).sum(axis=1)
+        cut = cuts[np.argmax(likelihood - ((cuts - self.cut) / _CUT_DEVIATION) ** 2 / 2)]
+        return replace(self, cut=max(float(cut), _CUTS[0]))
 
     def familiarity(self, match: np.ndarray, coverage: np.ndarray | None = None) -> np.ndarray:
         """(pages, classes): about 1 for a class's best pages."""

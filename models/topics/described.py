@@ -16,7 +16,7 @@ from .centroids import CentroidModel
 from .descriptions import ClassVectors, Descriptions, WidenedWords, with_guesses
 from .evidence import TERMS, deciding_terms
 from .folds import renumbered
-from .model import Labels, Scores, TopicModel, Validation, Verdicts, centred
+from .model import Labels, Scores, TopicModel, Validation, Verdicts, centred, crawl_base_rates
 from .pages import Content, Surroundings
 from .scorers import EncoderScorer, LinearScorer, Scorer
 from .threshold import CutRule
@@ -27,6 +27,7 @@ _WEIGHTS = {_MATCH: 0.8, _GUESSED: 0.8, _GUESSED_BY_ENCODER: 0.25}
 _LABELS_FOR_HALF_THE_BLEND = 10
 _PROBABILITY_FLOOR = 1e-4
 _LABELS_FOR_HALF_THE_REFUSAL = 8
+_CLEAR_FAMILIARITY = 0.8
 _ALIKE_FROM = 0.9
 _MIN_SUPPORT = 0.25
 
@@ -134,20 +135,19 @@ class DescribedModel:
         guesser, chances = self._guesser, self._guesser.probabilities(scores, around)
         probabilities = _as_shares(chances[:, : self.topics] @ self._alike[: self.topics, : self.topics])
         smooth = (around.smooth_over_text(scores[name]) for name in (_MATCH, _COVERAGE))
-        novelty, on_topic = guesser.refusal.chances(guesser.refusal.familiarity(*smooth)[:, : self.topics], self.rule)
+        familiarity = guesser.refusal.familiarity(*smooth)[:, : self.topics]
+        novelty, on_topic = guesser.refusal.chances(familiarity, self.rule)
         off_topic = chances[:, self.topics :].sum(axis=1)
         novelty, on_topic = np.maximum(novelty, off_topic), np.minimum(on_topic, 1 - off_topic)
         if self.labelled:
             usual = self.labelled.predict(scores, around)
             if self._blend:
                 probabilities = self._joined(self._blend, probabilities, _dense(usual, len(self._labelled_topics)))
-            # The more labels a page's topic has, the more it is they that decide whether the page belongs.
-            by_labels = self._counts / (self._counts + _LABELS_FOR_HALF_THE_REFUSAL * self.descriptions.is_given)
-            share = by_labels[probabilities.argmax(axis=1)]
-            novelty, on_topic = (
-                novelty + share * (usual.novelty - novelty),
-                on_topic + share * (usual.on_topic - on_topic),
-            )
+                kept = probabilities[around.is_trainable & (novelty <= 0.5)]
+                probabilities = _as_shares(probabilities * crawl_base_rates(np.log(kept + 1e-12)))
+            share = self._shares_of_labels(familiarity, usual.novelty <= 0.5)[probabilities.argmax(axis=1)]
+            novelty += share * (usual.novelty - novelty)
+            on_topic += share * (usual.on_topic - on_topic)
         if self.descriptions.is_given[self.topics :].any():  # The usual model knows nothing of this description.
             novelty, on_topic = np.maximum(novelty, off_topic), np.minimum(on_topic, 1 - off_topic)
         return Verdicts(np.broadcast_to(np.arange(self.topics), probabilities.shape), probabilities, novelty, on_topic)
@@ -179,9 +179,10 @@ class DescribedModel:
         scores = _matches(class_vectors, content, vectors)
         match, coverage = (around.smooth_over_text(scores[name]) for name in (_MATCH, _COVERAGE))
         refusal = BestPageCut.fit(match[around.is_trainable], class_vectors.support, coverage[around.is_trainable])
-        guessed = y
+        familiarity, guessed = refusal.familiarity(match, coverage), y
+        refusal = refusal.moved_by(familiarity[y >= 0, : self.topics].max(axis=1), y[y >= 0] < self.topics)
         if match.shape[1] > 1 and self.scorer:
-            may_guess = around.is_trainable & (refusal.familiarity(match, coverage).max(axis=1) >= refusal.cut)
+            may_guess = around.is_trainable & (familiarity.max(axis=1) >= refusal.cut)
             guessed = with_guesses(y, match, may_guess)
         learnt, numbers = renumbered(guessed)
         guesser = _Guesser(class_vectors, refusal, {}, learnt, {_MATCH: _WEIGHTS[_MATCH] / _spread(match)})
@@ -198,6 +199,16 @@ class DescribedModel:
         held_out = labels.folds == fold
         guesser, scores = self._fit(content, around, np.where(held_out, -1, labels.y), labels.sites)
         return guesser.probabilities(scores, around)[held_out]
+
+    def _shares_of_labels(self, familiarity: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
+        """For each topic, how much the usual model decides whether a page belongs. It grows with the labels.
+
+        That model takes labels for a fair sample. Answers to the queue are border cases, and make it refuse clear ones.
+        """
+        counts, is_clear = self._counts[: self.topics], familiarity >= _CLEAR_FAMILIARITY
+        fairness = ((is_clear & is_kept[:, None]).sum(axis=0) + 1) / (is_clear.sum(axis=0) + 1)
+        share = counts / (counts + _LABELS_FOR_HALF_THE_REFUSAL) * fairness**2
+        return np.where(self.descriptions.is_given[: self.topics], share, 1)
 
     def _of_labelled(self, labels: Labels) -> Labels:
         return labels._replace(y=renumbered(labels.y)[1], topics=len(self._labelled_topics))

@@ -15,7 +15,7 @@ from .pages import Content, Surroundings
 
 _DOUBTED_PAGES = 3  # a word that so many pages use counts half
 _LITERAL_WEIGHT = 1.0
-_WORTH_IN_LABELS = 3
+_WORTH_IN_LABELS = 8
 _ENCODER_SHARE = 0.62
 _CLEAR_WORDS = (0.03, 0.075)  # the best pages' own use of the words, from no match to a clear one
 _GUESSED_SHARE, _MIN_GUESSES, _MAX_GUESSES = 0.5, 3, 400

@@ -193,7 +193,7 @@ class TopicModel:
         topics = np.broadcast_to(np.arange(self.topics), probabilities.shape)
         if self.blend is None:
             return Verdicts(topics, probabilities, novelties, on_topic)
-        logits += np.log(_crawl_base_rates(logits[around.is_trainable & (novelties <= 0.5)]))
+        logits += np.log(crawl_base_rates(logits[around.is_trainable & (novelties <= 0.5)]))
         off_topic = softmax(logits, axis=1)[:, self.topics :].sum(axis=1)
         if "propagation" in self.blended:
             is_noise = np.ptp(scores["propagation"], axis=1) == 0
@@ -320,7 +320,7 @@ def _spread(scores: np.ndarray) -> float:
     return max(float(np.sqrt(scores.var(axis=1).mean())), 1e-4)
 
 
-def _crawl_base_rates(logits: np.ndarray) -> np.ndarray:
+def crawl_base_rates(logits: np.ndarray) -> np.ndarray:
     pages, classes = logits.shape
     even = _EVEN_SHARE / (1 - _EVEN_SHARE) * (pages / classes + _PRIOR_PAGES)
     return calibration.base_rates(logits, np.full(classes, _PRIOR_PAGES + even), _BASE_RATE_ROUNDS)
