@@ -1,33 +1,20 @@
 """The endings that each language's stemmer removes. With them, SQL finds the stem of a word that no page has."""
 
 import gzip
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+
+import pyarrow as pa
 
 from ..text.stemming import stemmer_language
 
 ENDINGS_FILE = Path(__file__).with_name("endings.txt.gz")
-"""A line for each language: its code, then `ending,replacement,shortest base` for each rule. See
-benchmarks/search_endings.py, which writes it."""
+"""A line for each language: its code, then its rules. benchmarks/search_endings.py writes it."""
+_OWN_STEM = ",,1"
 
 
-class Ending(NamedTuple):
-    """Without accents. A word of `min_length` letters or more has `replacement` in its stem in place of `ending`."""
-
-    language: str
-    ending: str
-    replacement: str
-    min_length: int
-
-
-def endings_of(languages: Iterable[str]) -> list[Ending]:
-    """Each language also has the empty ending: a word may be its own stem."""
+def ending_rules(languages: Sequence[str]) -> pa.Table:
+    """`language, rules`. The rule "ies,i,2" says that after two letters or more, a stem has "i" in place of "ies"."""
     lines = dict(line.split(" ", 1) for line in gzip.decompress(ENDINGS_FILE.read_bytes()).decode().splitlines())
-    return [
-        Ending(language, ending, replacement, len(ending) + int(shortest_base))
-        for language in languages
-        for ending, replacement, shortest_base in (
-            rule.split(",") for rule in f",,1 {lines.get(stemmer_language(language), '')}".split()
-        )
-    ]
+    rules = [f"{_OWN_STEM} {lines.get(stemmer_language(language), '')}".strip() for language in languages]
+    return pa.table({"language": pa.array(languages, pa.string()), "rules": pa.array(rules, pa.string())})

@@ -7,9 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...features.corpus import Corpus
-from ...features.search.endings import endings_of
+from ...features.search.endings import ending_rules
 from ...features.search.fields import SearchFields
-from ...features.search.postings import Postings, index_pages
+from ...features.search.indexing import index_pages, minor_words
+from ...features.search.postings import Postings
 from ...features.search.vectors import page_vectors
 from ...store.database import Database
 from ...store.queries import SQL
@@ -62,13 +63,12 @@ def _update_postings(
         parts.append(Postings.from_table(db.execute(SQL["last_postings"]), len(numbers)).renumbered(numbers, pages))
     postings = Postings.joined(parts, pages)
     del parts
-    function_words = postings.function_words(normalise)
+    function_words = minor_words(postings, normalise)
     vectors = page_vectors(postings, function_words, is_trainable)
     languages = pc.unique(postings.names["language"]).sort().to_pylist()
     db.write("search_postings", postings.table())
     db.write("search_function_words", {"word": function_words})
-    if languages:
-        db.execute(SQL["write_search_endings"], shipped=[ending._asdict() for ending in endings_of(languages)])
+    db.execute(SQL["write_search_endings"], ending_rules=ending_rules(languages))
     return vectors
 
 

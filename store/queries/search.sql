@@ -36,6 +36,10 @@ SELECT vector FROM previous.internal.search_pages ORDER BY page;
 -- name: write_search_endings
 -- The crawl's own words add the long chains of endings that languages such as Turkish have.
 INSERT INTO internal.search_endings
+WITH shipped AS (
+    SELECT language, parts[1] AS ending, parts[2] AS replacement, length(ending) + parts[3]::INTEGER AS min_length
+    FROM (SELECT language, string_split(unnest(string_split(rules, ' ')), ',') AS parts FROM ending_rules)
+)
 SELECT language, ending, replacement, min(min_length) FROM (
     FROM shipped
     UNION ALL

@@ -31,7 +31,7 @@ CREATE TABLE internal.search_postings (
 
 CREATE TABLE internal.search_function_words (word VARCHAR NOT NULL);
 
--- The fields of `Ending` in features/search/endings.py.
+-- A word of `min_length` letters or more may have `replacement` in its stem in place of `ending`.
 CREATE TABLE internal.search_endings (
     language VARCHAR NOT NULL, ending VARCHAR NOT NULL, replacement VARCHAR NOT NULL, min_length INTEGER NOT NULL
 );
@@ -45,7 +45,9 @@ CREATE MACRO internal.search_unspaced() AS
 -- Lower-case words with one space between them. Letters with two ways of writing get one. DuckDB has no NFKC.
 CREATE MACRO internal.search_letters(phrase) AS
 trim(regexp_replace(
-    CASE WHEN strlen(phrase) = length(phrase) THEN lower(phrase) ELSE nfc_normalize(translate(
+    -- translate() is slow, and these ranges hold none of its letters.
+    nfc_normalize(CASE WHEN regexp_full_match(strip_accents(phrase), '[ -~\x{400}-\x{4FF}\x{2010}-\x{2027}\x{3000}-\x{9FFF}]*')
+    THEN lower(phrase) ELSE translate(
         replace(replace(replace(replace(replace(replace(replace(replace(replace(replace(lower(phrase),
             'ß', 'ss'), 'æ', 'ae'), 'œ', 'oe'), 'þ', 'th'), 'ĳ', 'ij'),
             'ﬀ', 'ff'), 'ﬁ', 'fi'), 'ﬂ', 'fl'), 'ﬃ', 'ffi'), 'ﬄ', 'ffl'),
@@ -55,7 +57,7 @@ trim(regexp_replace(
         'abcdefghijklmnopqrstuvwxyz012345678901234567890123456789iolddhsσμيك'
             || 'ヲァィゥェォャュョッーアイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワン'
             || chr(12441) || chr(12442)
-    )) END,
+    ) END),
     internal.search_separators(), ' ', 'g'
 ));
 
@@ -79,7 +81,8 @@ FROM (
     FROM (
         SELECT DISTINCT internal.search_unaccented(token) AS asked
         FROM (
-            SELECT unnest(string_split(regexp_replace(internal.search_pairs(letters), '<. | .>|>', ' ', 'g'), ' ')) AS token
+            SELECT unnest(string_split(regexp_replace(internal.search_pairs(letters), '<. | .>|>', ' ', 'g'), ' '))
+                AS token -- The first and last character of a run go, unless it has only one.
             FROM (SELECT internal.search_letters(typed) AS letters FROM (SELECT phrase::VARCHAR AS typed))
         )
         WHERE length(token) <= 100
