@@ -7,7 +7,7 @@ python benchmarks/search.py speed PROJECT    (the project is only read)
 import argparse
 import gzip
 import json
-import statistics
+import resource
 import subprocess
 import time
 from pathlib import Path
@@ -82,10 +82,15 @@ def quality(data, halves):
                 print(f"{half}: gain {gain.mean():.3f}, standard error {gain.std(ddof=1) / len(gain) ** 0.5:.3f}")
 
 
+def cpu_seconds():
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def seconds(work):
-    started_at = time.perf_counter()
+    """Of wall time, and of processor time."""
+    started_at, before = time.perf_counter(), cpu_seconds()
     work()
-    return time.perf_counter() - started_at
+    return time.perf_counter() - started_at, cpu_seconds() - before
 
 
 def speed(project):
@@ -104,8 +109,9 @@ def speed(project):
         ("the command", command, QUERIES),
         ("the command with --like", lambda url: command("--like", url), urls),
     ]:
-        times = [min(timed(argument) for _ in range(2)) for argument in arguments]
-        print(f"{name}: median {statistics.median(times):.3f} s, slowest {max(times):.3f} s")
+        wall, cpu = np.array([np.minimum(timed(argument), timed(argument)) for argument in arguments]).T
+        print(f"{name}: median {np.median(wall):.3f} s, slowest {wall.max():.3f} s", end="; ")
+        print(f"CPU {np.median(cpu):.3f} s and {cpu.max():.3f} s")
     tables = query(project, "SELECT table_name FROM duckdb_tables() WHERE table_name LIKE 'search%'")
     blocks = " UNION ALL ".join(f"FROM pragma_storage_info('internal.{name}')" for (name,) in tables)
     ((size,),) = query(project, INDEX_BYTES.format(blocks))
