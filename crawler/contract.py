@@ -14,7 +14,7 @@ from .access import Access, Cookies
 from .outcomes import Outcome
 from .pace import Pace
 
-PARSER_VERSION = 7
+PARSER_VERSION = 8
 """Raise it with any change to what features/documents/parse.py makes of a body: stored bodies are then parsed again."""
 
 

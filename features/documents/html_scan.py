@@ -293,7 +293,11 @@ def walk(
                 taken_until[min(column, MAX_COLUMNS - 1)] = grid_row + rules[tag[SIGNATURE], ROW_SPAN] - 1
                 column += 1
         elif closes and is_seen and name in (SUP, SUB):
-            filled[TEXT] = raise_or_lower(row, text_start, filled[TEXT], name == SUB, position)
+            plain_end, filled[TEXT] = filled[TEXT], raise_or_lower(row, text_start, filled[TEXT], name == SUB, position)
+            # The tags within move to the end, or their offsets could now lie inside a character.
+            for within in range(stack[depth, 0] + 1, number if filled[TEXT] != plain_end else 0):
+                if tags[within, OFFSET] > text_start:
+                    tags[within, OFFSET] = filled[TEXT]
         if role in (BLOCK, BREAK, CELL) and (is_seen or stream != TEXT):
             ends_line = is_seen and role != CELL and not in_grid
             filled[stream] = separate(row, filled[stream], _NEWLINE if ends_line else _SPACE)

@@ -1,5 +1,6 @@
 """Markdown, held to what a CommonMark parser reads from it."""
 
+import re
 from html import escape
 
 import pytest
@@ -49,6 +50,21 @@ INLINE = ["{}", "{}", "<b>{}</b>", "<i>{}</i>", "<code>{}</code>", "<a href=/x>{
 BLOCKS = ["<p>{}</p>", "<h2>{}</h2>", "<ul><li>{}</ul>", "<blockquote>{}</blockquote>", "<ol><li><pre>{}</pre></ol>"]
 BLOCKS += ["<table><tr><th>h<th>i<tr><td>{}<td>z</table>"]
 lines = st.lists(st.builds(str.format, st.sampled_from(INLINE), lookalikes), min_size=1, max_size=4).map("".join)
+
+
+def test_a_link_or_emphasis_inside_a_superscript_splits_no_character():
+    assert texts_of('<p>Types<sup><a href="/n">1</a></sup> differ</p>', keep_all=True)[1] == (
+        "Types[¹](http://a.example/n) differ"
+    )
+
+
+@seeded
+@given(
+    st.lists(st.sampled_from(["<sup>", "</sup>", "<sub>", "</sub>", "<b>", "</b>", "<a href=/n>", "</a>", *"12n−é "]))
+)
+def test_markdown_has_the_characters_of_the_text(parts):
+    text, markdown = texts_of(f"<p>10<sup>{''.join(parts)}</sup> é</p>", keep_all=True)
+    assert re.sub(r"\(http://a.example/n\)|[][*]", "", markdown) == text
 
 
 @seeded
