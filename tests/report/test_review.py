@@ -71,7 +71,7 @@ def tab_to(tab, selector, key="Tab"):
     pytest.fail(f"The keyboard does not reach {selector}")
 
 
-def test_a_label_is_written_and_undone_from_the_keyboard(shared, tab):
+def test_a_label_is_written_and_undone_and_a_card_shows_the_files_label(shared, tab):
     url = open_item(tab, "topic")
     topic = tab.locator('[data-key="2"] span').inner_text()
     press(tab, "2")
@@ -90,6 +90,20 @@ def test_a_label_is_written_and_undone_from_the_keyboard(shared, tab):
     assert shared.topic_labels.read_text() == f"url,label\n{url},none\n"
     press(tab, "u", "u")  # The second is from before the reload.
     assert not shared.topic_labels.exists()
+
+    url = open_item(tab, "topic")
+    tab.locator("#topic").fill("Typed")
+    click(tab.locator("#card .primary"))
+    press(tab, "k")
+    open_item(tab, "topic")
+    expect(tab.locator("#labelled")).to_have_text("Your label: Typed")
+    press(tab, "Enter")
+    assert topic_labels(shared) == {url: "Typed"}
+    open_item(tab, "topic")
+    shared.topic_labels.write_text(f"url,label\n{url},Edited\n")
+    press(tab, "Enter")
+    expect(tab.locator("#labelled")).to_have_text("Your label: Edited")
+    assert topic_labels(shared) == {url: "Edited"}
 
 
 def test_two_tabs_undo_only_their_own_and_overwrite_nothing_unseen(shared, tab, new_tab):
@@ -189,22 +203,6 @@ def test_an_answer_goes_only_to_the_card_on_screen(shared, tab):
     assert topic_labels(shared).keys() == {first, second, third, from_table}
 
 
-def test_a_card_shows_the_files_label_and_the_button_saves_a_typed_name(shared, tab):
-    url = open_item(tab, "topic")
-    tab.locator("#topic").fill("Typed")
-    click(tab.locator("#card .primary"))
-    press(tab, "k")
-    open_item(tab, "topic")
-    expect(tab.locator("#labelled")).to_have_text("Your label: Typed")
-    press(tab, "Enter")
-    assert topic_labels(shared) == {url: "Typed"}
-    open_item(tab, "topic")
-    shared.topic_labels.write_text(f"url,label\n{url},Edited\n")
-    press(tab, "Enter")
-    expect(tab.locator("#labelled")).to_have_text("Your label: Edited")
-    assert topic_labels(shared) == {url: "Edited"}
-
-
 def test_found_pages_are_labelled_several_at_once_or_singly_and_undone(shared, tab):
     press(tab, "/", *"Kayaks", "Enter")
     found = tab.locator("#found input").evaluate_all("boxes => boxes.map(box => box.value)")
@@ -268,6 +266,14 @@ def test_topics_are_described_by_keyboard(shared, tab):
 def test_the_keyboard_alone_labels_from_the_queue_and_from_a_table(shared, tab):
     before = label_files(shared)
     assert accessibility_faults(tab, "#review") == []
+    tab_to(tab, '[data-command="next"]')
+    for _ in range(2):
+        press(tab, "Enter")
+    tab_to(tab, "#queue button")
+    press(tab, "ArrowUp", "ArrowUp", "Enter")
+    rush(tab, "Enter")
+    wait(tab)
+    assert label_files(shared) == before
     tab_to(tab, "#queue button")
     while not tab.evaluate("document.activeElement.dataset.kind === 'spam'"):
         tab.keyboard.press("ArrowDown")
@@ -374,7 +380,7 @@ def test_a_proposal_answers_for_its_pages_and_no_stored_page_runs_or_loads(share
     assert all(url.startswith(shared.address.partition("?")[0]) for url in tab.requested)
 
 
-def test_another_page_can_neither_read_nor_write(shared, tab, web):
+def test_another_page_can_neither_read_nor_write(served, tab, web):
     web["/other"] = "<title>Another page</title>"
     attempt = """async (address) => {
         const body = JSON.stringify({file: "spam", items: ["odd.example"], label: "spam"});
@@ -383,8 +389,8 @@ def test_another_page_can_neither_read_nor_write(shared, tab, web):
         await new Promise((loaded) => { frame.onload = loaded; document.body.append(frame); });
         return fetch(address).then((response) => response.text(), () => "refused");
     }"""
-    before = label_files(shared)
+    before = label_files(served)
     tab.goto(f"{web.origin}/other")
-    assert tab.evaluate(attempt, shared.address) == "refused"
+    assert tab.evaluate(attempt, served.address) == "refused"
     assert tab.frames[1].locator("#review").count() == 0
-    assert label_files(shared) == before
+    assert label_files(served) == before

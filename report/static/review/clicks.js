@@ -4,6 +4,7 @@ import { GLANCE_MS, choose } from "./answers.js";
 import { run } from "./commands.js";
 import { goTo, navigate, openAside } from "./moving.js";
 import { placeOf, state } from "./state.js";
+import { inTurn } from "./steps.js";
 
 const DOUBLE_CLICK_MS = 1000;
 const DOUBLE_CLICK_PIXELS = 8;
@@ -29,4 +30,6 @@ export function onClick(event) {
     event.preventDefault();
     openAside("any", explain, target);
   }
+  // A button may bring another card, and a second press of it must not answer that one.
+  if ((command || kind) && state.pendingSteps) inTurn(() => (state.replacedAt = performance.now()));
 }

@@ -84,13 +84,16 @@ export function learn() {
   follow(() => state.steps.then(requests.learn));
 }
 
-// Takes up what another tab, an editor or a night's run has done. It never changes the card.
-export async function catchUp() {
+// Takes up a run that another tab or a night has begun or finished.
+export async function catchUpWithRuns() {
+  const { running, results } = await requests.progress();
+  if (!state.isLearning && (running || results !== state.results)) follow(running ? requests.progress : async () => ({}));
+}
+
+// Takes up the answers of another tab or an editor. It never changes the card.
+export async function catchUpWithAnswers() {
   const { steps } = state;
-  const [progress, items] = await Promise.all([requests.progress(), requests.queue()]);
-  if (state.isLearning) return;
-  if (progress.running) return follow(requests.progress);
-  if (progress.results !== state.results) return follow(async () => ({}));
+  const items = await requests.queue();
   if (state.pendingSteps || steps !== state.steps) return; // Then `items` may be older than what this tab knows.
   const answerOf = new Map(items.map(({ kind, item, answer }) => [`${kind} ${item}`, answer]));
   const changed = state.items.filter(({ kind, item, answer }) => ![undefined, answer].includes(answerOf.get(`${kind} ${item}`)));

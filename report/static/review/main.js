@@ -6,7 +6,7 @@ import { onClick } from "./clicks.js";
 import { drawForm, submitDescription } from "./descriptions.js";
 import { byId } from "./elements.js";
 import { onKey } from "./keys.js";
-import { catchUp } from "./learning.js";
+import { catchUpWithAnswers, catchUpWithRuns } from "./learning.js";
 import { closeAside, navigate, submitSearch } from "./moving.js";
 import { drawQueue } from "./queue.js";
 import * as requests from "./requests.js";
@@ -36,7 +36,7 @@ byId("description-form").addEventListener("input", drawForm);
 byId("describing").addEventListener("close", placeToast);
 // A phone's Back gesture closes a dialog by itself.
 byId("aside").addEventListener("close", ({ target }) => !target.open && target.contains(byId("card")) && navigate(closeAside));
-addEventListener("focus", () => catchUp().catch(toastError));
+addEventListener("focus", () => catchUpWithAnswers().then(catchUpWithRuns).catch(toastError));
 
 drawUndo();
 await inTurn(async () => {
@@ -46,4 +46,4 @@ await inTurn(async () => {
   await drawCard();
   focusCard();
 });
-catchUp().catch(toastError);
+catchUpWithRuns().catch(toastError);

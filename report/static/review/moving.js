@@ -19,9 +19,12 @@ export function navigate(step) {
 export async function goTo(place) {
   if (state.search && document.activeElement !== words) words.value = "";
   Object.assign(state, { aside: null, search: null, position: Math.max(0, Math.min(place, state.items.length)) });
+  // Whoever chose Skip or Back by keyboard may press it again, and Enter on the card would be an answer.
+  const command = document.querySelector(".leaving :focus-visible")?.dataset.command;
   drawQueue();
   await drawCard();
   focusCard();
+  if (command && !isTextField(document.activeElement)) document.querySelector(`#card [data-command="${command}"]`)?.focus();
   revealCard();
 }
 
