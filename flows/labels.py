@@ -73,7 +73,7 @@ def match_descriptions(rows: Iterable[Description], labels: Iterable[str] = ()) 
     texts: dict[str, list[str]] = {}
     for row in rows:
         if topic := _spelt_as_first(row.topic, spellings):
-            texts.setdefault(topic, []).append(row.text)
+            texts.setdefault(topic, []).append(_UNSEEN.sub("", normalize("NFC", row.text)))
     return {topic: " ".join(filter(None, dict.fromkeys(own))) for topic, own in texts.items()}
 
 

@@ -23,7 +23,7 @@ def described(tmp_path, text, labels=()):
         'description,topic,id\n"painting, sculpture\nand museums",Art,1\nowls,Science/Birds,2\n',
         "# typed\nArt,painting, sculpture and museums\nScience/Birds,owls\n",
         "Art;painting, sculpture and museums\nScience/Birds;owls\n",
-        "Art\tpainting, sculpture and museums\nScience/Birds\towls\n",
+        "Art\tpainting, sculpture and museums\nScience/Birds\t\x1b[32mowls\x1b[0m\n",
     ],
 )
 def test_forms_of_one_file(tmp_path, text):
