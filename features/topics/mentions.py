@@ -34,7 +34,8 @@ class DescriptionWords:
         """Descriptions that are too short to show their language are taken to be in that of most pages."""
         usual = Counter(filter(None, page_languages)).most_common(1) or [("en", 0)]
         language = detect_language(" ".join(texts), min_probability=0.5) or usual[0][0]
-        counts, ignored = count_words(texts), function_words(language)
+        # Pages keep their English function words, and a file may mix languages.
+        counts, ignored = count_words(texts), function_words(language) | function_words("en")
         words = counts.words.to_pylist()
         stems = [
             None if word in ignored else stem for word, stem in zip(words, stem_words(words, language), strict=True)
