@@ -4,15 +4,22 @@ import csv
 import random
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
-import igraph
 import numpy as np
 from harness import query
 from scipy import sparse
+from sklearn.cluster import KMeans
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import normalize
+
+from crawl_classify.api import Project
+from crawl_classify.models import CommunityClustering
+
+DATA_SETS = {"wikispeedia": ("subtopic", 60), "cora": ("label", 7), "wiki-graph": ("label", 17), "german": ("label", 9)}
+"""The column of labels.csv, and the k that k-means is given."""
 
 
 class Pages(NamedTuple):
@@ -33,6 +40,15 @@ def read_labels(folder: Path, column: str) -> dict[str, str]:
         return {row["url"]: row[column] for row in csv.DictReader(file) if row[column]}
 
 
+def classes(project: Path, folder: Path, column: str) -> np.ndarray:
+    """Each page's label as a number, in the order of the addresses. -1 is none."""
+    labels = read_labels(folder, column)
+    numbers = {label: number for number, label in enumerate(sorted(set(labels.values())))}
+    fetched = query(project, "SELECT url, final_url FROM fetches")
+    of_page = {final: numbers[labels[url]] for url, final in fetched if url in labels}
+    return np.array([of_page.get(url, -1) for (url,) in query(project, "SELECT url FROM pages ORDER BY url")])
+
+
 def read_pages(project: Path, text: str = "text") -> Pages:
     urls, texts = map(list, zip(*query(project, f"SELECT url, {text} FROM pages ORDER BY url"), strict=True))
     sql = """WITH numbered AS (SELECT url, row_number() OVER (ORDER BY url) - 1 AS number FROM pages)
@@ -43,12 +59,31 @@ def read_pages(project: Path, text: str = "text") -> Pages:
     return Pages(urls, texts, sparse.csr_array((np.ones(len(sources)), (sources, targets)), (len(urls), len(urls))))
 
 
+def fit_arguments(project: Path) -> tuple[sparse.csr_array, dict[str, Any]]:
+    """The terms, in the order of the addresses, and all else that a run gives to `CommunityClustering.fit`."""
+    with patch.object(CommunityClustering, "fit", autospec=True, side_effect=CommunityClustering.fit) as fit:
+        Project(project).run(no_crawl=True, recluster=True)
+    (_, terms), arguments = fit.call_args
+    return terms, {name: value for name, value in arguments.items() if not name.startswith("previous")}
+
+
+def kmeans_on_terms(terms: Any, k: int, seeds: int = 5) -> list[np.ndarray]:
+    """One clustering for each seed, of the product's own terms in 100 latent dimensions."""
+    return kmeans(normalize(TruncatedSVD(100, random_state=0).fit_transform(terms)), k, seeds)
+
+
+def kmeans(vectors: np.ndarray, k: int, seeds: int = 5) -> list[np.ndarray]:
+    return [KMeans(k, n_init=3, random_state=seed).fit_predict(vectors) for seed in range(seeds)]
+
+
 def latent_vectors(texts: list[str]) -> np.ndarray:
     tfidf = TfidfVectorizer(sublinear_tf=True, min_df=2, max_df=0.5, max_features=50_000).fit_transform(texts)
     return normalize(TruncatedSVD(100, random_state=0).fit_transform(tfidf))
 
 
 def leiden(graph: Any) -> np.ndarray:
+    import igraph
+
     edges = sparse.triu(graph + graph.T, 1).tocoo()
     random.seed(0)
     communities = igraph.Graph(graph.shape[0], np.column_stack([edges.row, edges.col])).community_leiden("modularity")

@@ -1,65 +1,79 @@
 """Clusters against people's labels, through the installed command, beside the usual tools.
 
-python benchmarks/clusters_quality.py DATA [--no-umap]
+python benchmarks/clusters_quality.py DATA [--sets NAME ...] [--encoder MODEL] [--peers] [--umap]
 
-Design choices were made on the labels of pages whose address has an even CRC-32. "held out" is the other half. AMI
-falls with the number of pages, so compare that column only within itself.
+k-means is given the number of classes, and its figure is the mean of five seeds. `--peers` adds the bipartite method
+and Leiden.
 """
 
 import argparse
+import json
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from zlib import crc32
 
 import clusters_common as common
 import numpy as np
 from harness import query, run
-from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_mutual_info_score
 from sklearn.preprocessing import normalize
 
-DATA_SETS = (("wikispeedia", "subtopic", 60), ("cora", "label", 7))
+from crawl_classify.models import CommunityClustering
 
 
-def clusterings(archive: Path, project: Path, k: int, umap: bool) -> Iterator[tuple[str, dict[str, int]]]:
+def clusterings(archive: Path, project: Path, k: int, args: argparse.Namespace) -> Iterator[tuple[str, list]]:
+    """Each method's name, and for each of its seeds the pages' clusters in the order of their addresses."""
+
+    def published() -> list[np.ndarray]:
+        return [np.array(query(project, "SELECT coalesce(cluster_id, -1) FROM page_clusters ORDER BY url")).ravel()]
+
+    settings = project / "crawl-classify.toml"
+    settings.write_text(f"[topics]\nencoder = {json.dumps(args.encoder)}\n")
     run(project, "--warc", archive)
-    yield "crawl-classify", common.cluster_ids(project)
-    (project / "crawl-classify.toml").write_text('[clusters]\nmodel = "bipartite"\n')
-    run(project, "--no-crawl")
-    yield "crawl-classify, bipartite", common.cluster_ids(project)
+    weights = query(project, "SELECT metric, value FROM model_metrics WHERE metric LIKE '%_weight' AND value > 0")
+    yield ", ".join(["crawl-classify", *(f"{metric} {value:.2f}" for metric, value in weights)]), published()
 
+    terms, arguments = common.fit_arguments(project)
+    others = [CommunityClustering(random_state=seed).fit_predict(terms, **arguments) for seed in range(1, 6)]
+    yield "the same with five other seeds", others
+    yield f"k-means on the same terms, k = {k}", common.kmeans_on_terms(terms, k)
     pages = common.read_pages(project)
     vectors = common.latent_vectors(pages.texts)
-    step = normalize(pages.links + pages.links.T, "l1")
-    smoothed = vectors + step @ (vectors + step @ vectors)
-    peers = {
-        f"k-means, k = {k}": lambda: KMeans(k, n_init=3, random_state=0).fit_predict(vectors),
-        "Leiden on links": lambda: common.leiden(pages.links),
-        "Leiden on text neighbours": lambda: common.leiden_on_neighbours(vectors, 7),
-        "Leiden on link-smoothed text": lambda: common.leiden_on_neighbours(smoothed),
-    } | ({"UMAP and HDBSCAN": lambda: common.umap_hdbscan(vectors)} if umap else {})
-    final_urls = query(project, "SELECT url, final_url FROM fetches")
-    for name, cluster in peers.items():
-        found = dict(zip(pages.urls, cluster(), strict=True))
-        yield name, {url: found[final] for url, final in final_urls if final in found}
+    yield f"k-means on plain TF-IDF, k = {k}", common.kmeans(vectors, k)
+    if args.umap:
+        yield "UMAP and HDBSCAN", [common.umap_hdbscan(vectors)]
+    if args.peers:
+        yield "Leiden on 7 text neighbours", [common.leiden_on_neighbours(vectors, 7)]
+    if args.peers and pages.links.nnz:
+        step = normalize(pages.links + pages.links.T, "l1")
+        yield "Leiden on link-smoothed text", [common.leiden_on_neighbours(vectors + step @ (vectors + step @ vectors))]
+        yield "Leiden on links", [common.leiden(pages.links)]
+        settings.write_text('[clusters]\nmodel = "bipartite"\n')
+        run(project, "--no-crawl")
+        yield "crawl-classify, bipartite", published()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--no-umap", action="store_true")
+    parser.add_argument("--sets", nargs="+", choices=common.DATA_SETS, default=common.DATA_SETS)
+    parser.add_argument("--encoder", default="")
+    parser.add_argument("--peers", action="store_true")
+    parser.add_argument("--umap", action="store_true")
     args = parser.parse_args()
-    print("| Data | Method | AMI | held out | clusters | unclassified |\n|---|---|---|---|---|---|")
-    for name, column, k in DATA_SETS:
-        labels = common.read_labels(args.data / name, column)
-        truth, held_out = np.array(list(labels.values())), np.array([crc32(url.encode()) % 2 == 1 for url in labels])
-        with tempfile.TemporaryDirectory() as project:
-            for method, ids in clusterings(args.data / name / "pages.warc.gz", Path(project), k, not args.no_umap):
-                found, everyone = np.array([ids[url] for url in labels]), np.array(list(ids.values()))
-                scores = [adjusted_mutual_info_score(truth[rows], found[rows]) for rows in (slice(None), held_out)]
-                cells = f"{scores[0]:.3f} | {scores[1]:.3f} | {len(set(everyone) - {-1})} | {(everyone < 0).mean():.1%}"
-                print(f"| {name} | {method} | {cells} |", flush=True)
+    print("| Data | Method | AMI | Standard deviation | Clusters | Unclassified |\n|---|---|---|---|---|---|")
+    for name in args.sets:
+        column, k = common.DATA_SETS[name]
+        with tempfile.TemporaryDirectory() as folder:
+            for method, found in clusterings(args.data / name / "pages.warc.gz", Path(folder), k, args):
+                truth = common.classes(Path(folder), args.data / name, column)
+                scores = [adjusted_mutual_info_score(truth[truth >= 0], ids[truth >= 0]) for ids in found]
+                count, outside = np.mean([(len(set(ids) - {-1}), (ids < 0).mean()) for ids in found], axis=0)
+                spread = f"{np.std(scores, ddof=1):.3f}" if len(scores) > 1 else ""
+                print(
+                    f"| {name} | {method} | {np.mean(scores):.3f} | {spread} | {count:.0f} | {outside:.1%} |",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ class PageEncoder:
 
 def _term_weights(terms: sparse.csr_array) -> np.ndarray:
     """A weight for each term. Rare terms get less: they tend to name one thing, not a kind of thing."""
-    frequency = np.bincount(terms.indices, minlength=_COMMON_TERMS)
+    frequency = np.bincount(terms.indices, minlength=max(_COMMON_TERMS, np.shape(terms)[1]))
     common = max(np.sort(frequency)[-_COMMON_TERMS], 1)
     return (np.minimum(frequency / common, 1) ** 0.3).astype(np.float32)[: np.shape(terms)[1]]
 

@@ -10,8 +10,9 @@ from ..common.neighbours import nearest_neighbours
 from .centres import compact, membership, spread
 
 _ENTROPY_POWER = 0.7
-_RESOLUTION_PER_SIGNAL = 2.0
+_RESOLUTION_PER_SIGNAL = 4.0
 _MIN_RESOLUTION = 0.9
+_MAX_RESOLUTION = 2.5
 _UNRELATED_PER_SIGNAL = 0.3
 _INERTIA = 3.0
 _MAX_SCORED_PAGES = 5_000
@@ -35,7 +36,8 @@ def join_groups(
     for different ones.
     """
     joins = hierarchy(membership(groups) @ vectors, np.bincount(groups), kinship, _UNRELATED_PER_SIGNAL * text_signal)
-    resolution = max(_RESOLUTION_PER_SIGNAL * text_signal, _MIN_RESOLUTION)
+    # Rich text tells finer subjects apart than noisy text does.
+    resolution = min(max(_RESOLUTION_PER_SIGNAL * text_signal**2, _MIN_RESOLUTION), _MAX_RESOLUTION)
     modularity = _modularity_after(joins, _edges_between(text, groups), resolution)
     labels = np.arange(len(kinship))
     for join in joins[: modularity.argmax()]:

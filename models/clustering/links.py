@@ -13,6 +13,7 @@ from .held_out import SCORED_PAGES, Halves, best_weight, held_out_score
 _HUB_LINKS = 20
 _MAX_HUB_LINKS = 1_000
 _HOPS = 8
+_MANY_LINKS = 500_000
 _DEGREE_POWER = 0.7
 _WEIGHTS = (0.0, 0.25, 0.5, 0.65, 0.8, 0.88)
 _BONUS = 0.05
@@ -47,11 +48,12 @@ class Smoothing(NamedTuple):
         own = vectors * (1 - pull[:, None]).astype(np.float32)
         if others is not None:
             return own + step @ others
-        for hop in range(_HOPS):
-            vectors = own + step @ vectors
-            if self.weight ** (hop + 2) < 0.1:
-                break
-        return vectors
+        hops = next((hop for hop in range(1, _HOPS) if self.weight ** (hop + 1) < 0.1), _HOPS)
+        # The last hop averages over all links, so that a sample of them is enough for the earlier ones.
+        rough = _thinned(sparse.csr_array(step), 0) if hops > 1 and step.nnz > _MANY_LINKS else step
+        for _ in range(hops - 1):
+            vectors = own + rough @ vectors
+        return own + step @ vectors
 
 
 def link_graph(links: sparse.csr_array, is_trainable: np.ndarray) -> sparse.csr_array:
