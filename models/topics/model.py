@@ -19,7 +19,7 @@ from .encoder import EncoderUse, ForeignPages, MixedSimilarity, is_foreign
 from .novelty import TopicSimilarity, shortfall
 from .pages import Content, Surroundings
 from .scorers import LatentScorer, LinearScorer, Scorer
-from .threshold import CutRule, Sample, cohesion_test, conformal_cut, fit_threshold, focused_share
+from .threshold import CutRule, Sample, cohesion_test, conformal_cut, fit_threshold, focused_share, highest_cuts
 
 Scores = dict[str, np.ndarray]
 """(pages, classes) by the name of their source."""
@@ -260,6 +260,10 @@ class TopicModel:
             self.threshold = replace(self.threshold, cut=cut)
         counts = np.bincount(labels.y[labels.y >= 0])[: self.topics]
         self._allowances = max(self.threshold.cut, 0) * shortfall(counts)
+        if self.topics > 1:
+            topic_of = labels.y[labels.folds >= 0][has_topic]
+            highest = highest_cuts(known.familiarity, topic_of, self.topics, self.rule.recall_weight)
+            self._allowances = np.maximum(self._allowances, self.threshold.cut - highest)
 
     def term_weights(self, latent_columns: np.ndarray, projection: np.ndarray, terms: int) -> np.ndarray:
         """(terms, classes): what a term adds to a page's own score. The SVM's weights stand in for other scorers."""

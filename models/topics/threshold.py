@@ -21,6 +21,7 @@ _ODD_LABELS = 0.02  # the share of labelled pages that are unlike their topic
 _NARROW_PRIOR = 0.3  # the prior of a midpoint is its on-topic share to the power of minus this
 _REFUSAL_WEIGHT = 0.3
 _OUTLIER_WIDTHS = 3
+_MAX_REFUSED_OF_A_TOPIC = 0.4
 _UNVALIDATED_CUT = 0.05
 _SIGNIFICANCE, _REFUSED_WITHOUT_EVIDENCE = 0.04, 0.03
 _DOUBT = 0.15  # the chance that a crawl holds other subjects, though there is no evidence of them
@@ -124,6 +125,17 @@ def focused_share(familiarity: np.ndarray, verdicts: np.ndarray, p_value: float)
     if (share := float(is_on_topic.mean())) > _MOST_PAGES:
         return share if p_value > _OVERRULING_SIGNIFICANCE else None
     return share if np.ptp(familiarity) and np.corrcoef(familiarity, is_on_topic)[0, 1] >= _MIN_CORRELATION else None
+
+
+def highest_cuts(held_out: np.ndarray, topic_of: np.ndarray, topics: int, beta: float) -> np.ndarray:
+    """For each topic, the cut that still keeps most of its held-out pages.
+
+    Many labels on one narrow topic raise the common cut, until it would refuse nearly all pages of a broad one.
+    """
+    cuts = np.full(topics, np.inf)
+    for topic in np.unique(topic_of):
+        cuts[topic] = np.quantile(held_out[topic_of == topic], min(_MAX_REFUSED_OF_A_TOPIC / beta, 1))
+    return cuts
 
 
 def conformal_cut(held_out: np.ndarray, refused_share: float, similarity: np.ndarray) -> float:

@@ -88,6 +88,28 @@ def test_a_focused_crawls_verdicts_sharpen_the_cut_and_leave_a_pure_crawl_whole(
     assert one_subject(0.1, 0, 5, "on a wider subject")[1].mean() < 0.2
 
 
+def test_many_labels_on_a_narrow_topic_leave_a_broad_one_its_pages():
+    rng, pages = np.random.default_rng(0), 1500
+    subject = np.append(np.repeat([0, 1], [60, 300]), rng.integers(2, 20, pages - 360))
+    subject[-200:] = 0  # Near misses, which show that the narrow topic needs a high cut.
+    contrast = np.where(np.arange(pages) < 60, 30, 3)[:, None]
+    vectors = unit_rows(rng.normal(size=(pages, 40)) + contrast * np.eye(40)[subject])
+    centre, y, sites = centre_of(vectors), np.full(pages, -1), np.arange(pages)
+    y[:50], y[60:72] = 0, 1
+    neighbours, links = nearest_neighbours(centred(vectors, centre), 15), sparse.csr_array((pages, pages), dtype="f")
+    around = Surroundings(neighbours, links, np.ones(pages, bool))
+    given = (
+        Content(sparse.csr_array(vectors.clip(0)), vectors, []),
+        around,
+        Labels(y, 2, sites, assign_folds(y, sites, sites)),
+    )
+    model = TopicModel({"linear": LinearScorer()}, ["linear"], centre, CutRule())
+    scores = model.train(*given)
+    model.validate(*given)
+    kept = model.predict(scores, around).novelty <= 0.5
+    assert kept[72:360].mean() > 0.45 and kept[360:-200].mean() < 0.15
+
+
 @given(st.lists(st.floats(-1, 2), max_size=30), st.lists(st.floats(-1, 2), max_size=9), st.none() | st.floats(0, 1))
 def test_any_scores_give_a_cut_and_probabilities(crawl, labelled, p_value):
     samples = [Sample(np.array(scores), np.ones((len(scores), 1))) for scores in (crawl, labelled)]
