@@ -1,5 +1,6 @@
 """What `classify` is given: documents in files or in memory, and addresses."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from html import escape
@@ -18,7 +19,7 @@ from ...store.user_files.unpacking import open_file, unpacked
 Content = str | bytes | PathLike[str] | IO[bytes]
 Source = Content | tuple[str, Content]
 
-_ADDRESS = re.compile(r"\s*[a-z]+://[^<\n]+\s*", re.I)
+_ADDRESS = re.compile(r"\s*[a-z]+://[^<\n]*\s*", re.I)
 _FILE_NAME = re.compile(r"[^<\n]+\.(?:x?html?|pdf|txt|md)(?:\.(?:gz|bz2|xz|zst))?", re.I)
 _TAG = re.compile(r"</[a-z][a-z0-9]*\s*>|<(?:!doctype|html|body|div|p|br)[\s/>]", re.I)
 _PLAIN_ENDINGS = {".txt", ".md"}
@@ -59,7 +60,10 @@ def read_sources(sources: Iterable[Source], max_bytes: int) -> Iterator[Document
 
 def _name_of(content: Content) -> str:
     name = content if isinstance(content, PathLike) else getattr(content, "name", "")
-    return fsdecode(name).encode(errors="replace").decode() if isinstance(name, str | PathLike) else ""
+    if not isinstance(name, str | PathLike):
+        return ""
+    shown = fsdecode(name).encode(errors="replace").decode()
+    return shown if os.path.exists(name) else without_secrets(shown)  # noqa: PTH110 - `Path.exists` may raise
 
 
 def _as_document(content: Content, name: str, max_bytes: int) -> tuple[bytes, str]:
@@ -67,6 +71,8 @@ def _as_document(content: Content, name: str, max_bytes: int) -> tuple[bytes, st
     body = _bytes_of(content, name, max_bytes)
     if format_of(body, None) == "pdf":
         return body, "application/pdf"
+    if body.startswith((b"WARC/", b"filedesc://")):
+        raise UserError("It is an archive of many pages. Read it with `crawl-classify run --warc`.")
     text = body.decode() if isinstance(content, str) else markup(body)
     if not text.strip():
         raise UserError("It is empty.")
@@ -79,7 +85,7 @@ def _as_document(content: Content, name: str, max_bytes: int) -> tuple[bytes, st
 
 def _bytes_of(content: Content, name: str, max_bytes: int) -> bytes:
     if isinstance(content, PathLike):
-        if not (path := expand_home(fsdecode(content))).exists():
+        if not os.path.exists(path := expand_home(fsdecode(content))):  # noqa: PTH110
             raise UserError("There is no such file. An address starts with http:// or https://.")
         with open_file(path) as file:
             return _bytes_of(file, name, max_bytes)

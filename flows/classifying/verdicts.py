@@ -1,6 +1,7 @@
 """Each page's verdict with its reasons: the published one for a page of the results, and otherwise the models'."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -11,8 +12,10 @@ from ...report.explain.sentences import cluster_sentences, topic_sentences
 from ...report.wording import DROP_REASONS
 from ...store.errors import UserError
 from ...store.queries import SQL
-from ...store.user_files.topic_labels import OFF_TOPIC
+from ...store.urls import host_of
+from ...store.user_files.topic_labels import OFF_TOPIC, read_labels
 from ..context import RunContext
+from ..labels import match_labels
 from ..results import Classification
 from .context import HOW_TO_GET_TOPICS
 from .pages import ParsedPage
@@ -26,8 +29,11 @@ class Classifier:
     def __init__(self, run: RunContext) -> None:
         self._run, self._predictor = run, Predictor(run)
         if not (self._predictor.has_topics or self._predictor.has_clusters):
-            raise UserError(f"{run.project.folder} has too few pages for a model. {HOW_TO_GET_TOPICS}")
+            raise UserError(
+                f"{run.project.folder} has too few pages for a model. Add seeds, and run `crawl-classify run`."
+            )
         self._clusters = {row["cluster_id"]: row for row in run.db.rows(SQL["cluster_names"])}
+        self._spam_hosts = set(run.db.column(SQL["published_spam_hosts"]))
         self._descriptions = run.db.mapping(SQL["descriptions_used"])
 
     def classify(self, batch: list[ParsedPage | Unreadable]) -> list[Classification]:
@@ -43,16 +49,23 @@ class Classifier:
         new = [position for position in range(len(pages)) if position not in same]
         rows = dict(zip(new, self._predictor.predict([entries[place] for place in new]) if new else (), strict=True))
         published = self._published([*same.values(), *(entry.url for entry in entries)])
-        for position in new:
-            if label := published.get(entries[position].url, {}).get("label"):
-                rows[position] |= _by_label(label)
         rows |= {position: published[url] for position, url in same.items()}
+        for position, entry in enumerate(entries):
+            if entry.url != NO_ADDRESS and self._predictor.has_topics:
+                label = self._labels.get(entry.url) or published.get(entry.url, {}).get("label")
+                rows[position] = rows[position] | (_by_label(label) if label else {})
         neighbours = self._published(url for row in rows.values() for url in row.get("neighbours") or ())
         titles = self._run.page_store.records.take([entry.record_id for entry in entries], ["title"])["title"]
         return [
             self._classification(page, title, rows[position], same.get(position), neighbours)
             for position, (page, title) in enumerate(zip(pages, titles.to_pylist(), strict=True))
         ]
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        """By address, from the file as it is now."""
+        path = self._run.project.topic_labels
+        return match_labels((), read_labels(path).rows if path.is_file() else (), lambda url: url).topics
 
     def _same_pages(self, pages: list[ParsedPage]) -> dict[int, str]:
         urls = pa.array([None if page.entry.url == NO_ADDRESS else page.entry.url for page in pages], pa.string())
@@ -68,8 +81,9 @@ class Classifier:
     ) -> Classification:
         cluster, quality = self._clusters.get(row.get("cluster_id")), page.entry.quality
         reasons = [f"It is the page {same_url} of the results."] if same_url else []
-        if quality != OK:
-            reasons.append(f"A run would not keep it: {DROP_REASONS.get(quality, quality)}.")
+        flaw = quality if quality != OK else "spam" if host_of(page.entry.url) in self._spam_hosts else None
+        if (flaw := row["drop_reason"] if same_url else flaw) not in (None, "off_topic"):
+            reasons.append(f"A run would not keep it: {DROP_REASONS.get(flaw, flaw)}.")
         if self._predictor.has_topics:
             near = [
                 neighbours[url] | {"similarity": similarity, "labelled": neighbours[url]["label"] is not None}

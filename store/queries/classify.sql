@@ -16,9 +16,12 @@ WHERE given.url IS NULL OR given.url = tracked.url
 GROUP BY position;
 
 -- name: published_verdicts
-SELECT url, title, page_topics.* EXCLUDE (url), cluster_id, role, similarity
-FROM internal.page_clusters LEFT JOIN internal.page_topics USING (url) JOIN internal.texts USING (url)
+SELECT url, title, drop_reason, page_topics.* EXCLUDE (url), page_clusters.cluster_id, role, similarity
+FROM results LEFT JOIN internal.page_topics USING (url) LEFT JOIN internal.page_clusters USING (url)
 WHERE url IN (SELECT url FROM wanted);
+
+-- name: published_spam_hosts
+SELECT host FROM host_spam WHERE is_spam;
 
 -- name: cluster_names
 SELECT cluster_id, name, size FROM internal.clusters;

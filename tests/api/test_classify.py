@@ -5,6 +5,7 @@ import gzip
 import shutil
 from contextlib import nullcontext
 from io import BytesIO
+from pathlib import Path
 
 import pytest
 from kit import Folder, Reply, command, page, redirect, write_warc
@@ -65,6 +66,9 @@ def test_addresses_follow_the_crawlers_rules_while_a_run_holds_the_project(train
     web.update({a + "old": redirect("/bread"), a + "bread": BREAD.replace("<ul>", '<a href="/more">More</a><ul>')})
     web[a + "inside"], web[a + "private"] = redirect(web.origin), STARS
     trained.write("forgotten.txt", "gone.example\n")
+    labels = trained.topic_labels.read_text()
+    trained.write(trained.topic_labels, f"{labels}\n{a}stars,gardening")
+    web[a + "stars"] = STARS
     addresses = [
         a + "old?token=4f9a8b7c6d5e4f3a2b1c0d9e",
         a + "private",
@@ -75,9 +79,11 @@ def test_addresses_follow_the_crawlers_rules_while_a_run_holds_the_project(train
     web[addresses[0]] = web[a + "old"]
     with trained.locked():
         before = files_of(trained)
-        bread, *others = Project(trained.folder).classify(addresses)
+        bread, *others, stars = Project(trained.folder).classify([*addresses, a + "stars"])
         assert files_of(trained) == before
     trained.forgotten.unlink()
+    trained.write(trained.topic_labels, labels)
+    assert (stars.topic, stars.confidence) == ("Gardening", 1)
     assert (bread.source, bread.topic) == (a + "old", "Baking")
     for row, words in zip(others, ("robots.txt", "(404)", "private address", "forgotten.txt"), strict=True):
         assert words in row.problem and row.topic is None
@@ -96,10 +102,12 @@ def test_every_kind_of_document(trained, tmp_path):
     readable = [*tmp_path.iterdir(), str(tmp_path / "wide.html"), text, BREAD.encode(), BytesIO(BREAD.encode())]
     unreadable = {" ": "empty", b"\x89PNG\0\0": "not HTML", "absent.html": "no such file", tmp_path: "directory"}
     unreadable |= {"ftp://a.example/": "not an http", "<div>" * 100_000: "nest", b"%PDF-1.7 cut": "damaged"}
+    unreadable |= {b"WARC/1.1\r\n": "--warc", "http://": "not an http", Path("me:secret@a.example/"): "no such file"}
     rows = Project(trained.folder).classify([*readable, *unreadable, page("Log in", text='<input type="password">')])
     assert [row.topic for row in rows[: len(readable)]] == ["Baking"] * len(readable)
     for row, words in zip(rows[len(readable) :], unreadable.values(), strict=False):
         assert words in row.problem
+    assert "secret" not in repr(rows)
     assert rows[-1].reasons[0] == "A run would not keep it: it is a login page."
 
 

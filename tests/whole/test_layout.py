@@ -99,3 +99,8 @@ def test_no_two_classes_share_a_name():
     paths = [path for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
     names = Counter(name for path in paths for name in re.findall(r"(?m)^class _?(\w+)", path.read_text()))
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_no_two_queries_share_a_name():
+    names = re.findall(r"(?m)^-- name: (\w+)", "\n".join(map(Path.read_text, ROOT.glob("store/queries/*.sql"))))
+    assert len(names) == len(set(names)) > 0
