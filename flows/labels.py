@@ -9,7 +9,7 @@ from unicodedata import normalize
 
 from ..store.user_files.columns import is_typo
 from ..store.user_files.descriptions import Description
-from ..store.user_files.topic_labels import OFF_TOPIC, Label
+from ..store.user_files.topic_labels import OFF_TOPIC, Label, meant_label
 
 _MAX_USES_OF_A_TYPO = 3
 _TIMES_AS_COMMON = 3
@@ -118,4 +118,4 @@ def _spelt_as_first(label: str, spellings: dict[str, str]) -> str:
     for part in filter(None, (" ".join(part.split()) for part in _UNSEEN.sub("", normalize("NFC", label)).split("/"))):
         path = f"{path}/{part}" if path else part
         path = spellings.setdefault(path.casefold(), path)
-    return path
+    return meant_label(path)

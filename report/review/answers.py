@@ -11,7 +11,7 @@ from ...store.urls import from_typed
 from ...store.user_files import spam_labels
 from ...store.user_files.descriptions import DESCRIPTIONS
 from ...store.user_files.forgotten import entry_for
-from ...store.user_files.topic_labels import OFF_TOPIC
+from ...store.user_files.topic_labels import meant_label
 from .label_text import Cells
 from .seed_text import ADDED, REFUSED
 
@@ -20,7 +20,6 @@ MAX_DESCRIPTION_CHARACTERS = 2000
 MAX_ITEMS = 1000
 _VERDICTS = {"spam": ("spam", "nonspam"), "edits": ("vandalism", "regular"), "seeds": (ADDED,), "refusals": (REFUSED,)}
 _FORMULA = re.compile(FORMULA)
-_OFF_TOPIC_NAMES = re.compile(rf"(?i){OFF_TOPIC}|(off|no)[\W_]*topic")
 
 LabelFileName = Literal["topics", "spam", "edits"]
 File = Literal[LabelFileName, "descriptions", "seeds", "refusals"]
@@ -61,11 +60,10 @@ def _checked_label(file: File, typed: str) -> str:
 
 
 def _checked_name(typed: str) -> str:
-    """The words that the page and the report use for having no topic mean just that."""
     name = _checked_text(typed, "name", MAX_NAME_CHARACTERS)
     if not name.strip("/ "):
         raise UserError("A topic needs a name.")
-    return OFF_TOPIC if _OFF_TOPIC_NAMES.fullmatch(name.strip("/ ")) else name
+    return meant_label(name)
 
 
 def _checked_text(typed: str, what: str, max_characters: int) -> str:

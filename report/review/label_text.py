@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from ...store.user_files.unpacking import PACKED_SIGNATURES
 
 Cells = dict[str, str]
 KeyOf = Callable[[Cells], Hashable]
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]|^#')
 
 
 class FileFormat(Protocol):
@@ -152,11 +154,11 @@ class EditableText:
         ]
 
     def _line(self, cells: list[str]) -> str:
-        """A cell with any spreadsheet's separator is quoted, so that no part of it can become a cell of its own."""
-        quoted = [
-            '"' + cell.replace('"', '""') + '"' if set(cell) & set(f'",;\t\r\n{self._separator}') else cell
-            for cell in cells
-        ]
+        """A cell with any spreadsheet's separator is quoted, so that no part of it can become a cell of its own.
+
+        So is one that starts like a comment.
+        """
+        quoted = ['"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell for cell in cells]
         return self._separator.join(quoted)
 
 

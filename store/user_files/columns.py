@@ -3,10 +3,23 @@
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
 from ..errors import UserError
+
+
+class TypedRow(NamedTuple):
+    cells: list[str]
+    written: str
+    """Its first line of text. Empty in a workbook."""
+    above: str
+    """That of the row before it, if there is one."""
+    separator: str
+    width: int
+    """How many columns the table has."""
+    place: str
 
 
 @dataclass(frozen=True)
@@ -32,6 +45,8 @@ class Layout:
     """Names of optional columns. A header that lacks such a column and nearly has its name is refused."""
     ends_in_prose: str = ""
     """A column of free text. Where it comes last, it takes the rest of the line, separators included."""
+    as_meant: Callable[[TypedRow], list[str]] | None = None
+    """Where the `headerless` columns come first: a row's true cells, or none for a comment. May refuse the row."""
 
 
 def column_names(cells: list[str], layout: Layout) -> list[str]:

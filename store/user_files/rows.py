@@ -2,8 +2,10 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from ..errors import UserError
@@ -34,14 +36,28 @@ class _Split:
     def rows(self, keep_spaces: bool = False, strict: bool = False) -> Iterator[Row]:
         """The rows that are not empty. `strict` is for the separator that was chosen, and not just tried."""
         lines = io.StringIO(self.text, newline="")
-        reader, line = csv.reader(lines, delimiter=self.separator, skipinitialspace=not keep_spaces), 1
+        reader, line, start = csv.reader(lines, delimiter=self.separator, skipinitialspace=not keep_spaces), 1, 0
         for cells in reader:
             if any(cell.strip() for cell in cells):
-                # A quote that never closes would silently make all later rows part of one cell.
-                if strict and "\n" in cells[-1] and self.text.rstrip("\r\n").endswith(cells[-1].rstrip("\r\n")):
-                    raise UserError(f"{self.source}, line {line}: a quotation mark opens and never closes.")
+                if strict and (reader.line_num > line or cells[-1].endswith(("\n", "\r"))):
+                    self._check_quotes(self.text[start : lines.tell()], line, keep_spaces)
                 yield Row(line, cells)
-            line = reader.line_num + 1
+            line, start = reader.line_num + 1, lines.tell()
+
+    def written(self, line: int) -> str:
+        return self._lines[line - 1]
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return list(io.StringIO(self.text, newline=""))
+
+    def _check_quotes(self, row: str, line: int, keep_spaces: bool) -> None:
+        """A quote that is left open makes the rows up to the next quote, or the end, part of one cell."""
+        lines = io.StringIO(re.sub(rf'" +(?=[{self.separator}\r\n]|$)', '"', row), newline="")
+        try:
+            list(csv.reader(lines, delimiter=self.separator, skipinitialspace=not keep_spaces, strict=True))
+        except csv.Error:
+            raise UserError(f"{self.source}, line {line}: a quotation mark opens and never closes.") from None
 
 
 @dataclass(frozen=True)
@@ -51,6 +67,10 @@ class _Sheet:
 
     def rows(self, keep_spaces: bool = False, strict: bool = False) -> Iterator[Row]:
         return iter(self.filled)
+
+    def written(self, line: int) -> str:
+        """Nothing, since a workbook's cells were never one line of text."""
+        return ""
 
 
 RowReader = _Split | _Sheet

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from ..errors import UserError
 from ..wording import listed
-from .columns import Layout, check_spelling, column_names, names_a_column
+from .columns import Layout, TypedRow, check_spelling, column_names, names_a_column
 from .rows import Row, RowReader, sheets_of, splits_of
 from .text import WINDOWS, read_bytes, text_and_encoding
 from .unpacking import ZIP_SIGNATURE
@@ -159,9 +159,9 @@ def _under_header(header: Row, reader: RowReader, source: str, layout: Layout) -
     # If the header has a space after each separator, that space is no part of any cell.
     written = next(row.cells for row in reader.rows(keep_spaces=True) if row.line >= header.line)
     is_spaced = width > 1 and all(cell.startswith(" ") for cell in written[1:])
-    for row in reader.rows(keep_spaces=not is_spaced, strict=True):
-        if row.line <= header.line or _is_comment(row, layout) or _repeats_header(row, header, layout):
-            continue
+    body = (row for row in reader.rows(keep_spaces=not is_spaced, strict=True) if row.line > header.line)
+    body = (row for row in body if not _repeats_header(row, header, layout))
+    for row in _as_meant(body, header.cells, reader, source, layout):
         for cells in _items(row.cells, header.cells, reader.separator, layout):
             if any(cell.strip() for cell in cells[width:]):
                 raise UserError(
@@ -170,6 +170,21 @@ def _under_header(header: Row, reader: RowReader, source: str, layout: Layout) -
                 )
             rows.append(Row(row.line, _padded(cells, width)))
     return Table(source, header.cells, rows, reader.separator, header.line, _several_addresses_remark(rows))
+
+
+def _as_meant(
+    rows: Iterable[Row], columns: Sequence[str], reader: RowReader, source: str, layout: Layout
+) -> Iterator[Row]:
+    """The rows that are no comments."""
+    rows, above = (row for row in rows if not _is_comment(row, layout)), ""
+    if not layout.as_meant or tuple(columns[: len(layout.headerless)]) != layout.headerless:
+        yield from rows
+        return
+    for line, cells, _ in rows:
+        typed = TypedRow(cells, reader.written(line), above, reader.separator, len(columns), f"{source}, line {line}")
+        if cells := layout.as_meant(typed):
+            above = typed.written
+            yield Row(line, cells)
 
 
 def _items(cells: list[str], columns: list[str], separator: str, layout: Layout) -> list[list[str]]:
@@ -200,6 +215,7 @@ def _with_prose_joined(cells: list[str], columns: Sequence[str], separator: str,
 def _without_header(titles: list[Row], first: Row, reader: RowReader, source: str, layout: Layout) -> Table:
     width, rows, longer, bare = len(layout.headerless), [], [], 0
     body = (row for row in reader.rows(keep_spaces=True, strict=True) if row.line >= first.line)
+    body = _as_meant(body, layout.headerless, reader, source, layout)
     for line, cells, _ in _headerless_rows(body, reader.separator, layout):
         if any(cell.strip() for cell in cells[width:]):
             longer.append(f"line {line}")
@@ -254,7 +270,10 @@ def _several_addresses_remark(rows: list[Row]) -> list[str]:
 
 
 def _is_comment(row: Row, layout: Layout) -> bool:
-    return row.cells[0].lstrip().startswith(layout.comments)
+    """Where comments are allowed, a line that is drawn under a header, as in Markdown, is one too."""
+    if not layout.comments:
+        return False
+    return row.cells[0].lstrip().startswith(layout.comments) or not "".join(row.cells).strip("-:=| \t")
 
 
 def _repeats_header(row: Row, header: Row, layout: Layout) -> bool:

@@ -1,5 +1,6 @@
 """labels/topics.csv, and the layout that it shares with tables of seeds."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from .tables import LabelFile, read_table
 from .typed_lines import rejoined, several_addresses, starts_with_url
 
 OFF_TOPIC = "none"
+_OFF_TOPIC_NAMES = re.compile(rf"(?i)[\s/]*({OFF_TOPIC}|(off|no)[\W_]*topic)[\s/]*")
 URLS_AND_LABELS = Layout(
     required=("url",),
     aliases={
@@ -36,8 +38,14 @@ class Label(NamedTuple):
     place: str
 
 
+def meant_label(name: str) -> str:
+    """`OFF_TOPIC` for the words that the review page and the report use for having no topic. Else the name."""
+    return OFF_TOPIC if _OFF_TOPIC_NAMES.fullmatch(name) else name
+
+
 def topic_key(name: str) -> str:
     """What all spellings of one topic share."""
+    name = meant_label(name)
     return "/".join(filter(None, (" ".join(part.split()) for part in normalize("NFC", name).casefold().split("/"))))
 
 
