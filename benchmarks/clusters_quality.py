@@ -1,9 +1,9 @@
 """Clusters against people's labels, through the installed command, beside the usual tools.
 
-python benchmarks/clusters_quality.py DATA [--sets NAME ...] [--encoder MODEL] [--peers] [--umap]
+python benchmarks/clusters_quality.py DATA [--sets NAME ...] [--beside NAME] [--encoder MODEL] [--peers] [--umap]
 
 k-means is given the number of classes, and its figure is the mean of five seeds. `--peers` adds the bipartite method
-and Leiden.
+and Leiden. `--beside` puts another set, such as one in another language, into the same crawl, and runs no peer.
 """
 
 import argparse
@@ -29,9 +29,11 @@ def clusterings(archive: Path, project: Path, k: int, args: argparse.Namespace) 
 
     settings = project / "crawl-classify.toml"
     settings.write_text(f"[topics]\nencoder = {json.dumps(args.encoder)}\n")
-    run(project, "--warc", archive)
+    run(project, "--warc", archive, *(["--warc", args.data / args.beside / archive.name] if args.beside else []))
     weights = query(project, "SELECT metric, value FROM model_metrics WHERE metric LIKE '%_weight' AND value > 0")
     yield ", ".join(["crawl-classify", *(f"{metric} {value:.2f}" for metric, value in weights)]), published()
+    if args.beside:
+        return
 
     terms, arguments = common.fit_arguments(project)
     others = [CommunityClustering(random_state=seed).fit_predict(terms, **arguments) for seed in range(1, 6)]
@@ -57,6 +59,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", nargs="+", choices=common.DATA_SETS, default=common.DATA_SETS)
+    parser.add_argument("--beside")
     parser.add_argument("--encoder", default="")
     parser.add_argument("--peers", action="store_true")
     parser.add_argument("--umap", action="store_true")

@@ -12,10 +12,11 @@ from .space import blended
 SCORED_PAGES = 3_000
 _ITERATIONS = 5
 _TOLERANCE = 0.015
-_CHANCE = 0.2
+_CHANCE = 0.25
 _ENCODER_WEIGHTS = (0.0, 0.2, 0.35, 0.5)
 _ENCODER_BONUS = 0.05
 _MIN_SCORE_ALONE = 0.5
+_CLEAR_GAIN = 0.03
 _MIN_PAGES = 30
 
 
@@ -36,7 +37,11 @@ def best_weight(weights: Sequence[float], scores: np.ndarray, bonus: float) -> f
 
 
 def choose_encoder_weight(
-    halves_of: Callable[[np.ndarray], Halves], encoded: np.ndarray, is_trainable: np.ndarray, seed: int
+    halves_of: Callable[[np.ndarray], Halves],
+    encoded: np.ndarray,
+    is_trainable: np.ndarray,
+    previous: float | None,
+    seed: int,
 ) -> float:
     """The encoder's share at which clusters best predict held-out terms; 0 if they do so as well without it."""
     rows = spread(np.flatnonzero(is_trainable), SCORED_PAGES)
@@ -49,15 +54,17 @@ def choose_encoder_weight(
             for weight in (*_ENCODER_WEIGHTS, 1)
         ]
     )
+    # An earlier choice for or against the encoder is changed only by a clear difference.
+    needed = 1 if previous is None else 1 - _CLEAR_GAIN if previous else 1 + _CLEAR_GAIN
     # By chance a little noise may score best, so the encoder must also know the pages by itself.
-    if scores[1:-1].max() <= scores[0] or scores[-1] < _MIN_SCORE_ALONE * scores[0]:
+    if scores[1:-1].max() <= needed * scores[0] or scores[-1] < _MIN_SCORE_ALONE * scores[0]:
         return 0.0
-    return best_weight(_ENCODER_WEIGHTS, scores[:-1], _ENCODER_BONUS)
+    return settled_weight(best_weight(_ENCODER_WEIGHTS, scores[:-1], _ENCODER_BONUS), previous)
 
 
 def settled_weight(measured: float, previous: float | None) -> float:
     """The previous weight, unless the measured one differs by more than chance would make it."""
-    return previous if previous and measured and abs(measured - previous) <= _CHANCE else measured
+    return previous if previous and abs(measured - previous) <= _CHANCE else measured
 
 
 def held_out_score(clustered: Halves, held_out: Halves, seed: int) -> float:

@@ -52,7 +52,7 @@ class Languages(NamedTuple):
         return np.where(is_typical | np.isin(detected, [*self.known, ""]), numbers, 0)
 
     def strangers(self, rows: Any, detected: np.ndarray, eligible: np.ndarray) -> np.ndarray:
-        """True for a page that is in none of these languages and like no page in them. It may form no cluster."""
+        """True for a page that is in none of these languages and like no page in them."""
         is_known = np.isin(detected, self.known)
         is_stranger, others = eligible & ~is_known, spread(np.flatnonzero(eligible & is_known), _COMPARED_PAGES)
         if is_stranger.any():

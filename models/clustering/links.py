@@ -8,7 +8,7 @@ from scipy import sparse
 
 from ..common.neighbours import unit_rows
 from .centres import spread
-from .held_out import SCORED_PAGES, Halves, best_weight, held_out_score
+from .held_out import SCORED_PAGES, Halves, best_weight, held_out_score, settled_weight
 
 _HUB_LINKS = 20
 _MAX_HUB_LINKS = 1_000
@@ -18,6 +18,7 @@ _DEGREE_POWER = 0.7
 _WEIGHTS = (0.0, 0.25, 0.5, 0.65, 0.8, 0.88)
 _BONUS = 0.05
 _MIN_EVIDENCE = 5
+_EVIDENCE_TO_KEEP = 3.5
 _PROBED_LINKS = 10_000
 _SEARCHED_PAGES = 10_000
 _SEARCHED_LINKS = 12
@@ -68,7 +69,11 @@ def link_graph(links: sparse.csr_array, is_trainable: np.ndarray) -> sparse.csr_
 
 
 def choose_link_weight(
-    halves_of: Callable[[np.ndarray], Halves], graph: sparse.csr_array, is_trainable: np.ndarray, seed: int
+    halves_of: Callable[[np.ndarray], Halves],
+    graph: sparse.csr_array,
+    is_trainable: np.ndarray,
+    previous: float | None,
+    seed: int,
 ) -> float:
     """The weight at which clusters of half of the terms, smoothed, best predict the other half, not smoothed."""
     if not graph.nnz:
@@ -78,10 +83,8 @@ def choose_link_weight(
     rows = _with_surroundings(scored, thinned)
     halves, around = halves_of(rows), sparse.csr_array(thinned[rows][:, rows])
     both = np.hstack(halves)
-    if (
-        _evidence_of_agreement(unit_rows(both - both[: len(scored)].mean(axis=0)), around, is_trainable[rows])
-        < _MIN_EVIDENCE
-    ):
+    centred = unit_rows(both - both[: len(scored)].mean(axis=0))
+    if _evidence_of_agreement(centred, around, is_trainable[rows]) < (_EVIDENCE_TO_KEEP if previous else _MIN_EVIDENCE):
         return 0.0
 
     def smoothed(weight: float) -> Halves:
@@ -91,7 +94,7 @@ def choose_link_weight(
     held_out = smoothed(0)
     scores = np.array([held_out_score(smoothed(weight), held_out, seed) for weight in _WEIGHTS])
     # Links also know what the text does not say, so a weight wins where the text has nothing against it.
-    return best_weight(_WEIGHTS, scores, _BONUS)
+    return settled_weight(best_weight(_WEIGHTS, scores, _BONUS), previous)
 
 
 def _thinned(graph: sparse.csr_array, seed: int) -> sparse.csr_array:

@@ -12,7 +12,7 @@ from .centres import UNCLASSIFIED, Placement, by_size, compact, directions, look
 from .communities import Communities, find_communities, smallest_cluster
 from .continuity import kinship
 from .encoding import PageEncoder, holds_counts
-from .held_out import Halves, choose_encoder_weight, settled_weight
+from .held_out import Halves, choose_encoder_weight
 from .languages import Languages
 from .links import Smoothing, choose_link_weight, link_graph
 from .slices import average_linkage
@@ -71,7 +71,7 @@ class Subjects:
         terms = _unit_terms(pages.X, weights)
         languages = Languages.learn(terms, pages.languages, eligible, smallest)
         numbers = languages.of(terms, pages.languages)
-        eligible = eligible & ~languages.strangers(terms, pages.languages, eligible)
+        numbers[languages.strangers(terms, pages.languages, eligible)] = UNCLASSIFIED
         del terms
         before = dict(zip(earlier.languages.names, earlier.models, strict=True)) if earlier else {}
 
@@ -150,13 +150,11 @@ def _fit_one(
     def halves_of(rows: np.ndarray) -> Halves:
         return Halves(*(space.text.sharpen(half, _SEARCHED_DIMENSIONS) for half in encoder.halves(pages.X[rows])))
 
-    link_weight, encoder_weight = choose_link_weight(halves_of, graph, is_trainable, seed), 0.0
+    before = earlier.communities if earlier else None
+    link_weight = choose_link_weight(halves_of, graph, is_trainable, before and before.smoothing.weight, seed)
     if pages.embeddings is not None and space.encoder:
-        encoder_weight = choose_encoder_weight(halves_of, space.encoder.sharpen(pages.embeddings), is_trainable, seed)
-    if earlier:
-        link_weight = settled_weight(link_weight, earlier.communities.smoothing.weight)
-        encoder_weight = settled_weight(encoder_weight, earlier.communities.space.encoder_weight)
-    space = space._replace(encoder_weight=encoder_weight)
+        encoded, kept = space.encoder.sharpen(pages.embeddings), before and before.space.encoder_weight
+        space = space._replace(encoder_weight=choose_encoder_weight(halves_of, encoded, is_trainable, kept, seed))
     communities, placement, is_centre = find_communities(
         space.joined(text, pages.embeddings),
         space,
