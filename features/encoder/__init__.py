@@ -24,7 +24,7 @@ _TEXTS_A_ROUND = 2048
 
 
 class Encoder:
-    """Gives float32 rows of length 1. The model is loaded only when a text is not among the stored ones.
+    """Gives float32 rows of length 1, or zeros for an empty text. The model is loaded only if a text is not stored.
 
     Making one downloads the model if needed, and raises a UserError if it cannot be used. Without `stored`, nothing
     is written.
@@ -85,7 +85,8 @@ class Encoder:
                 self._stored.flush()  # A run that is stopped keeps what it has done.
             for rows in self._stored.scan(set(keys) - found.keys()):
                 found.update(zip(rows["vector_id"].to_pylist(), rows["vector"].to_pylist(), strict=True))
-        return np.frombuffer(b"".join(found[key] for key in keys), "<f4").reshape(len(keys), -1)
+        vectors = np.frombuffer(b"".join(found[key] for key in keys), "<f4").reshape(len(keys), -1)
+        return vectors * np.array([[bool(text)] for text in texts])
 
     def _run_model(self, texts: list[str]) -> list[bytes]:
         if not texts:

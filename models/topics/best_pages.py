@@ -13,7 +13,7 @@ from .threshold import CutRule
 
 _BEST_PAGES = 5
 _CLEAR_EMBEDDING = (0.2, 0.35)  # the best pages' cosine, from no match to a clear one
-_CLEAR_MATCH, _CUT_SLOPE, _CUTS = 0.3, 0.25, (0.05, 0.65)
+CLEAR_MATCH, _CUT_SLOPE, _CUTS = 0.3, 0.25, (0.05, 0.65)
 _USUAL_COVERAGE = 0.45
 _CUT_DEVIATION, _ODD_LABELS = 0.15, 0.05
 _NOVELTY_WIDTH, _ON_TOPIC_WIDTH = 0.05, 0.08
@@ -37,7 +37,7 @@ class BestPageCut:
             coverage_scale = support / np.maximum(best_of(coverage), 1e-6)
             coverage_scale *= np.median(coverage, axis=0) * coverage_scale >= _USUAL_COVERAGE
         familiarity = cls(match_scale, coverage_scale, 0).familiarity(match, coverage).max(axis=1)
-        cut = -_CUT_SLOPE * np.log(np.mean(familiarity >= _CLEAR_MATCH) + 1e-9)
+        cut = -_CUT_SLOPE * np.log(np.mean(familiarity >= CLEAR_MATCH) + 1e-9)
         return cls(match_scale, coverage_scale, float(np.clip(cut, *_CUTS)))
 
     def moved_by(self, familiarity: np.ndarray, has_topic: np.ndarray) -> Self:
@@ -53,10 +53,15 @@ class BestPageCut:
         by_coverage = 0 if coverage is None else (coverage * self.coverage_scale) ** 1.5
         return np.maximum(match * self.match_scale, by_coverage)
 
-    def chances(self, familiarity: np.ndarray, rule: CutRule) -> tuple[np.ndarray, np.ndarray]:
-        """Each page's novelty, and the probability that it has one of the topics in `familiarity`."""
-        cut = -1 if rule.refused_share == 0 else self.cut / rule.recall_weight**0.5
-        margin = familiarity.max(axis=1).astype(float) - min(cut, 0.95)
+    def chances(
+        self, familiarity: np.ndarray, rule: CutRule, own_cuts: np.ndarray | float = 0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each page's novelty, and the probability that it has one of the topics in `familiarity`.
+
+        `own_cuts` counts where it is higher than this cut.
+        """
+        cut = -1 if rule.refused_share == 0 else np.maximum(self.cut, own_cuts) / rule.recall_weight**0.5
+        margin = (familiarity.astype(float) - np.minimum(cut, 0.95)).max(axis=1)
         return expit(-margin / _NOVELTY_WIDTH), expit(margin / _ON_TOPIC_WIDTH)
 
 

@@ -14,20 +14,24 @@ from .best_pages import BestPageCut
 from .blend import Blend, Candidate
 from .centroids import CentroidModel
 from .descriptions import ClassVectors, Descriptions, WidenedWords, with_guesses
+from .encoder import is_foreign
 from .evidence import TERMS, deciding_terms
 from .folds import renumbered
 from .model import Labels, Scores, TopicModel, Validation, Verdicts, centred, crawl_base_rates
 from .pages import Content, Surroundings
 from .scorers import EncoderScorer, LinearScorer, Scorer
 from .threshold import CutRule
+from .topic_cuts import TopicCuts
 
 DESCRIPTIONS, WITH_LABELS = "descriptions", "descriptions-and-labels"
 _MATCH, _COVERAGE, _GUESSED, _GUESSED_BY_ENCODER, _LABELS = "match", "coverage", "guessed", "guessed encoder", "labels"
+_LITERAL, _IS_FOREIGN = "literal", "is foreign to the descriptions"
 _WEIGHTS = {_MATCH: 0.8, _GUESSED: 0.8, _GUESSED_BY_ENCODER: 0.25}
 _LABELS_FOR_HALF_THE_BLEND = 10
 _PROBABILITY_FLOOR = 1e-4
 _LABELS_FOR_HALF_THE_REFUSAL = 8
 _CLEAR_FAMILIARITY = 0.8
+_SURE_FROM_CUTS = 2
 _ALIKE_FROM = 0.9
 _MIN_SUPPORT = 0.25
 
@@ -79,6 +83,7 @@ class DescribedModel:
         self._words = WidenedWords.fit(self.descriptions, content, vectors, around.is_trainable)
         self._guesser, scores = self._fit(content, around, labels.y, labels.sites)
         smooth = around.smooth_over_text(scores[_MATCH])
+        self._cuts = self._topic_cuts(content, scores, around)
         self._alike = _alike(smooth[around.is_trainable])
         best = np.where(around.is_trainable[:, None], smooth, -np.inf).argmax(axis=0)
         self.best_pages = np.unique(best[np.setdiff1d(np.arange(self.topics), self.unmatched())])
@@ -136,7 +141,15 @@ class DescribedModel:
         probabilities = _as_shares(chances[:, : self.topics] @ self._alike[: self.topics, : self.topics])
         smooth = (around.smooth_over_text(scores[name]) for name in (_MATCH, _COVERAGE))
         familiarity = guesser.refusal.familiarity(*smooth)[:, : self.topics]
-        novelty, on_topic = guesser.refusal.chances(familiarity, self.rule)
+        alone = guesser.refusal.familiarity(scores[_MATCH], scores[_COVERAGE])
+        cuts = self._cuts.of_pages(alone, around.smooth_over_text(scores[_LITERAL]), scores[_IS_FOREIGN].astype(bool))
+        cuts *= _LABELS_FOR_HALF_THE_REFUSAL / (_LABELS_FOR_HALF_THE_REFUSAL + self._counts)
+        chosen = probabilities.argmax(axis=1)[:, None]
+        own, cuts = (np.take_along_axis(values, chosen, 1) for values in (familiarity, cuts))
+        novelty, on_topic = guesser.refusal.chances(own, self.rule, cuts)
+        if not self._blend:  # A topic that a page hardly matches was chosen only because the others match less.
+            sure = (own / (_SURE_FROM_CUTS * np.maximum(guesser.refusal.cut, self._cuts.narrow[chosen]))).clip(0.05, 1)
+            probabilities = sure * probabilities + (1 - sure) / self.topics
         off_topic = chances[:, self.topics :].sum(axis=1)
         novelty, on_topic = np.maximum(novelty, off_topic), np.minimum(on_topic, 1 - off_topic)
         if self.labelled:
@@ -195,6 +208,15 @@ class DescribedModel:
             guesser.weights[name] = _WEIGHTS[name] / _spread(scores[name])
         return guesser, scores
 
+    def _topic_cuts(self, content: Content, scores: Scores, around: Surroundings) -> TopicCuts:
+        widened = centred(content.vectors, self.centre) @ self._words.directions.T
+        match, coverage, literal, by_words = (
+            around.smooth_over_text(values)[around.is_trainable]
+            for values in (scores[_MATCH], scores[_COVERAGE], scores[_LITERAL], widened + scores[_LITERAL])
+        )
+        words_cut = BestPageCut.fit(by_words, self._guesser.class_vectors.support, coverage)
+        return TopicCuts.fit(self._guesser.refusal.familiarity(match, coverage), by_words, literal, words_cut)
+
     def _held_out(self, fold: int, content: Content, around: Surroundings, labels: Labels) -> np.ndarray:
         held_out = labels.folds == fold
         guesser, scores = self._fit(content, around, np.where(held_out, -1, labels.y), labels.sites)
@@ -222,7 +244,12 @@ class DescribedModel:
 
 
 def _matches(class_vectors: ClassVectors, content: Content, vectors: np.ndarray) -> Scores:
-    return {_MATCH: class_vectors.match(content, vectors), _COVERAGE: class_vectors.words.coverage(content)}
+    return {
+        _MATCH: class_vectors.match(content, vectors),
+        _COVERAGE: class_vectors.words.coverage(content),
+        _LITERAL: class_vectors.words.literal(content),
+        _IS_FOREIGN: is_foreign(content, class_vectors.languages),
+    }
 
 
 def _spread(scores: np.ndarray) -> float:

@@ -29,6 +29,8 @@ class Descriptions(NamedTuple):
     embeddings: np.ndarray | None
     language: str | None
     is_given: np.ndarray
+    is_multilingual: bool = True
+    """Whether the encoder can compare them with pages in another language."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,9 @@ class ClassVectors:
         match = self._by_words(content, vectors)
         if self.embeddings is not None and content.embeddings is not None:
             # A page in another language shares only a few words and names, so the encoder must make up for the rest.
-            share = np.where(is_foreign(content, self.languages), 1, _ENCODER_SHARE)[:, None]
+            # An encoder for one language gives only noise there.
+            foreign_share = float(self.descriptions.is_multilingual)
+            share = np.where(is_foreign(content, self.languages), foreign_share, _ENCODER_SHARE)[:, None]
             by_encoder = self.encoder_scale * (content.embeddings @ self.embeddings.T)
             match = (1 - _ENCODER_SHARE) * match + share * by_encoder
         return (match * (1 + self.support) / 2).astype(np.float32)

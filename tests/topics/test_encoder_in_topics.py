@@ -6,6 +6,8 @@ import numpy as np
 from kit import page, write_warc
 from scipy import sparse
 
+from crawl_classify.features.encoder import Encoder
+from crawl_classify.flows.stages.topics.encoding import encode
 from crawl_classify.models.common.neighbours import nearest_neighbours, unit_rows
 from crawl_classify.models.topics.encoder import References
 from crawl_classify.models.topics.folds import assign_folds
@@ -60,6 +62,12 @@ def test_descriptions_find_pages_that_share_no_word_with_them(project, only_stag
     project.write(project.topic_labels, f"url,label\n{labelled}")
     assert run()[1] == {url: topic for url, (topic, _) in pages.items()}
     assert {"encoder", "blend-without-encoder"} < set(project.column("SELECT model FROM model_metrics"))
+
+
+def test_an_empty_text_has_no_direction_and_an_english_model_reads_no_other_language(tmp_path, encoder_name):
+    encoded = encode(Encoder(encoder_name, tmp_path), np.zeros(0), [], [" \n", "bread"])
+    assert encoded.descriptions.any(axis=1).tolist() == [False, True]
+    assert not encoded.is_multilingual
 
 
 def two_languages(encoder_noise):

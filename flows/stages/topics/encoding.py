@@ -17,6 +17,13 @@ _UNRELATED_TEXTS = (
     "She scored twice in the second half.",
     "The symphony opens with a slow horn solo.",
 )
+_TRANSLATIONS = (  # of the first
+    "Die Eier mit Zucker verquirlen und zwanzig Minuten backen.",
+    "Bate los huevos con azúcar y hornea durante veinte minutos.",
+    "Взбейте яйца с сахаром и выпекайте двадцать минут.",
+    "把鸡蛋和糖打匀，烤二十分钟。",
+)
+_MIN_TRANSLATED = 0.5  # from an unrelated text at 0 to the same text at 1
 
 
 class Encoded(NamedTuple):
@@ -25,6 +32,7 @@ class Encoded(NamedTuple):
     descriptions: np.ndarray
     shared_length: float
     """Of the part that all of this encoder's vectors have in common. In some models that is most of a vector."""
+    is_multilingual: bool
     fingerprint: str
 
 
@@ -33,4 +41,7 @@ def encode(encoder: "Encoder", embeddings: np.ndarray, absent: Corpus, descripti
     unrelated = encoder.encode(_UNRELATED_TEXTS)
     cosines = (unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)]
     pages = np.vstack([embeddings, encoder.encode_pages(absent)]) if len(absent) else embeddings
-    return Encoded(pages, encoder.encode(descriptions), float(cosines.mean().clip(0)) ** 0.5, encoder.fingerprint)
+    shared = float(cosines.mean().clip(0))
+    translated = float((encoder.encode(_TRANSLATIONS) @ unrelated[0]).max())
+    is_multilingual = translated - shared >= _MIN_TRANSLATED * (1 - shared)
+    return Encoded(pages, encoder.encode(descriptions), shared**0.5, is_multilingual, encoder.fingerprint)

@@ -60,10 +60,11 @@ class ContentReader:
         rows = np.array([numbers[name] for name in texts])
         classes = max(topics, rows.max() + 1, training_set.y.max() + 1)
         places = sparse.csr_array((np.ones(len(rows), np.float32), (rows, np.arange(len(rows)))), (classes, len(rows)))
-        embeddings = None
-        if training_set.encoded and self.embedding_centre is not None:
-            embeddings = places @ centred(training_set.encoded.descriptions, self.embedding_centre)
-        return Descriptions(places @ self.words.counts, embeddings, self.words.language, places.sum(axis=1) > 0)
+        found = Descriptions(places @ self.words.counts, None, self.words.language, places.sum(axis=1) > 0)
+        if (encoded := training_set.encoded) and self.embedding_centre is not None:
+            embeddings = places @ centred(encoded.descriptions, self.embedding_centre)
+            return found._replace(embeddings=embeddings, is_multilingual=encoded.is_multilingual)
+        return found
 
 
 def numbered(names: list[str]) -> np.ndarray:
