@@ -141,14 +141,16 @@ class DescribedModel:
         probabilities = _as_shares(chances[:, : self.topics] @ self._alike[: self.topics, : self.topics])
         smooth = (around.smooth_over_text(scores[name]) for name in (_MATCH, _COVERAGE))
         familiarity = guesser.refusal.familiarity(*smooth)[:, : self.topics]
+        foreign = scores[_IS_FOREIGN].astype(bool)
         alone = guesser.refusal.familiarity(scores[_MATCH], scores[_COVERAGE])
-        cuts = self._cuts.of_pages(alone, around.smooth_over_text(scores[_LITERAL]), scores[_IS_FOREIGN].astype(bool))
+        cuts = self._cuts.of_pages(alone, around.smooth_over_text(scores[_LITERAL]), foreign)
         cuts *= _LABELS_FOR_HALF_THE_REFUSAL / (_LABELS_FOR_HALF_THE_REFUSAL + self._counts)
         chosen = probabilities.argmax(axis=1)[:, None]
         own, cuts = (np.take_along_axis(values, chosen, 1) for values in (familiarity, cuts))
         novelty, on_topic = guesser.refusal.chances(own, self.rule, cuts)
         if not self._blend:  # A topic that a page hardly matches was chosen only because the others match less.
-            sure = (own / (_SURE_FROM_CUTS * np.maximum(guesser.refusal.cut, self._cuts.narrow[chosen]))).clip(0.05, 1)
+            highest_cut = np.maximum(guesser.refusal.cut, self._cuts.narrow[chosen] * ~foreign[:, None])
+            sure = (own / (_SURE_FROM_CUTS * highest_cut)).clip(0.05, 1)
             probabilities = sure * probabilities + (1 - sure) / self.topics
         off_topic = chances[:, self.topics :].sum(axis=1)
         novelty, on_topic = np.maximum(novelty, off_topic), np.minimum(on_topic, 1 - off_topic)
