@@ -18,8 +18,9 @@ install: .venv/installed
 demo: .venv/installed
 	$(BIN)/crawl-classify demo
 
+# The tests fill every core, so a library's own threads would only spin.
 test: .venv/installed-dev
-	$(BIN)/python -m pytest --quiet --numprocesses auto --dist loadfile
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --quiet --numprocesses auto --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,9 +1,11 @@
 import os
+import shutil
 from contextlib import closing, nullcontext
 from datetime import datetime, timedelta
 from pathlib import Path
 from unittest import mock
 
+import duckdb
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -13,6 +15,8 @@ from crawl_classify.crawler.workers.local import LocalWorkers
 from crawl_classify.features.encoder.model_files import find_model
 from crawl_classify.flows import lifecycle
 from crawl_classify.flows.stages import clusters, report, search, spam, topics, vandalism
+from crawl_classify.store import generations
+from crawl_classify.store.database import Database
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -34,6 +38,35 @@ def _proxy():
         }.items():
             patch.setenv(name, value)
         yield web
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_schema(tmp_path_factory):
+    """Making the schema is a quarter of a small run. Runs in this process start from a copy of an empty database."""
+    empty, attach, create = (
+        tmp_path_factory.mktemp("empty") / "next.duckdb",
+        generations._attach_tonight,
+        Database.create_schema,
+    )
+    with duckdb.connect() as connection:
+        attach(connection, empty)
+        create(Database(connection.execute("USE tonight")))
+    copied = []
+
+    def attach_a_copy(connection, path):
+        if not Path(path).exists():
+            shutil.copyfile(empty, path)
+            copied[:] = [connection]
+        attach(connection, path)
+
+    def create_unless_copied(database, views=True):
+        if not (views and database.connection in copied):
+            create(database, views)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(generations, "_attach_tonight", attach_a_copy)
+        patch.setattr(Database, "create_schema", create_unless_copied)
+        yield
 
 
 @pytest.fixture(scope="session")

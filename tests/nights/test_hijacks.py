@@ -61,7 +61,10 @@ def test_a_new_way_to_another_site_is_a_change_and_an_alarm_if_that_is_spam_or_u
 
 
 @pytest.mark.parametrize("page_url", ["http://a.example/", "http://a.example/en/"])
-def test_a_hijacked_page_keeps_its_label_and_the_hijacker_gets_nothing(web, project, alerts, days, page_url):
+def test_a_hijacked_page_keeps_its_label_and_the_hijacker_gets_nothing(
+    web, project, alerts, days, page_url, only_stages
+):
+    only_stages("topics", "vandalism")
     seed, labels = "http://a.example/", "SELECT url, label FROM page_topics WHERE label NOTNULL"
     web[seed], web[CASINO], web["http://a.example/p"] = redirect("/en/"), page("casino"), page("p")
     web[page_url] = page("Heron", "/p", text=TEXT)
@@ -89,7 +92,8 @@ def add_site(web, origin, pages=24):
 
 
 @pytest.mark.parametrize("shown_by", ["a redirect", "the same content"])
-def test_a_site_that_gains_www_keeps_history_labels_and_clusters(web, project, shown_by):
+def test_a_site_that_gains_www_keeps_history_labels_and_clusters(web, project, shown_by, only_stages):
+    only_stages("topics", "clusters", "vandalism")
     old, new = "http://a.example", "http://www.a.example"
     add_site(web, old)
     project.write(project.topic_labels, f"url,label\n{old}/0,Even\n{old}/1,Odd\n")

@@ -114,7 +114,8 @@ def test_a_killed_worker_loses_nothing_a_new_one_is_used_and_the_rate_holds(clus
 
 @pytest.mark.usefixtures("backbone_only")
 def test_a_page_that_exhausts_the_parser_costs_only_itself(cluster, project, web):
-    cluster.add_worker()
+    if all(worker.poll() is not None for worker in cluster.workers):
+        cluster.add_worker()
     web["http://a.example/"] = page("a", "/bad")
     web["http://a.example/bad"] = "".join(f"<p><font color=#{number:06}>x</p>" for number in range(4000))
     project.set(compute={"dask_address": cluster.address})
