@@ -18,9 +18,10 @@ install: .venv/installed
 demo: .venv/installed
 	$(BIN)/crawl-classify demo
 
-# The tests fill every core, so a library's own threads would only spin.
+# Tests often wait for a server, so one process more keeps every core busy. A library's own threads would only spin.
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --quiet --numprocesses auto --dist loadfile
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --quiet \
+		--numprocesses $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

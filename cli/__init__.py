@@ -1,5 +1,6 @@
 """The `crawl-classify` command: arguments in, messages out."""
 
+import atexit
 import gc
 import io
 import os
@@ -50,6 +51,7 @@ for _name, (_function, _help) in COMMANDS.items():
 def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(50_000, 20, 20)  # Imports and runs make millions of objects and hardly any cycles.
+    atexit.register(gc.freeze)  # A last collection of them all would only delay the exit.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -14,7 +14,7 @@ from multiprocessing.connection import Connection
 from typing import Protocol
 
 from ...store.errors import UserError
-from ..contract import CrawlShard, ParseShard, Shard, ShardResult
+from ..contract import CrawlShard, Shard, ShardResult
 from .shard_splitting import page_count, run_in_parts
 
 # A process takes about as long to start as this many pages take.
@@ -56,10 +56,6 @@ class LocalWorkers:
         job = _Job(shard)
         self._assign(job)
         return job.future
-
-    def start(self) -> None:
-        """Starts the first process before there is work for it."""
-        self.submit(ParseShard([], ()))
 
     def close(self) -> None:
         with self._lock:

@@ -2,36 +2,37 @@
 
 from collections.abc import Iterable
 from contextlib import closing
-from typing import TYPE_CHECKING
+from itertools import chain, pairwise
 
 from ...crawler.workers.local import LocalWorkers, usable_cores
 from ...store.errors import UserError
 from ...store.project import ProjectFolder
 from ..results import Classification
 from ..settings import load_settings
+from .context import check_for_results, reading_context
+from .pages import PageLoader, submitted
+from .sources import Source, read_sources
 
-if TYPE_CHECKING:
-    from .sources import Source
 
-
-def classify(project: ProjectFolder, pages: Iterable["Source"]) -> list[Classification]:
+def classify(project: ProjectFolder, pages: Iterable[Source]) -> list[Classification]:
     """One result for each page, in their order."""
     settings = load_settings(project)
+    check_for_results(project)
     with closing(LocalWorkers(settings.compute.processes or usable_cores())) as workers:
-        workers.start()  # It loads its code while this process loads the rest.
-        from .context import reading_context
-        from .pages import PageLoader
-        from .sources import read_sources
+        given = read_sources(pages, int(settings.crawl.max_body_mb * 2**20))
+        batches = submitted(given, workers, settings.crawl.ignore_selectors)
+        # The workers stay a batch ahead. So they parse while this process loads its libraries, and while it scores.
+        first = next(batches, None)
         from .verdicts import Classifier
 
         while True:
             published = project.results.resolve()
             with reading_context(project, settings, workers) as (run, scratch):
                 try:
-                    classifier = Classifier(run)
+                    classifier, loader = Classifier(run), PageLoader(run, scratch)
                 except UserError:
                     if project.results.resolve() == published:
                         raise
                     continue  # A run has just replaced the models.
-                given = read_sources(pages, int(settings.crawl.max_body_mb * 2**20))
-                return [row for batch in PageLoader(run, scratch).batches(given) for row in classifier.classify(batch)]
+                ahead = pairwise(chain([first], batches, [None]))
+                return [row for batch, _ in ahead if batch for row in classifier.classify(loader.pages_of(batch))]

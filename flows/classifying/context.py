@@ -23,12 +23,15 @@ HOW_TO_GET_TOPICS = (
 )
 
 
-@contextmanager
-def reading_context(project: ProjectFolder, settings: Settings, workers: Workers) -> Iterator[tuple[RunContext, Path]]:
-    """Its database is the published one, also as `previous`. Its page store is in a temporary folder, given too."""
+def check_for_results(project: ProjectFolder) -> None:
     project.restore_link()
     if not project.results.exists():
         raise UserError(f"{project.folder} has no model yet. {HOW_TO_GET_TOPICS}")
+
+
+@contextmanager
+def reading_context(project: ProjectFolder, settings: Settings, workers: Workers) -> Iterator[tuple[RunContext, Path]]:
+    """Its database is the published one, also as `previous`. Its page store is in a temporary folder, given too."""
     with (
         closing(open_results(project, name="previous")) as connection,
         tempfile.TemporaryDirectory(prefix="crawl-classify-") as scratch,

@@ -1,25 +1,36 @@
 """Turns documents and addresses into parsed pages, a batch at a time."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...crawler.contract import Fetch, Response
+from ...crawler.contract import Fetch, ParseShard, Response, ShardResult
 from ...crawler.outcomes import Outcome
 from ...crawler.sources.batching import batched
 from ...crawler.sources.seed import Seed
+from ...crawler.workers.local import Workers
 from ...features.documents.formats import formats
 from ...features.page_entry import NO_ADDRESS, PageEntry
 from ...report.wording import OUTCOMES
 from ..context import RunContext
-from ..stages.crawl.last_night import parser_for
 from .sources import Document, Unreadable
 
 if TYPE_CHECKING:
     from .fetching import Fetcher
 
-_BATCH_PAGES, _BATCH_BYTES = 4_000, 128 << 20
+_BATCH_PAGES, _BATCH_BYTES = 1_500, 64 << 20
+_SHARD_PAGES, _SHARD_BYTES = 125, 2 << 20
+
+Given = Document | Seed | Unreadable
+
+
+class Batch(NamedTuple):
+    given: list[Given]
+    shards: list[Future[ShardResult]]
+    """The workers are parsing its documents."""
 
 
 class ParsedPage(NamedTuple):
@@ -28,35 +39,45 @@ class ParsedPage(NamedTuple):
     body_id: int
 
 
+def submitted(given: Iterable[Given], workers: Workers, ignored_selectors: tuple[str, ...]) -> Iterator[Batch]:
+    now, kinds = datetime.now(UTC), tuple(formats())
+    for items in batched(given, _BATCH_PAGES, _BATCH_BYTES, _size):
+        documents = (item for item in items if isinstance(item, Document))
+        responses = (Response(page.url or NO_ADDRESS, page.body, now, page.content_type) for page in documents)
+        parts = batched(responses, _SHARD_PAGES, _SHARD_BYTES, _size)
+        yield Batch(items, [workers.submit(ParseShard(part, ignored_selectors, kinds)) for part in parts])
+
+
+def _size(item: object) -> int:
+    return len(getattr(item, "body", b""))
+
+
 class PageLoader:
     def __init__(self, run: RunContext, scratch: Path) -> None:
         self._run, self._scratch = run, scratch
-        self._parser = parser_for(run, tuple(formats()))
 
-    def batches(self, given: Iterable[Document | Seed | Unreadable]) -> Iterator[list[ParsedPage | Unreadable]]:
-        """In the order given. The pages are in the context's page store."""
-        for batch in batched(given, _BATCH_PAGES, _BATCH_BYTES, lambda item: len(getattr(item, "body", b""))):
-            documents = [item for item in batch if isinstance(item, Document)]
-            parsed = iter(list(self._parser.parse(map(self._response, documents))))
-            seeds = [item for item in batch if isinstance(item, Seed)]
-            fetched = self._fetcher.fetch(seeds) if seeds else {}
-            yield [
-                self._page(item.source, next(parsed))
-                if isinstance(item, Document)
-                else self._page(item.given, fetched[item.url or ""])
-                if isinstance(item, Seed)
-                else item
-                for item in batch
-            ]
+    def pages_of(self, batch: Batch) -> list[ParsedPage | Unreadable]:
+        """Waits for its documents, and fetches its addresses. The pages are then in the context's page store."""
+        results = [shard.result() for shard in batch.shards]
+        for result in results:
+            self._run.page_store.records.add(result.records)
+            self._run.page_store.links.add(result.links)
+        parsed = (fetch for result in results for fetch in result.fetches)
+        seeds = [item for item in batch.given if isinstance(item, Seed)]
+        fetched = self._fetcher.fetch(seeds) if seeds else {}
+
+        def page_of(item: Given) -> ParsedPage | Unreadable:
+            if isinstance(item, Seed):
+                return self._page(item.given, fetched[item.url or ""])
+            return self._page(item.source, next(parsed)) if isinstance(item, Document) else item
+
+        return list(map(page_of, batch.given))
 
     @cached_property
     def _fetcher(self) -> "Fetcher":
         from .fetching import Fetcher  # Files need none of the crawler.
 
         return Fetcher(self._run, self._scratch)
-
-    def _response(self, document: Document) -> Response:
-        return Response(document.url or NO_ADDRESS, document.body, self._run.started_at, document.content_type)
 
     def _page(self, source: str, fetch: Fetch) -> ParsedPage | Unreadable:
         if copy := fetch.copy:

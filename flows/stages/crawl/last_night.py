@@ -21,11 +21,11 @@ from ...context import RunContext
 _REBUILT = 0  # in place of a parser's id
 
 
-def parser_for(run: RunContext, documents: tuple[str, ...] = ()) -> BulkParser:
-    """It reads these kinds of document, or else those of [crawl] documents."""
+def parser_for(run: RunContext) -> BulkParser:
     submit, selectors = run.runner.shards(run.workers.submit), run.settings.crawl.ignore_selectors
-    documents = documents or run.settings.crawl.documents
-    return BulkParser(submit, run.workers.count, selectors, run.page_store, run.runner.progress, documents)
+    return BulkParser(
+        submit, run.workers.count, selectors, run.page_store, run.runner.progress, run.settings.crawl.documents
+    )
 
 
 def finders(run: RunContext, tracker: Tracker, is_rendering: bool = False) -> tuple[MoveFinder, OutageFinder]:
