@@ -27,24 +27,16 @@ class Predictor:
     """Reads the models once, so that a run which publishes meanwhile changes nothing."""
 
     def __init__(self, run: RunContext) -> None:
-        self._run, classifier = run, run.settings.topics.classifier
-        files = run.db.column(SQL["model_files"])
-        self._template: Any = run.models.load("template")
-        topics = run.models.load("topics", code_key(run.project.folder, classifier) if classifier else "")
-        clusters = run.models.load("clusters")
-        lacks_topics = topics is None and any(name.startswith("topics-") for name in files)
-        if self._template is None or lacks_topics or (clusters is None and run.db.rows(SQL["cluster_names"])):
-            raise UserError(f"The stored models are missing, or were made by other code or libraries. {_RUN_AGAIN}")
-        self._topics: TrainedTopicModel | None = topics.model if topics and topics.model.model else None
-        self._clusters: ClusterModel | None = clusters and clusters.model
-        self._languages = run.db.mapping(SQL["usual_languages"])
-        self._encoder = None
-        if fingerprint := (topics and topics.basis.settings[1]) or (self._clusters and self._clusters.encoder):
-            name = (topics.basis.settings[0] if topics else run.settings.topics).encoder
-            if name:
-                self._encoder = Encoder(name, run.project.folder, n_jobs=run.settings.compute.processes or -1)
-            if self._encoder is None or self._encoder.fingerprint != fingerprint:
-                raise UserError(f"[topics] encoder has changed since the models were trained. {_RUN_AGAIN}")
+        self._run, self._languages = run, run.db.mapping(SQL["usual_languages"])
+        classifier, (published,) = run.settings.topics.classifier, run.db.rows(SQL["models_in_use"])
+        user_code = code_key(run.project.folder, classifier) if classifier else ""
+        self._template = _load(run, "template")
+        topics = _load(run, "topics", user_code) if published["topics"] else None
+        self._topics: TrainedTopicModel | None = topics and topics.model
+        self._clusters: ClusterModel | None = _load(run, "clusters").model if published["clusters"] else None
+        settings, fingerprint = topics.basis.settings if topics else (run.settings.topics, None)
+        fingerprint = fingerprint or (self._clusters and self._clusters.encoder)
+        self._encoder = _encoder(run, settings.encoder, fingerprint) if fingerprint else None
 
     @property
     def has_topics(self) -> bool:
@@ -62,6 +54,19 @@ class Predictor:
             topics = _topic_rows(self._topics, corpus, embeddings) if self._topics else [{}] * len(corpus)
             clusters = _cluster_rows(self._clusters, corpus, embeddings) if self._clusters else [{}] * len(corpus)
         return [topic | cluster for topic, cluster in zip(topics, clusters, strict=True)]
+
+
+def _load(run: RunContext, name: str, user_code: str = "") -> Any:
+    if (model := run.models.load(name, user_code)) is None:
+        raise UserError(f"The stored models are missing, or were made by other code or libraries. {_RUN_AGAIN}")
+    return model
+
+
+def _encoder(run: RunContext, name: str, fingerprint: str) -> Encoder:
+    encoder = Encoder(name, run.project.folder, n_jobs=run.settings.compute.processes or -1) if name else None
+    if encoder is None or encoder.fingerprint != fingerprint:
+        raise UserError(f"[topics] encoder has changed since the models were trained. {_RUN_AGAIN}")
+    return encoder
 
 
 def _topic_rows(trained: TrainedTopicModel, corpus: NewPages, embeddings: np.ndarray | None) -> list[dict[str, Any]]:

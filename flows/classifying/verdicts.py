@@ -29,9 +29,8 @@ class Classifier:
     def __init__(self, run: RunContext) -> None:
         self._run, self._predictor = run, Predictor(run)
         if not (self._predictor.has_topics or self._predictor.has_clusters):
-            raise UserError(
-                f"{run.project.folder} has too few pages for a model. Add seeds, and run `crawl-classify run`."
-            )
+            advice = f"If it has only a few pages, add seeds first. {HOW_TO_GET_TOPICS}"
+            raise UserError(f"{run.project.folder} has no topics or clusters. {advice}")
         self._clusters = {row["cluster_id"]: row for row in run.db.rows(SQL["cluster_names"])}
         self._spam_hosts = set(run.db.column(SQL["published_spam_hosts"]))
         self._descriptions = run.db.mapping(SQL["descriptions_used"])

@@ -1,3 +1,7 @@
+-- name: models_in_use
+-- A stored model may be left from an earlier run, whose labels have since been removed.
+SELECT EXISTS (FROM internal.page_topics WHERE model NOTNULL) AS topics, EXISTS (FROM internal.clusters) AS clusters;
+
 -- name: usual_languages
 SELECT host, first(language ORDER BY pages DESC, language)
 FROM (

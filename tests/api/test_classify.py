@@ -137,6 +137,9 @@ def test_it_says_how_to_get_a_model(project, web, only_stages):
     project.write(project.descriptions, "topic,description\nBaking,Bread and dough in an oven\nSky,Stars and planets")
     project.run(no_crawl=True)
     assert [row.best_topic for row in Project(project.folder).classify([BREAD, STARS])] == ["Baking", "Sky"]
+    project.descriptions.unlink()
+    project.run(warc=write_warc(project.folder / "pages.warc", web))
+    assert Project(project.folder).classify(BREAD)[0].best_topic is None
     shutil.rmtree(project.models)
     with pytest.raises(UserError, match="run --no-crawl"):
         Project(project.folder).classify(BREAD)
