@@ -21,7 +21,7 @@ _ODD_LABELS = 0.02  # the share of labelled pages that are unlike their topic
 _NARROW_PRIOR = 0.3  # the prior of a midpoint is its on-topic share to the power of minus this
 _REFUSAL_WEIGHT = 0.3
 _OUTLIER_WIDTHS = 3
-_MAX_REFUSED_OF_A_TOPIC = 0.4
+_MAX_REFUSED_OF_A_TOPIC, _MIN_HELD_OUT = 0.4, 4
 _UNVALIDATED_CUT = 0.05
 _SIGNIFICANCE, _REFUSED_WITHOUT_EVIDENCE = 0.04, 0.03
 _DOUBT = 0.15  # the chance that a crawl holds other subjects, though there is no evidence of them
@@ -128,12 +128,12 @@ def focused_share(familiarity: np.ndarray, verdicts: np.ndarray, p_value: float)
 
 
 def highest_cuts(held_out: np.ndarray, topic_of: np.ndarray, topics: int, beta: float) -> np.ndarray:
-    """For each topic, the cut that still keeps most of its held-out pages.
+    """For each topic, the cut that still keeps most of its held-out pages, if it has enough to tell.
 
     Many labels on one narrow topic raise the common cut, until it would refuse nearly all pages of a broad one.
     """
     cuts = np.full(topics, np.inf)
-    for topic in np.unique(topic_of):
+    for topic in np.flatnonzero(np.bincount(topic_of) >= _MIN_HELD_OUT):
         cuts[topic] = np.quantile(held_out[topic_of == topic], min(_MAX_REFUSED_OF_A_TOPIC / beta, 1))
     return cuts
 
