@@ -10,6 +10,7 @@ from cyclopts import Parameter
 from ..api import Classification, Project, UserError, printable
 from .options import HERE, ProjectOption
 from .rows import print_rows
+from .terminal import bold
 
 _COLUMNS = [field.name for field in fields(Classification)]
 
@@ -55,5 +56,4 @@ def _source(typed: str) -> str | Path | BinaryIO:
 
 
 def _paragraph(result: Classification) -> str:
-    heading = f"\x1b[1m{printable(result.source)}\x1b[0m" if sys.stdout.isatty() else printable(result.source)
-    return "\n  ".join([heading, *map(printable, result.reasons or ["Not read."])])
+    return "\n  ".join([bold(printable(result.source)), *map(printable, result.reasons or ["Not read."])])

@@ -1,14 +1,13 @@
 """`explain`"""
 
-import io
 import json
-import sys
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from ..api import Project, explanation_paragraphs, printable
 from .options import HERE, ProjectOption
+from .terminal import bold, replace_missing_characters
 
 _MARGIN = 11
 
@@ -36,8 +35,7 @@ def explain(
     if as_json or format == "json":
         print(json.dumps(facts, indent=2, default=lambda moment: moment.isoformat()))
         return
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # Pages hold characters that a terminal's encoding may lack.
+    replace_missing_characters()
     for heading, lines in explanation_paragraphs(facts):
-        margin = f"\x1b[1m{heading:<{_MARGIN}}\x1b[0m" if sys.stdout.isatty() else heading.ljust(_MARGIN)
+        margin = bold(heading.ljust(_MARGIN))
         print(margin + ("\n" + " " * _MARGIN).join(map(printable, lines)))

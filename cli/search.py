@@ -1,6 +1,5 @@
 """`search`"""
 
-import io
 import sys
 from difflib import get_close_matches
 from inspect import signature
@@ -11,6 +10,7 @@ from cyclopts import Parameter
 from ..api import Project, SearchHit, UserError, printable
 from .options import HERE, ProjectOption
 from .rows import print_rows
+from .terminal import bold, replace_missing_characters
 
 _COLUMNS = ("url", "title", "score", "snippet", "topic", "cluster_name", "drop_reason")
 
@@ -70,9 +70,8 @@ def search(
     if format != "text":
         print_rows(_COLUMNS, [{name: getattr(hit, name) for name in _COLUMNS} for hit in hits], format)
     elif hits:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="replace")  # Pages hold characters that a terminal's encoding may lack.
-        print("\n\n".join(_paragraph(rank, hit, sys.stdout.isatty()) for rank, hit in enumerate(hits, 1)))
+        replace_missing_characters()
+        print("\n\n".join(_paragraph(rank, hit) for rank, hit in enumerate(hits, 1)))
     else:
         print("No page matches.", file=sys.stderr)
 
@@ -85,9 +84,9 @@ def _refuse_mistyped_options(words: tuple[str, ...]) -> None:
             raise UserError(f"There is no option {word}. Did you mean --{near[0]}? To search for it, leave out the --.")
 
 
-def _paragraph(rank: int, hit: SearchHit, in_terminal: bool) -> str:
+def _paragraph(rank: int, hit: SearchHit) -> str:
     def shown(text: str, is_bold: bool = False) -> str:
-        return f"\x1b[1m{printable(text)}\x1b[0m" if is_bold and in_terminal else printable(text)
+        return bold(printable(text)) if is_bold else printable(text)
 
     notes = ", ".join(filter(None, [hit.topic, hit.drop_reason and f"not kept: {hit.drop_reason}"]))
     lines = [

@@ -1,5 +1,6 @@
-"""Messages and a status line, on standard error."""
+"""Bold text on standard output; messages and a status line on standard error."""
 
+import io
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,6 +8,17 @@ from contextlib import contextmanager
 from ..api import printable
 
 _CLEAR_LINE = "\r\x1b[K"
+
+
+def bold(text: str) -> str:
+    """As it is, unless standard output is a terminal."""
+    return f"\x1b[1m{text}\x1b[0m" if sys.stdout.isatty() else text
+
+
+def replace_missing_characters() -> None:
+    """Pages hold characters that a terminal's encoding may lack."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
 
 
 def print_message(text: str) -> None:

@@ -118,3 +118,11 @@ DROP_NAMES = {
     "duplicate": "duplicate",
     "off_topic": "off-topic",
 }
+
+
+def outcome_in_words(outcome: str, http_status: int | None) -> str:
+    return OUTCOMES.get(outcome, outcome) + (f" ({http_status})" if outcome == "http_error" else "")
+
+
+def as_sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."

@@ -68,13 +68,15 @@ class SubjectTerms:
         return terms, terms._blend(body, fields, corpus.hosts)
 
     def of(self, corpus: Corpus, rows: np.ndarray) -> sparse.csr_array:
-        body = self._read(corpus.main_text.take(rows), corpus.languages[rows])
+        body = self._terms(corpus.words.take(rows))
         if self.weights is None:
             return body
         return self._blend(body, self._fields(corpus, rows), [corpus.hosts[row] for row in rows])
 
     def _read(self, texts: Texts, languages: np.ndarray) -> sparse.csr_array:
-        counts = count_words(texts).in_languages(languages)
+        return self._terms(count_words(texts).in_languages(languages))
+
+    def _terms(self, counts: Counts) -> sparse.csr_array:
         return self._count(without_function_words(counts) if self.is_content_only else counts)
 
     def _count(self, counts: Counts) -> sparse.csr_array:

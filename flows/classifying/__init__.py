@@ -19,7 +19,7 @@ def classify(project: ProjectFolder, pages: Iterable[Source]) -> list[Classifica
     settings = load_settings(project)
     check_for_results(project)
     with closing(LocalWorkers(settings.compute.processes or usable_cores())) as workers:
-        given = read_sources(pages, int(settings.crawl.max_body_mb * 2**20))
+        given = read_sources(pages, settings.crawl.max_body_bytes)
         batches = submitted(given, workers, settings.crawl.ignore_selectors)
         # The workers stay a batch ahead. So they parse while this process loads its libraries, and while it scores.
         first = next(batches, None)

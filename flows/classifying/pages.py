@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...crawler.contract import Fetch, ParseShard, Response, ShardResult
-from ...crawler.outcomes import Outcome
 from ...crawler.sources.batching import batched
 from ...crawler.sources.seed import Seed
 from ...crawler.workers.local import Workers
 from ...features.documents.formats import formats
 from ...features.page_entry import NO_ADDRESS, PageEntry
-from ...report.wording import OUTCOMES
+from ...report.wording import as_sentence, outcome_in_words
 from ..context import RunContext
 from .sources import Document, Unreadable
 
@@ -83,6 +82,4 @@ class PageLoader:
         if copy := fetch.copy:
             entry = PageEntry(fetch.url, copy.record_id, None, copy.quality, copy.noindex, self._run.started_at)
             return ParsedPage(source, entry, copy.body_id)
-        cause = OUTCOMES.get(fetch.outcome, fetch.outcome)
-        status = f" ({fetch.http_status})" if fetch.outcome == Outcome.HTTP_ERROR else ""
-        return Unreadable(source, f"{cause[0].upper()}{cause[1:]}{status}.")
+        return Unreadable(source, as_sentence(outcome_in_words(fetch.outcome, fetch.http_status)))

@@ -80,6 +80,10 @@ class CrawlSettings(Section):
     """Scrapy's own settings, such as DOWNLOADER_MIDDLEWARES."""
 
     @property
+    def max_body_bytes(self) -> int:
+        return int(self.max_body_mb * 2**20)
+
+    @property
     def user_agent(self) -> str:
         return user_agent(self.contact)
 

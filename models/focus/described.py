@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from ..common.lsa import unit_sparse_rows
-from .relevance import REFUSED, UNKNOWN, Relevance, page_relevance
+from .relevance import REFUSED, UNKNOWN, Relevance, mild_idf, page_relevance
 
 _EXAMPLES = 8
 _MIN_MATCH, _SHARE_OF_BEST = 0.07, 0.5
@@ -23,7 +23,7 @@ def described_relevance(
     descriptions = sparse.csr_array(descriptions.sign())
     descriptions.resize((len(topics), width))
     frequency = np.bincount(terms.indices, minlength=width)
-    idf = sparse.diags_array((np.log((pages + 100) / (frequency + 0.5)) ** 0.7).astype(np.float32))
+    idf = sparse.diags_array(mild_idf(frequency, pages))
     words = unit_sparse_rows(sparse.csr_array(descriptions @ idf))
     matches = sparse.csr_array(unit_sparse_rows(sparse.csr_array(terms @ idf)) @ words.T)
     match, best = matches.max(axis=1).toarray() * usable, matches.argmax(axis=1)

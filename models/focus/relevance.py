@@ -48,8 +48,7 @@ def page_relevance(terms: sparse.csr_array, labels: np.ndarray) -> Relevance:
     frequency = np.bincount(terms[fitted].indices, minlength=width)
     columns = np.flatnonzero(frequency >= min(2, pages))
     columns = np.sort(columns[np.argsort(-frequency[columns], kind="stable")[:_MAX_TERMS]])
-    # Much of a focused crawl is on its subject, so a term that many pages share is discounted only mildly.
-    idf = (np.log((len(fitted) + 100) / (frequency[columns] + 0.5)) ** 0.7).astype(np.float32)
+    idf = mild_idf(frequency[columns], len(fitted))
     vectors = sparse.csr_array(terms[:, columns])
     vectors.data *= idf[vectors.indices]
     vectors = unit_sparse_rows(vectors)
@@ -65,6 +64,11 @@ def page_relevance(terms: sparse.csr_array, labels: np.ndarray) -> Relevance:
     word_weights = np.zeros(width)
     word_weights[columns] = (directions / np.maximum(np.sqrt((directions**2).sum(axis=0)), 1e-9)).max(axis=1)
     return Relevance(chance, topics[topic], np.where(labels == UNKNOWN, is_on_topic, labels >= 0), word_weights)
+
+
+def mild_idf(frequency: np.ndarray, pages: int) -> np.ndarray:
+    """Much of a focused crawl is on its subject, so a term that many pages share is discounted only mildly."""
+    return (np.log((pages + 100) / (frequency + 0.5)) ** 0.7).astype(np.float32)
 
 
 def _closeness(vectors: sparse.csr_array, labels: np.ndarray) -> np.ndarray | None:

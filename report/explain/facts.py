@@ -10,7 +10,7 @@ from ...store.urls import from_typed, host_of, without_secrets
 from ...store.user_files.topic_labels import OFF_TOPIC
 from ...store.wording import counted
 from ..named_queries import Queries, Row
-from ..wording import DROP_REASONS, OUTCOMES
+from ..wording import DROP_REASONS, OUTCOMES, outcome_in_words
 
 _SQL = Path(__file__).with_name("explain.sql")
 _BARE_HOST = re.compile(r"[^/?#@\s]+")
@@ -134,8 +134,7 @@ def _cause(queries: Queries, fetch: Row | None, linking: list[Row]) -> tuple[str
     if fetch and fetch["outcome"] == "passed_over" and (choice := _choice(queries, fetch["url"])):
         return "passed_over", f"{OUTCOMES['passed_over']}: {choice['reason']}"
     if fetch:
-        status = f" ({fetch['http_status']})" if fetch["outcome"] == "http_error" else ""
-        return fetch["outcome"], OUTCOMES.get(fetch["outcome"], fetch["outcome"]) + status
+        return fetch["outcome"], outcome_in_words(fetch["outcome"], fetch["http_status"])
     if (queries.row("source") or {}).get("source") == "warc":
         return "not_in_archive", OUTCOMES["not_in_archive"]
     if not linking:

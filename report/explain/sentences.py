@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...store.wording import counted
 from ..named_queries import Row
-from ..wording import OUTCOMES
+from ..wording import OUTCOMES, as_sentence
 
 _LATEST = 8
 _QUOTED_CHARACTERS = 160
@@ -83,7 +83,7 @@ def _missing(address: Row) -> dict[str, list[str]]:
     more = address["linking_pages"] - len(address["linked_from"])
     return {
         "Address": [address["url"]],
-        "Missing": [_sentence(address["why"])],
+        "Missing": [as_sentence(address["why"])],
         "Path": list(_chain(address["chain"])),
         "Choice": _choice(address["choice"]),
         "Fetches": list(_fetches(address["fetches"])),
@@ -235,10 +235,6 @@ def _skipped(facts: Row, stage: str) -> str:
 def _quoted(text: str | None, limit: int = _QUOTED_CHARACTERS) -> str:
     line = " ".join((text or "")[: 4 * limit].split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
-
-
-def _sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
 
 
 def _when(moment: datetime) -> str:

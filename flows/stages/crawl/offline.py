@@ -22,7 +22,7 @@ def read_archives(run: RunContext, forgotten: Forgotten) -> tuple[RunContext, Cr
     run = with_trial_decided(run, [])
     start_up(run)
     tracker, settings = last_night(run), run.settings.crawl
-    archives = Archives(parser_for(run), int(settings.max_body_mb * 2**20), settings.max_redirects, forgotten)
+    archives = Archives(parser_for(run), settings.max_body_bytes, settings.max_redirects, forgotten)
     url_results = archives.read([expand_home(path) for path in run.request.warc])
     for path in archives.cut_short:
         run.note(f"{path} is damaged or cut short; its records up to there were read")

@@ -26,7 +26,7 @@ def fetch_policy(settings: CrawlSettings, project_folder: Path) -> FetchPolicy:
         settings.delay_s,
         settings.max_delay_s,
         settings.timeout_s,
-        int(settings.max_body_mb * 2**20),
+        settings.max_body_bytes,
         settings.max_redirects,
         settings.documents,
         access,
