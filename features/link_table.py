@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy import sparse
 
 from ..store.ids import links_id
 from ..store.page_store import KeyedTable
@@ -24,6 +27,7 @@ class LinkTable:
     anchor: pa.DictionaryArray
     nofollow: np.ndarray
     hidden: np.ndarray
+    n_pages: int
 
     @classmethod
     def read(cls, stored_links: KeyedTable, pages: Sequence[PageEntry], redirects: Mapping[str, str]) -> "LinkTable":
@@ -54,4 +58,39 @@ class LinkTable:
             target[kept],
             pa.chunked_array(anchors).unify_dictionaries().combine_chunks().take(kept),
             *(pa.chunked_array(marks, pa.bool_()).to_numpy().astype(bool)[kept] for marks in (nofollow, hidden)),
+            len(pages),
         )
+
+    @cached_property
+    def out_degrees(self) -> np.ndarray:
+        """For each page, the other addresses that it links to, fetched or not."""
+        return np.bincount(self.source, minlength=self.n_pages)
+
+    @cached_property
+    def in_degrees(self) -> np.ndarray:
+        """For each page, the other pages that link to it."""
+        return np.bincount(self.target, minlength=self.n_pages)[: self.n_pages]
+
+    def outgoing_anchors(self, rows: np.ndarray) -> pa.Array:
+        """For each of these pages, a sorted list of the different anchors of its visible links."""
+        return self._anchors(self.source, rows, ~self.hidden)
+
+    def incoming_anchors(self, rows: np.ndarray, followed_from: np.ndarray | None = None) -> pa.Array:
+        """For each of these pages, a sorted list of the different anchors of the visible links to it.
+
+        With `followed_from`, a mask of all pages, only the links of those pages count, and none with nofollow.
+        """
+        counted = ~self.hidden if followed_from is None else ~self.hidden & ~self.nofollow & followed_from[self.source]
+        return self._anchors(self.target, rows, counted)
+
+    def incoming_anchor_keys(self, followed_from: np.ndarray | None = None) -> np.ndarray:
+        """For each page, an int64 that changes when its `incoming_anchors` do."""
+        lists = self.incoming_anchors(np.arange(self.n_pages), followed_from).to_pylist()
+        return np.array([crc32("\n".join(anchors).encode()) for anchors in lists], np.int64)
+
+    def _anchors(self, ends: np.ndarray, rows: np.ndarray, counted: np.ndarray) -> pa.Array:
+        kept = counted & np.isin(ends, rows)
+        order = pc.sort_indices(self.anchor.dictionary).to_numpy()
+        ranks = np.argsort(order)[self.anchor.indices.to_numpy()[kept]]
+        pairs = sparse.csr_array((np.ones(len(ranks), bool), (ends[kept], ranks)), (self.n_pages, len(order)))[rows]
+        return pa.ListArray.from_arrays(pairs.indptr, self.anchor.dictionary.take(order[pairs.indices]))

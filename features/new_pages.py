@@ -45,4 +45,5 @@ class NewPages(Corpus):
             np.full(len(kept), len(self)),
             anchors.take(kept).dictionary_encode(),
             *(np.asarray(column, bool)[kept] for column in marks),
+            len(self),
         )
