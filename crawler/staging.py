@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 
 from ..store.files import replacing
 from ..store.ids import links_id
-from ..store.page_store import PageStore, new_segment
+from ..store.keyed_table import new_segment
+from ..store.page_store import PageStore
 from .contract import Fetch, PageSnapshot, ShardResult
 from .outcomes import NO_TEXT, Outcome
 

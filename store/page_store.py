@@ -1,17 +1,10 @@
 """Stored pages: folders of Parquet files that are written once and never edited, so that no crash can damage them."""
 
-import time
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from .errors import UserError
-from .files import replacing
-from .memory import release_memory
+from .keyed_table import KeyedTable
 
 _STRINGS = pa.list_(pa.string())
 BODIES = pa.schema([("body_id", pa.int64()), ("zstd", pa.large_binary()), ("size", pa.int32())])
@@ -69,110 +62,6 @@ LINKS = pa.schema(
     ]
 )
 VECTORS = pa.schema([("vector_id", pa.int64()), ("vector", pa.large_binary())])  # keyed by encoder and text; float32
-
-_PENDING = ""
-_FILE_BYTES = 32 << 20
-_SMALL_FILE_BYTES = 1 << 20
-_MAX_SMALL_FILES = 16
-_MAX_UNUSED_SHARE = 0.2
-
-
-def new_segment(folder: Path) -> Path:
-    """Names sort in the order of writing."""
-    return folder / f"{time.time_ns()}.parquet"
-
-
-class KeyedTable:
-    """Rows keyed by their first column, each stored once."""
-
-    def __init__(self, folder: Path, schema: pa.Schema, compression: str = "zstd") -> None:
-        self._folder, self._schema, self._compression = folder, schema, compression
-        self._key: str = schema.names[0]
-        self._pending: list[pa.Table] = []
-        self._pending_bytes = 0
-        self._files: dict[int, str] = {}
-        for leftover in folder.glob(".*.partial"):
-            leftover.unlink()
-        for path in sorted(folder.glob("*.parquet")):
-            try:
-                keys = pq.ParquetFile(path).read([self._key])[0].to_pylist()
-            except pa.ArrowInvalid as error:
-                raise UserError(f"{path} is damaged. Restore it, or delete it: its pages are fetched again.") from error
-            self._files.update(dict.fromkeys(keys, path.name))
-
-    def __contains__(self, key: int) -> bool:
-        return key in self._files
-
-    def add(self, rows: pa.Table) -> None:
-        new = {key: row for row, key in enumerate(rows[self._key].to_pylist()) if key not in self._files}
-        if new:
-            self._files.update(dict.fromkeys(new, _PENDING))
-            self._buffer(rows if len(new) == len(rows) else rows.take(list(new.values())))
-
-    def flush(self) -> None:
-        if not self._pending:
-            return
-        rows, path = pa.concat_tables(self._pending), new_segment(self._folder)
-        with replacing(path) as scratch:
-            pq.write_table(rows, scratch, compression=self._compression, use_dictionary=False, write_statistics=False)
-        self._files.update(dict.fromkeys(rows[self._key].to_pylist(), path.name))
-        self._pending, self._pending_bytes = [], 0
-
-    def scan(self, keys: Iterable[int], columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
-        """The rows of these keys, a file at a time and in no order. Each table starts with the key."""
-        names = [self._key, *columns] if columns is not None else self._schema.names
-        for file, here in self._by_file(keys).items():
-            rows = pq.ParquetFile(self._folder / file).read(names) if file else pa.concat_tables(self._pending)
-            for name in set(names) - set(rows.column_names):  # An earlier parser's record lacks later fields.
-                rows = rows.append_column(name, pa.nulls(len(rows), self._schema.field(name).type))
-            rows = rows.select(names)
-            yield rows if len(here) == len(rows) else rows.filter(np.isin(rows[self._key].to_numpy(), here))
-
-    def take(self, keys: Sequence[int], columns: Sequence[str]) -> pa.Table:
-        """One row for each key, in their order."""
-        if not len(keys):
-            return self._schema.empty_table().select(columns)
-        rows = pa.concat_tables(self.scan(keys, columns)).combine_chunks()
-        stored = rows[self._key].to_numpy().copy()
-        order = np.argsort(stored)
-        is_large = rows.nbytes > _FILE_BYTES
-        if is_large:
-            release_memory()
-        rows = rows.select(columns).take(order[np.searchsorted(stored, keys, sorter=order)])
-        if is_large:
-            release_memory()
-        return rows
-
-    def prune(self, keep: Collection[int], exactly: bool = False) -> None:
-        """Rewrites the files in which too many rows, or `exactly` any, are no longer needed, and joins small ones."""
-        self.flush()
-        live, paths = self._by_file(filter(self._files.__contains__, keep)), sorted(self._folder.glob("*.parquet"))
-        small = {path for path in paths if path.stat().st_size < _SMALL_FILE_BYTES}
-        stale = {
-            path.name
-            for path in paths
-            if len(live[path.name]) < (1 if exactly else 1 - _MAX_UNUSED_SHARE) * pq.read_metadata(path).num_rows
-            or (path in small and len(small) > _MAX_SMALL_FILES)
-        }
-        for rows in self.scan(key for file in sorted(stale) for key in live[file]):
-            self._buffer(rows)
-        self.flush()
-        for file in stale:
-            (self._folder / file).unlink()
-        if stale:
-            self._files = {key: file for key, file in self._files.items() if file not in stale}
-
-    def _buffer(self, rows: pa.Table) -> None:
-        self._pending.append(rows)
-        self._pending_bytes += rows.get_total_buffer_size()
-        if self._pending_bytes >= _FILE_BYTES:
-            self.flush()
-
-    def _by_file(self, keys: Iterable[int]) -> dict[str, list[int]]:
-        found: dict[str, list[int]] = defaultdict(list)
-        for key in set(keys):
-            found[self._files[key]].append(key)
-        return found
 
 
 class PageStore:

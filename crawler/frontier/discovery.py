@@ -11,7 +11,7 @@ import numpy as np
 from protego import Protego
 
 from ...store.errors import UserError
-from ...store.page_store import KeyedTable
+from ...store.keyed_table import KeyedTable
 from ...store.urls import normalise, origin_of
 from ...store.wording import counted
 from ..contract import Fetch, PageSnapshot, ShardResult

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ...store.ids import id_of, links_id
-from ...store.page_store import KeyedTable
+from ...store.keyed_table import KeyedTable
 from ...store.urls import host_of, origin_of, server_of, site_of
 from ..contract import Fetch, PageSnapshot
 from ..history.tracking import Tracker, UrlResult

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ...features.documents.quality import RENDERABLE, SCRIPT_SHELL
 from ...features.documents.scripting import ScriptHint
 from ...store.ids import id_of
-from ...store.page_store import KeyedTable
+from ...store.keyed_table import KeyedTable
 from ...store.urls import server_of
 from ..contract import Fetch, PageSnapshot, RenderReport, RenderWhen, Task
 from ..history.tracking import Tracker, UrlResult

@@ -1,9 +1,13 @@
 """The stage `publish`: swaps in tonight's results, and removes what nothing needs any more."""
 
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
 
 from ...store import generations
 from ...store.ids import links_id
@@ -15,6 +19,8 @@ from ..journal import record_side_run
 from ..stage import stage
 from .history import HistoryResult
 
+_BATCH_ROWS = 65_536
+
 
 @dataclass(frozen=True)
 class PublishResult:
@@ -24,7 +30,7 @@ class PublishResult:
 @stage(transaction=False, may_retry=False)  # It closes the database that a second attempt would need.
 def publish(run: RunContext, recorded: HistoryResult) -> PublishResult:
     _write_summary(run)
-    models, copies = set(run.db.column(SQL["model_files"])), run.db.execute(SQL["stored_copies"]).to_pydict()
+    models, copies = set(run.db.column(SQL["model_files"])), run.db.execute(SQL["stored_copies"])
     run.page_store.flush()
     InputHistory(run.project).remember(run.inputs)
     keep_for_digest(run)
@@ -47,14 +53,23 @@ def _write_summary(run: RunContext) -> None:
     run.db.execute(SQL["finish_run"], {"now": datetime.now(UTC), "run_id": run.run_id})
 
 
-def _prune(run: RunContext, copies: dict[str, list], models: set[str], has_erased: bool) -> None:
+def _prune(run: RunContext, copies: pa.Table, models: set[str], has_erased: bool) -> None:
     generations.prune_generations(run.project, 1 if has_erased else run.settings.retention.generations)
     for path in run.project.models.glob("*"):
         if path.name not in models:
             path.unlink()
     if not run.project.staged.exists():  # Or a crawl that was cut short still needs what it stored.
-        records = [*zip(copies["url"] * 2, copies["record_id"] + copies["record_before_vandalism"], strict=True)]
-        run.page_store.bodies.prune({*copies["body_id"], *copies["source_body_id"]}, has_erased)
-        run.page_store.records.prune(set(copies["record_id"]), has_erased)
-        run.page_store.links.prune({links_id(url, record) for url, record in records if record}, has_erased)
+        run.page_store.bodies.prune(_ids(copies, "body_id", "source_body_id"), has_erased)
+        run.page_store.records.prune(_ids(copies, "record_id"), has_erased)
+        run.page_store.links.prune(_links_ids(copies), has_erased)
         run.page_store.vectors.prune(run.encoder.used if run.encoder else (), has_erased)
+
+
+def _ids(copies: pa.Table, *columns: str) -> np.ndarray:
+    return np.concatenate([copies[name].drop_null().to_numpy() for name in columns])
+
+
+def _links_ids(copies: pa.Table) -> Iterator[int]:
+    for name in ("record_id", "record_before_vandalism"):
+        for rows in copies.select(["url", name]).drop_null().to_batches(_BATCH_ROWS):
+            yield from map(links_id, *rows.to_pydict().values())

@@ -10,7 +10,7 @@ from crawl_classify.crawler.contract import Fetch, PageSnapshot, RenderReport
 from crawl_classify.crawler.history.tracking import Tracker, UrlResult
 from crawl_classify.crawler.outcomes import Outcome
 from crawl_classify.crawler.rendering.planner import RenderPlanner
-from crawl_classify.store.page_store import KeyedTable
+from crawl_classify.store.keyed_table import KeyedTable
 
 NOW, HINT = datetime(2030, 1, 1, tzinfo=UTC), 5
 
