@@ -1,8 +1,8 @@
 """Exact and near duplicates, by one-permutation MinHash over runs of words (Li, Owen and Zhang, 2012)."""
 
 import numpy as np
-from numba import njit
 
+from ..models.common.compiled import Matrix, Vector, kernel
 from .text.tokens import Tokens
 
 SIMILARITY = 0.8
@@ -30,8 +30,8 @@ def originals(sketch: np.ndarray, preferred_first: np.ndarray) -> np.ndarray:
     return _originals(sketch, buckets, preferred_first)
 
 
-@njit(cache=True, nogil=True)
-def _sketches(ids: np.ndarray, offsets: np.ndarray, hashes: np.ndarray) -> np.ndarray:
+@kernel
+def _sketches(ids: Vector[np.int32], offsets: Vector[np.int64], hashes: Vector[np.uint64]) -> np.ndarray:
     result = np.zeros((len(offsets) - 1, _BINS), np.uint32)
     for text in range(len(offsets) - 1):
         start, end, row = offsets[text], offsets[text + 1], result[text]
@@ -51,8 +51,8 @@ def _sketches(ids: np.ndarray, offsets: np.ndarray, hashes: np.ndarray) -> np.nd
     return result
 
 
-@njit(cache=True, nogil=True)
-def _originals(sketch: np.ndarray, buckets: np.ndarray, order: np.ndarray) -> np.ndarray:
+@kernel
+def _originals(sketch: Matrix[np.uint32], buckets: Matrix[np.int32], order: Vector[np.int64]) -> np.ndarray:
     original = np.full(len(sketch), -1, np.int64)
     latest = np.full((len(sketch), _BANDS), -1, np.int32)
     earlier = np.full((len(sketch), _BANDS), -1, np.int32)

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from numba import njit
-from numba.extending import register_jitable
 
+from ..models.common.compiled import ReadOnlyMatrix, ReadOnlyVector, Vector, kernel, kernel_part
 from .documents import block_shapes as shape
 from .text.tokens import utf8_buffers
 
@@ -45,26 +44,26 @@ def markdown_of(texts: pa.Array, block_starts: np.ndarray, is_kept: np.ndarray, 
             return pa.Array.from_buffers(pa.large_string(), len(texts), [None, pa.py_buffer(ends), pa.py_buffer(out)])
 
 
-@register_jitable
-def _put(out: np.ndarray, at: int, byte: int, times: int) -> int:
+@kernel_part
+def _put(out: Vector[np.uint8], at: int, byte: int, times: int) -> int:
     for place in range(at, min(at + times, len(out))):
         out[place] = byte
     return at + max(times, 0)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _write_pages(
-    out: np.ndarray,
-    data: np.ndarray,
-    offsets: np.ndarray,
-    block_starts: np.ndarray,
-    is_kept: np.ndarray,
-    shapes: np.ndarray,
-    spans: np.ndarray,
-    span_starts: np.ndarray,
-    addresses: np.ndarray,
-    address_starts: np.ndarray,
-    page_addresses: np.ndarray,
+    out: Vector[np.uint8],
+    data: ReadOnlyVector[np.uint8],
+    offsets: ReadOnlyVector[np.int64],
+    block_starts: Vector[np.int64],
+    is_kept: Vector[np.bool],
+    shapes: ReadOnlyMatrix[np.int16],
+    spans: ReadOnlyMatrix[np.int32],
+    span_starts: Vector[np.int64],
+    addresses: ReadOnlyVector[np.uint8],
+    address_starts: ReadOnlyVector[np.int64],
+    page_addresses: Vector[np.int64],
 ) -> np.ndarray:
     ends, at = np.zeros(len(offsets), np.int64), 0
     for page in range(len(offsets) - 1):
@@ -83,16 +82,16 @@ def _write_pages(
     return ends
 
 
-@register_jitable
+@kernel_part
 def _write_page(
-    out: np.ndarray,
+    out: Vector[np.uint8],
     at: int,
-    text: np.ndarray,
-    is_kept: np.ndarray,
-    shapes: np.ndarray,
-    spans: np.ndarray,
-    addresses: np.ndarray,
-    address_starts: np.ndarray,
+    text: ReadOnlyVector[np.uint8],
+    is_kept: Vector[np.bool],
+    shapes: ReadOnlyMatrix[np.int16],
+    spans: ReadOnlyMatrix[np.int32],
+    addresses: ReadOnlyVector[np.uint8],
+    address_starts: ReadOnlyVector[np.int64],
 ) -> int:
     # For each block: its start, its tabs and its longest run of backticks.
     lines, number, run = np.zeros((len(shapes) + 2, 3), np.int64), 0, 0
@@ -168,18 +167,18 @@ def _write_page(
     return at
 
 
-@register_jitable
-def _quote(out: np.ndarray, at: int, quotes: int) -> int:
+@kernel_part
+def _quote(out: Vector[np.uint8], at: int, quotes: int) -> int:
     return _put(out, _put(out, at, 62, quotes), _SPACE, min(quotes, 1))
 
 
-@register_jitable
-def _new_line(out: np.ndarray, at: int, quotes: int, indent: int) -> int:
+@kernel_part
+def _new_line(out: Vector[np.uint8], at: int, quotes: int, indent: int) -> int:
     return _put(out, _quote(out, _put(out, at, _NEWLINE, 1), quotes), _SPACE, indent)
 
 
-@register_jitable
-def _put_marker(out: np.ndarray, at: int, item: int) -> int:
+@kernel_part
+def _put_marker(out: Vector[np.uint8], at: int, item: int) -> int:
     if item == shape.BULLET:
         return _put(out, at, _DASH, 1)
     for power in (10_000, 1000, 100, 10, 1):
@@ -187,8 +186,10 @@ def _put_marker(out: np.ndarray, at: int, item: int) -> int:
     return _put(out, at, 46, 1)
 
 
-@register_jitable
-def _put_text(out: np.ndarray, at: int, text: np.ndarray, start: int, end: int, line: int, style: int) -> int:
+@kernel_part
+def _put_text(
+    out: Vector[np.uint8], at: int, text: ReadOnlyVector[np.uint8], start: int, end: int, line: int, style: int
+) -> int:
     """Escapes what would be read as markup. `line` is where the block starts."""
     opener = line  # The one character that could make the line a heading, a quote, a list or a rule.
     while opener < min(end, line + 10) and 48 <= text[opener] <= 57:
@@ -220,17 +221,17 @@ def _put_text(out: np.ndarray, at: int, text: np.ndarray, start: int, end: int, 
     return at
 
 
-@register_jitable
+@kernel_part
 def _put_span(
-    out: np.ndarray,
+    out: Vector[np.uint8],
     at: int,
-    text: np.ndarray,
+    text: ReadOnlyVector[np.uint8],
     start: int,
     end: int,
     line: int,
     style: int,
     mark: int,
-    address: np.ndarray,
+    address: ReadOnlyVector[np.uint8],
 ) -> int:
     """A mark is left out where Markdown would not read it as one."""
     is_link = len(address) > 0

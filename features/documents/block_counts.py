@@ -1,8 +1,8 @@
 """Counts what each block's text alone shows: its size, punctuation, and what it repeats."""
 
 import numpy as np
-from numba import njit
 
+from ...models.common.compiled import Matrix, ReadOnlyVector, Vector, kernel
 from . import blocks as block
 
 # Columns of a block's counts. Those before OWN_PROSE are also summed over elements, and `measure_blocks` fills
@@ -28,8 +28,8 @@ def count_blocks(page: block.ScannedPage, title: str, summary: str) -> np.ndarra
     return _count(page.text, page.blocks, *grams)
 
 
-@njit(cache=True, nogil=True)
-def _grams(text: np.ndarray) -> np.ndarray:
+@kernel
+def _grams(text: ReadOnlyVector[np.uint8]) -> np.ndarray:
     """Marks the hash of each run of six bytes."""
     found, gram = np.zeros(1 << 14, np.uint8), 0
     for byte in text:
@@ -38,8 +38,10 @@ def _grams(text: np.ndarray) -> np.ndarray:
     return found
 
 
-@njit(cache=True, nogil=True)
-def _count(text: np.ndarray, blocks: np.ndarray, in_title: np.ndarray, in_summary: np.ndarray) -> np.ndarray:
+@kernel
+def _count(
+    text: Vector[np.uint8], blocks: Matrix[np.int32], in_title: Vector[np.uint8], in_summary: Vector[np.uint8]
+) -> np.ndarray:
     """A character of Chinese, Japanese or Korean counts as 2.5 letters."""
     counts = np.zeros((len(blocks), IN_TITLE + 1), np.float32)
     slots = 1 << 12

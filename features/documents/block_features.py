@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from ...models.common.compiled import Matrix, ReadOnlyVector, Vector, kernel
 from ...models.extraction.context import HOLDER, LEVELS, LIKE, PageBlocks, common_ancestors
 from . import blocks as block
 from . import html_scan as scan
@@ -89,15 +89,15 @@ def measure(page: block.ScannedPage, hints: PageHints) -> PageBlocks:
     )
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def measure_blocks(
-    html: np.ndarray,
-    tags: np.ndarray,
-    rules: np.ndarray,
-    groups: np.ndarray,
-    blocks: np.ndarray,
-    counts: np.ndarray,
-    kinds: np.ndarray,
+    html: ReadOnlyVector[np.uint8],
+    tags: Matrix[np.int32],
+    rules: Matrix[np.int32],
+    groups: Vector[np.int64],
+    blocks: Matrix[np.int32],
+    counts: Matrix[np.float32],
+    kinds: Vector[np.float32],
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(blocks, FEATURES); each block's places; and the parent of each element that holds text.
 
@@ -182,7 +182,7 @@ def measure_blocks(
             sums[own, OWN_PROSE] += weight * counts[line, PROSE] / (1 + level)
             core = own if sums[own, OWN_PROSE] > sums[core, OWN_PROSE] else core
     with_core = common_ancestors(parents, core)
-    with_headline = common_ancestors(parents, index[blocks[headline, block.OWNER]])
+    with_headline = common_ancestors(parents, int(index[blocks[headline, block.OWNER]]))
     outermost, is_thread = np.zeros(count, np.int32), np.zeros(count, np.int32)
     for own in range(1, count):  # One element named so may be a manual's chapter on comments. A thread has entries.
         outermost[own] = outer = outermost[parents[own]]

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from ...models.common.compiled import Matrix, Vector, kernel
 from . import html_scan as scan
 from .block_kinds import FRAME, HEADING, IN_MAIN, LINKS_ONLY, SIDEBAR
 
@@ -24,8 +24,8 @@ class ScannedPage(NamedTuple):
     blocks: np.ndarray
 
 
-@njit(cache=True, nogil=True)
-def find_blocks(tags: np.ndarray, text: np.ndarray) -> np.ndarray:
+@kernel
+def find_blocks(tags: Matrix[np.int32], text: Vector[np.uint8]) -> np.ndarray:
     count = 0
     for position in range(1, len(text)):
         count += text[position] == _NEWLINE

@@ -1,7 +1,8 @@
 """Sorts elements into groups by the words of their tag, class, id and role. Those are English on most of the web."""
 
 import numpy as np
-from numba import njit
+
+from ...models.common.compiled import Matrix, Vector, kernel
 
 GROUPS = {
     "comments": "comment comments commentlist commentaires comentario* kommentar* disqus",
@@ -60,8 +61,8 @@ def _word_table() -> np.ndarray:
 WORDS = _word_table()
 
 
-@njit(cache=True, nogil=True)
-def groups_of(signatures: np.ndarray, count: int, words: np.ndarray) -> np.ndarray:
+@kernel
+def groups_of(signatures: Vector[np.uint8], count: int, words: Matrix[np.int64]) -> np.ndarray:
     """For each of the signatures of `html_scan.find_tags`, a bit for each of its groups."""
     groups = np.zeros(count, np.int64)
     number = key = 0

@@ -7,9 +7,8 @@ start tag means (features/documents/elements.py), and these loops apply that to 
 from typing import Any
 
 import numpy as np
-from numba import njit
-from numba.extending import register_jitable
 
+from ...models.common.compiled import Matrix, ReadOnlyVector, Vector, kernel, kernel_part
 from .block_kinds import FRAME, IN_MAIN, SIDEBAR
 from .text_rows import raise_or_lower, separate, write
 
@@ -76,8 +75,8 @@ _FLAT = np.isin(
 )
 
 
-@njit(cache=True, nogil=True)
-def nesting(source: np.ndarray) -> int:
+@kernel
+def nesting(source: ReadOnlyVector[np.uint8]) -> int:
     """About how deep the elements of a page go, before it is parsed: the most that are open at once."""
     opened = np.zeros(_NAME_SLOTS, np.int32)
     depth = deepest = position = 0
@@ -101,8 +100,8 @@ def nesting(source: np.ndarray) -> int:
     return deepest
 
 
-@register_jitable
-def _name_at(data: np.ndarray, position: int, is_attribute: bool) -> tuple[Any, int]:
+@kernel_part
+def _name_at(data: ReadOnlyVector[np.uint8], position: int, is_attribute: bool) -> tuple[Any, int]:
     """The hash of a name, and where it ends."""
     name = np.int64(data[position])
     position += 1
@@ -114,8 +113,8 @@ def _name_at(data: np.ndarray, position: int, is_attribute: bool) -> tuple[Any, 
     return name, position
 
 
-@njit(cache=True, nogil=True)
-def find_tags(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+@kernel
+def find_tags(data: ReadOnlyVector[np.uint8]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The tags; their different signatures; and the attributes that may send a visitor elsewhere.
 
     A signature is a name with the attributes that matter, and ends in NUL. An attribute is given as the number
@@ -206,8 +205,8 @@ def find_tags(data: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return tags[:count], signatures[:written], leads[:lead_count]
 
 
-@register_jitable
-def _is_grid(tags: np.ndarray, rules: np.ndarray, table: int) -> bool:
+@kernel_part
+def _is_grid(tags: Matrix[np.int32], rules: Matrix[np.int32], table: int) -> bool:
     """Whether a table holds data, and does not lay out the page: it has columns, and its cells hold little markup."""
     rows = columns = widest = blocks = most_blocks = headers = 0
     for number in range(table + 1, len(tags)):
@@ -228,9 +227,13 @@ def _is_grid(tags: np.ndarray, rules: np.ndarray, table: int) -> bool:
     return False
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def walk(
-    data: np.ndarray, tags: np.ndarray, rules: np.ndarray, rows: np.ndarray, blank_lines: np.ndarray
+    data: ReadOnlyVector[np.uint8],
+    tags: Matrix[np.int32],
+    rules: Matrix[np.int32],
+    rows: Matrix[np.uint8],
+    blank_lines: Vector[np.uint8],
 ) -> tuple[np.ndarray, np.ndarray]:
     """Fills the rows, and counts the empty lines of preformatted text. Returns the rows' lengths, and the leaves.
 

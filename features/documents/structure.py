@@ -1,8 +1,8 @@
 """Reads the structure of a page's text: headings, lists, quotes, code, tables, links and emphasis."""
 
 import numpy as np
-from numba import njit
 
+from ...models.common.compiled import Matrix, Vector, kernel
 from . import block_shapes as shape
 from . import blocks as block
 from . import html_scan as scan
@@ -14,8 +14,8 @@ _STYLE, _QUOTES, _DEPTH, _LIST, _ITEM, _UNIT, _MARK, _LINK = range(8)
 _NUMBER = 8  # Not inherited: a list's next number, or an item's own until its first block has used it.
 
 
-@njit(cache=True, nogil=True)
-def read_shapes(states: np.ndarray, blank_lines: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+@kernel
+def read_shapes(states: Matrix[np.int32], blank_lines: Vector[np.uint8], blocks: Matrix[np.int32]) -> np.ndarray:
     shapes, last_unit = np.zeros((len(blocks), shape.SHAPE_COLUMNS), np.int16), -1
     for number in range(len(blocks)):
         state, row = states[blocks[number, block.OWNER]], shapes[number]
@@ -28,9 +28,13 @@ def read_shapes(states: np.ndarray, blank_lines: np.ndarray, blocks: np.ndarray)
     return shapes
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def read_spans(
-    tags: np.ndarray, states: np.ndarray, text: np.ndarray, blocks: np.ndarray, scores: np.ndarray
+    tags: Matrix[np.int32],
+    states: Matrix[np.int32],
+    text: Vector[np.uint8],
+    blocks: Matrix[np.int32],
+    scores: Vector[np.uint8],
 ) -> tuple[np.ndarray, np.ndarray]:
     """The spans of the blocks that have a score, and the numbers of the page's links that they refer to."""
     most = len(tags) + len(blocks)
@@ -69,8 +73,8 @@ def read_spans(
     return spans[:span_count], links[:link_count]
 
 
-@njit(cache=True, nogil=True)
-def read_states(tags: np.ndarray, rules: np.ndarray) -> np.ndarray:
+@kernel
+def read_states(tags: Matrix[np.int32], rules: Matrix[np.int32]) -> np.ndarray:
     """For each element, the structure that it is part of."""
     states = np.zeros((len(tags), _NUMBER + 1), np.int32)
     for element in range(1, len(tags)):

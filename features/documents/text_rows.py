@@ -1,7 +1,8 @@
 """Writes text as a reader sees it into a row of bytes. These are compiled as parts of `html_scan.walk`."""
 
 import numpy as np
-from numba.extending import register_jitable
+
+from ...models.common.compiled import ReadOnlyVector, Vector, kernel_part
 
 _SPACE, _TAB, _NEWLINE, _DASH, _AMPERSAND = b" \t\n-&"
 _MAX_BLANK_LINES = 5
@@ -12,8 +13,15 @@ for _row, _forms in enumerate(("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁿ", 
         _SCRIPTS[_row, _plain] = list(_form.encode().ljust(3, b"\0"))
 
 
-@register_jitable
-def write(data: np.ndarray, start: int, end: int, row: np.ndarray, filled: int, blank_lines: np.ndarray) -> int:
+@kernel_part
+def write(
+    data: ReadOnlyVector[np.uint8],
+    start: int,
+    end: int,
+    row: Vector[np.uint8],
+    filled: int,
+    blank_lines: Vector[np.uint8],
+) -> int:
     """Appends text, unescaped and without soft hyphens. Each row starts with a line end.
 
     White space is collapsed, unless there are `blank_lines` to count the empty lines before each offset.
@@ -47,15 +55,15 @@ def write(data: np.ndarray, start: int, end: int, row: np.ndarray, filled: int, 
     return filled
 
 
-@register_jitable
-def _trimmed(row: np.ndarray, filled: int) -> int:
+@kernel_part
+def _trimmed(row: Vector[np.uint8], filled: int) -> int:
     while row[filled - 1] == _SPACE or row[filled - 1] == _TAB:
         filled -= 1
     return filled
 
 
-@register_jitable
-def separate(row: np.ndarray, filled: int, separator: int) -> int:
+@kernel_part
+def separate(row: Vector[np.uint8], filled: int, separator: int) -> int:
     if separator == _NEWLINE:
         filled = _trimmed(row, filled)
     if row[filled - 1] <= _SPACE:
@@ -64,8 +72,8 @@ def separate(row: np.ndarray, filled: int, separator: int) -> int:
     return filled + 1
 
 
-@register_jitable
-def raise_or_lower(row: np.ndarray, start: int, end: int, is_sub: bool, room: int) -> int:
+@kernel_part
+def raise_or_lower(row: Vector[np.uint8], start: int, end: int, is_sub: bool, room: int) -> int:
     """Rewrites the end of the row as a superscript or subscript, in Unicode's own characters where it has them."""
     if not 0 < end - start <= _MAX_SCRIPT_BYTES or end + 2 * (end - start) > room:
         return end

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from numba import njit
 
+from ...models.common.compiled import kernel
 from .graph import MAX_DISTANCE, membership
 
 EXACT_LINKS = 40_000_000  # links followed at each distance, for all targets together, before estimates take over
@@ -68,7 +68,7 @@ def _estimate(incoming: sp.csr_matrix, item_of_page: np.ndarray, targets: np.nda
     return np.minimum(estimates, n_items)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _merge(starts: np.ndarray, sources: np.ndarray, before: np.ndarray, after: np.ndarray) -> None:
     for page in range(len(after)):
         for link in range(starts[page], starts[page + 1]):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba import njit
 
+from ...models.common.compiled import Matrix, Vector, kernel
 from ..text.tokens import Counts, Texts, Tokens, map_batches
 from .spam_words import FUNCTION_WORDS, TRADES
 
@@ -86,18 +86,18 @@ def _measured(tokens: Tokens) -> np.ndarray:
     return measures
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _measure(
-    ids: np.ndarray,
-    offsets: np.ndarray,
-    hashes: np.ndarray,
-    lengths: np.ndarray,
-    kinds: np.ndarray,
-    measures: np.ndarray,
-    keys: np.ndarray,
-    repeats: np.ndarray,
-    counts: np.ndarray,
-    top: np.ndarray,
+    ids: Vector[np.int32],
+    offsets: Vector[np.int64],
+    hashes: Vector[np.uint64],
+    lengths: Vector[np.int64],
+    kinds: Vector[np.int64],
+    measures: Matrix[np.float64],
+    keys: Vector[np.uint64],
+    repeats: Vector[np.int32],
+    counts: Vector[np.int32],
+    top: Vector[np.float64],
 ) -> None:
     """Fills `measures` in the order of `_MEASURES`. `keys` and `repeats` are a hash table of one text's trigrams."""
     for text in range(len(measures)):

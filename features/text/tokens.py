@@ -16,8 +16,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
-from numba import njit
 
+from ...models.common.compiled import ReadOnlyVector, Vector, kernel
 from .segmentation import UNSPACED, with_spaces
 from .stemming import stems
 from .word_languages import word_languages
@@ -198,8 +198,10 @@ def _character_table(pairs: bool) -> np.ndarray:
     return table
 
 
-@njit(cache=True, nogil=True)
-def _scan(data: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, ...]:
+@kernel
+def _scan(
+    data: ReadOnlyVector[np.uint8], offsets: ReadOnlyVector[np.int64], table: Vector[np.int32]
+) -> tuple[np.ndarray, ...]:
     # Untouched pages of these arrays cost no memory, so each is as long as the worst case needs.
     most = (offsets[-1] - offsets[0]) // 2 + len(offsets)
     ids = np.empty(most, np.int32)
@@ -285,8 +287,8 @@ def _scan(data: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> tuple[np.
     )
 
 
-@njit(cache=True, nogil=True)
-def _count(ids: np.ndarray, offsets: np.ndarray, n_words: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+@kernel
+def _count(ids: Vector[np.int32], offsets: Vector[np.int64], n_words: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     columns, values = np.empty(len(ids), np.int32), np.empty(len(ids), np.float32)
     starts = np.zeros(len(offsets), np.int64)
     place_after = np.zeros(n_words, np.int64)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from ..common.compiled import kernel, kernel_part
 from ..common.lsa import fit_projection
 from .centres import UNCLASSIFIED, Placement, by_size, cosine_blocks, dense, directions, membership, spread
 
@@ -76,7 +76,7 @@ def refine(terms: Any, communities: np.ndarray, radius: float, min_pages: int) -
     return centres
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _extract(
     out_starts: np.ndarray, targets: np.ndarray, in_starts: np.ndarray, sources: np.ndarray, p: int, q: int, shared: int
 ) -> np.ndarray:
@@ -109,7 +109,7 @@ def _extract(
     return communities
 
 
-@njit(cache=True, nogil=True)
+@kernel_part
 def _prune(fans: np.ndarray, out_starts: np.ndarray, targets: np.ndarray, p: int, q: int) -> np.ndarray:
     """Removes fans and targets with too few links, visiting each link twice."""
     size = len(fans)

@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
-from numba.extending import register_jitable
+
+from ..common.compiled import Matrix, Vector, kernel, kernel_part
 
 LEVELS = 3
 LIKE, HOLDER = LEVELS, LEVELS + 1
@@ -21,8 +21,8 @@ class PageBlocks(NamedTuple):
     """Of each element, which has a higher number than its parent."""
 
 
-@register_jitable
-def common_ancestors(parents: np.ndarray, element: Any) -> np.ndarray:
+@kernel_part
+def common_ancestors(parents: Vector[np.int32], element: int) -> np.ndarray:
     """For each element, the innermost one that holds both it and the given one."""
     common = np.zeros(len(parents), np.int32)
     while element:
@@ -33,8 +33,10 @@ def common_ancestors(parents: np.ndarray, element: Any) -> np.ndarray:
     return common
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def context_features(features: np.ndarray, places: np.ndarray, parents: np.ndarray, p: np.ndarray) -> np.ndarray:
+@kernel
+def context_features(
+    features: Matrix[np.float32], places: Matrix[np.int32], parents: Vector[np.int32], p: Vector[np.float32]
+) -> np.ndarray:
     """(blocks, features). Content is size times probability. A probability is given as odds, to suit a log scale."""
     lines = len(p)
     content, sizes = np.zeros(len(parents), np.float32), np.zeros(len(parents), np.float32)
@@ -81,6 +83,6 @@ def context_features(features: np.ndarray, places: np.ndarray, parents: np.ndarr
     return X
 
 
-@register_jitable
-def _odds(part: float, whole: float) -> float:
+@kernel_part
+def _odds(part: Any, whole: Any) -> float:
     return (max(part, 0) + 0.002 * whole + 1e-6) / (max(whole - part, 0) + 0.002 * whole + 1e-3)

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from ..common.compiled import Array3D, Matrix, kernel
 
 _LANES = 128
 _ROWS_AT_ONCE = 1024
@@ -31,8 +32,8 @@ def quantised(X: np.ndarray) -> np.ndarray:
     return _quantised(X.view(np.int32))
 
 
-@njit(cache=True, nogil=True)
-def _quantised(bits: np.ndarray) -> np.ndarray:
+@kernel
+def _quantised(bits: Matrix[np.int32]) -> np.ndarray:
     rows, features = bits.shape
     columns = np.zeros((features, (rows + _LANES - 1) // _LANES * _LANES), np.uint8)
     for row in range(rows):
@@ -41,8 +42,10 @@ def _quantised(bits: np.ndarray) -> np.ndarray:
     return columns
 
 
-@njit(cache=True, nogil=True)
-def _probabilities(splits: np.ndarray, values: np.ndarray, columns: np.ndarray, rows: int) -> np.ndarray:
+@kernel
+def _probabilities(
+    splits: Array3D[np.uint8], values: Matrix[np.float32], columns: Matrix[np.uint8], rows: int
+) -> np.ndarray:
     total, leaves = np.zeros(rows, np.float32), np.empty(_ROWS_AT_ONCE, np.uint8)
     for first in range(0, rows, _ROWS_AT_ONCE):
         count, part = min(_ROWS_AT_ONCE, columns.shape[1] - first), total[first : first + _ROWS_AT_ONCE]

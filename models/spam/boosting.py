@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numba import njit
 from scipy.special import expit, logit
+
+from ..common.compiled import kernel
 
 N_BINS = 64
 DEPTH = 6
@@ -71,7 +72,7 @@ def _binned(X: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(bins.T)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add_trees(bins: np.ndarray, columns: np.ndarray, cuts: np.ndarray, values: np.ndarray, totals: np.ndarray) -> None:
     for tree in range(len(columns)):
         for row in range(len(totals)):
@@ -81,7 +82,7 @@ def _add_trees(bins: np.ndarray, columns: np.ndarray, cuts: np.ndarray, values: 
             totals[row] += values[tree, node]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _grow(
     bins: np.ndarray,
     rows: np.ndarray,

@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from ..common.compiled import Matrix, Vector, kernel
 from ..common.neighbours import Neighbours, nearest_among
 
 TERMS = 6
@@ -37,16 +37,16 @@ def nearest_labelled(vectors: np.ndarray, rows: np.ndarray, best: np.ndarray, y:
     return found
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _strongest(
-    starts: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-    weights: np.ndarray,
-    best: np.ndarray,
-    shown_as: np.ndarray,
-    totals: np.ndarray,
-    found: np.ndarray,
+    starts: Vector[np.int32],
+    columns: Vector[np.int32],
+    values: Vector[np.float32],
+    weights: Matrix[np.float32],
+    best: Vector[np.int64],
+    shown_as: Vector[np.int32],
+    totals: Vector[np.float32],
+    found: Matrix[np.int32],
 ) -> None:
     strengths = np.zeros(TERMS, np.float32)
     for row in range(len(best)):

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from scipy.special import expit, softmax
+
+from ..common.compiled import kernel
 
 _GROWTH, _SHRINKAGE = 1.5, 0.7
 _TERM_BOOST = 100.0
@@ -111,7 +112,7 @@ class Network:
         return [*activations, self.layers[-1](activations[-1])]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _gather(
     starts: np.ndarray, columns: np.ndarray, values: np.ndarray, rows: np.ndarray, weights: np.ndarray
 ) -> np.ndarray:
@@ -125,7 +126,7 @@ def _gather(
     return sums
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _scatter(
     starts: np.ndarray,
     columns: np.ndarray,

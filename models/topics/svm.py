@@ -3,7 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
+
+from ..common.compiled import Matrix, Vector, kernel
 
 _INTERCEPT_SCALE = 0.5
 _TOLERANCE = 0.05
@@ -28,17 +29,17 @@ def fit_svm(X: Any, y: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray
     return weights, intercepts
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _epoch(
-    starts: np.ndarray,
-    columns: np.ndarray,
-    values: np.ndarray,
-    order: np.ndarray,
-    signs: np.ndarray,
-    slack: np.ndarray,
-    duals: np.ndarray,
-    weights: np.ndarray,
-    intercepts: np.ndarray,
+    starts: Vector[np.int64],
+    columns: Vector[np.int32],
+    values: Vector[np.float32],
+    order: Vector[np.int64],
+    signs: Matrix[np.float32],
+    slack: Matrix[np.float32],
+    duals: Matrix[np.float32],
+    weights: Matrix[np.float32],
+    intercepts: Vector[np.float32],
 ) -> float:
     """Returns the largest violation of optimality."""
     classes = len(intercepts)
