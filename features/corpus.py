@@ -1,8 +1,9 @@
-"""A run's pages, as every analysis sees them. Each part is computed once, when it is first asked for."""
+"""A run's pages, as every analysis sees them. A few numbers of each are in memory, and texts come in batches."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
+from sys import intern
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -10,34 +11,59 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from ..store.ids import links_id
+from ..models.common.parallel import BatchRunner
+from ..store.ids import id_of, links_id
 from ..store.page_store import PageStore
 from ..store.urls import host_of, normalise, site_of
 from .documents.quality import OK
-from .duplicates import MIN_WORDS, originals, sketches
+from .duplicates import MIN_WORDS, originals
+from .encoder import PAGE_COLUMNS, Encoder
 from .link_table import LinkTable
+from .page_batch import COLUMNS, PageBatch, slices
 from .page_entry import PageEntry
-from .page_texts import PageTexts
-from .template import Blocks, Template, without_template
-from .text.tokens import Counts, count_words, map_batches, stack_counts, utf8_buffers
+from .page_reading import FIELDS, StoredPages, read_pages
+from .page_summaries import PageSummaries
+from .site_templates import SiteTemplates, scan_records
+from .template import Template, host_salts, without_template
+from .text.tokens import Counts, count_words
 from .text.word_languages import page_languages
+from .text_cache import TextCache
+
+_READ_BYTES = 6 << 20
+_SAMPLE_WORDS_A_PAGE = 1_000
+
+
+class Reading(NamedTuple):
+    """What a later night needs to tell which pages it must read again."""
+
+    page_ids: np.ndarray
+    host_salts: np.ndarray
+    template: Template
+    summaries: PageSummaries
 
 
 class Corpus:
-    """Every list and array has one element for each page, in the order of their addresses."""
+    """Every list and array has one element for each page, in the order of their addresses. A row is a place in them."""
 
-    def __init__(self, pages: Sequence[PageEntry], page_store: PageStore, redirects: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        pages: Sequence[PageEntry],
+        page_store: PageStore,
+        redirects: Mapping[str, str],
+        encoder: Encoder | None = None,
+        runner: BatchRunner | None = None,
+    ) -> None:
         self._pages, self._page_store = pages, page_store
+        self.encoder, self._runner = encoder, runner or BatchRunner()
         self.record_ids = [page.record_id for page in pages]
-        self._main_batches: list[tuple[np.ndarray, pa.Array]] = []
-        self._context_batches: list[tuple[np.ndarray, pa.Table]] = []
-        self._is_boilerplate = np.zeros(len(pages), bool)
+        self._summaries, self._is_summarised = PageSummaries.empty(len(pages)), np.zeros(len(pages), bool)
         self.redirects = redirects
         """From an address that redirects to where that ends."""
         self.urls = [page.url for page in pages]
         self.index = {url: number for number, url in enumerate(self.urls)}
-        self.hosts = [host_of(url) for url in self.urls]
-        self.sites = [site_of(host) for host in self.hosts]
+        self.hosts = [intern(host_of(url)) for url in self.urls]
+        sites = {host: site_of(host) for host in set(self.hosts)}
+        self.sites = [sites[host] for host in self.hosts]
         self.hops = np.array([-1 if page.hop is None else page.hop for page in pages], np.int32)
         """0 for a seed, and -1 for a page of an archive."""
         self.is_ok = np.array([page.quality == OK for page in pages], bool)
@@ -48,7 +74,7 @@ class Corpus:
 
     def with_pages(self, pages: Sequence[PageEntry]) -> "Corpus":
         """A corpus of other pages, whose main text is found with this corpus's templates."""
-        other = Corpus(pages, self._page_store, self.redirects)
+        other = Corpus(pages, self._page_store, self.redirects, self.encoder, self._runner)
         other.template = self.template
         return other
 
@@ -81,66 +107,145 @@ class Corpus:
         return [(href and normalise(href, page.url)) or page.canonical_by_header for page, href in hrefs]
 
     @cached_property
-    def template(self) -> Template:
-        return Template.learn(Blocks.of(self.field("block_hashes"), self.hosts), self.hosts)
-
-    def texts(self) -> Iterator[tuple[np.ndarray, PageTexts]]:
-        """Some pages and their texts at a time, so that no more than that is in memory."""
-        pages_of: dict[int, list[int]] = {}
-        for page, entry in enumerate(self._pages):
-            pages_of.setdefault(entry.record_id, []).append(page)
-        batches, context_batches = [], []
-        for rows in self._page_store.records.scan(pages_of, PageTexts.FIELDS):
-            groups = [pages_of[key] for key in rows[0].to_pylist()]
-            pages = np.array(list(chain.from_iterable(groups)))
-            if len(pages) > len(groups):
-                rows = rows.take(np.repeat(np.arange(len(groups)), list(map(len, groups))))
-            texts = PageTexts(rows, [self.hosts[page] for page in pages], self.template)
-            batches.append((pages, texts.main_text))
-            context_batches.append((pages, texts.context()))
-            self._is_boilerplate[pages] = texts.is_boilerplate
-            yield pages, texts
-        self._main_batches, self._context_batches = batches, context_batches
-
-    def cited(self, pages: np.ndarray) -> pa.Array:
-        """For each of the pages, where the links of its main text lead, one a line."""
-        keys = [links_id(self.urls[page], self.record_ids[page]) for page in pages]
-        return self._page_store.links.take(keys, ["cited"])["cited"].combine_chunks()
+    def page_ids(self) -> np.ndarray:
+        """Of each page's address and record."""
+        return np.fromiter(map(links_id, self.urls, self.record_ids), np.int64, len(self))
 
     @cached_property
-    def main_text(self) -> pa.ChunkedArray:
-        """One chunk. Each batch is freed once it is copied, since Arrow's `take` would hold the text three times."""
-        batches = self._main_batches or [(pages, texts.main_text) for pages, texts in self.texts()]
-        sizes = np.zeros(len(self), np.int64)
-        for pages, main in batches:
-            sizes[pages] = pc.binary_length(main)
-        starts = np.concatenate([[0], np.cumsum(sizes)])
-        joined = np.empty(starts[-1], np.uint8)
-        while batches:
-            pages, main = batches.pop()
-            data, offsets = utf8_buffers(main)
-            for start, first, last in zip(starts[pages].tolist(), offsets.tolist(), offsets[1:].tolist(), strict=False):
-                joined[start : start + last - first] = data[first:last]
-            pa.default_memory_pool().release_unused()
-        buffers = [None, pa.py_buffer(starts), pa.py_buffer(joined)]
-        return pa.chunked_array([pa.Array.from_buffers(pa.large_string(), len(self), buffers)])
-
-    def context(self, pages: np.ndarray) -> pa.Table:
-        """`PageTexts.context` of these pages."""
-        if not len(self.main_text):  # Finding the main text also fills the batches.
-            return pa.table(dict.fromkeys(("side", "opening"), pa.array([], pa.large_string())))
-        order, tables = zip(*self._context_batches, strict=True)
-        return pa.concat_tables(tables).take(np.argsort(np.concatenate(order))[pages])
+    def template(self) -> Template:
+        return self._site_templates().learn(np.arange(len(self)))
 
     @property
-    def words(self) -> Counts:
-        """Of the main text."""
-        return self._words_and_sketches[0]
+    def text_keys(self) -> np.ndarray:
+        """A number that changes when a page's address, record or main text does."""
+        return self._all_summaries.text_keys
+
+    @property
+    def word_totals(self) -> np.ndarray:
+        """Of the main text, like the next three."""
+        return self._all_summaries.word_totals
+
+    @property
+    def different_words(self) -> np.ndarray:
+        return self._all_summaries.different_words
+
+    @property
+    def main_bytes(self) -> np.ndarray:
+        return self._all_summaries.main_bytes
 
     @property
     def sketches(self) -> np.ndarray:
-        """MinHash sketches of the main text."""
-        return self._words_and_sketches[1]
+        """By MinHash."""
+        return self._all_summaries.sketches
+
+    def sample(self, rows: np.ndarray, most: int) -> np.ndarray:
+        """In rising order, and fewer than `most` if the pages are very long. Other pages hardly change the draw."""
+        drawn = rows[np.argsort(self._ranks[rows], kind="stable")[:most]]
+        words_before = np.cumsum(self.different_words[drawn], dtype=np.int64) - self.different_words[drawn]
+        return np.sort(drawn[words_before < most * _SAMPLE_WORDS_A_PAGE])
+
+    def batch(self, rows: np.ndarray, columns: Sequence[str] = COLUMNS) -> PageBatch:
+        """These pages, in any order. Only `batches` limits their size, so ask for `main_text` only there."""
+        self.prepare(rows)
+        languages, places = self.languages[rows], rows.tolist()
+        urls, hosts = ([values[place] for place in places] for values in (self.urls, self.hosts))
+        words = self._cache.words(rows).in_languages(languages)
+        return PageBatch(rows, urls, hosts, languages, self._cache.table(rows, columns), words, self.embeddings(rows))
+
+    def batches(self, rows: np.ndarray | None = None, columns: Sequence[str] = COLUMNS) -> Iterator[PageBatch]:
+        """All pages, or these, in batches of a bounded size. None is empty."""
+        rows = np.arange(len(self)) if rows is None else rows
+        self.prepare(rows)
+        return (self.batch(rows[part], columns) for part in slices(self.main_bytes[rows]))
+
+    def tables(self, rows: np.ndarray, columns: Sequence[str]) -> Iterator[pa.Table]:
+        """Only the `table` of each of `batches`."""
+        self.prepare(rows)
+        return (self._cache.table(rows[part], columns) for part in slices(self.main_bytes[rows]))
+
+    def embeddings(self, rows: np.ndarray) -> np.ndarray | None:
+        """A unit row for each of the pages, if there is an encoder."""
+        return self.encoder and self.encoder.encode_pages(self.tables(rows, PAGE_COLUMNS))
+
+    def prepare(self, rows: np.ndarray) -> None:
+        """Reads those of the pages that are not yet read tonight. One call for many is cheaper than many calls."""
+        for _ in self.read(self._cache.missing(rows), with_markdown=False):
+            pass
+
+    def read(self, rows: np.ndarray, with_markdown: bool) -> Iterator[tuple[np.ndarray, pa.Table | None]]:
+        """Finds the pages' texts and summaries. Gives some rows and their `ReadPages.shown` at a time, in no order."""
+        for read in self._runner.map(read_pages, self._stored_pages(np.unique(rows), with_markdown)):
+            self._cache.add(read.rows, read.table, read.words)
+            self._summaries.put(read.rows, read.summaries)
+            self._is_summarised[read.rows] = True
+            yield read.rows, read.shown
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.page_ids, self._salts, self.template, self._all_summaries)
+
+    def continue_from(self, earlier: Reading) -> np.ndarray:
+        """Takes over what still holds of an earlier night's reading. Returns the rows that must be read again."""
+        _, known, earlier_rows = np.intersect1d(self.page_ids, earlier.page_ids, True, return_indices=True)
+        came, went = np.delete(self._salts, known), np.delete(earlier.host_salts, earlier_rows)
+        on_changed_host = np.isin(self._salts >> 32, np.concatenate([came, went]) >> 32)
+        templates = self._site_templates()
+        kept = earlier.template.of_hosts(self._salts[~on_changed_host])
+        self.template = Template.joined([kept, templates.learn(np.flatnonzero(on_changed_host))])
+
+        self._summaries.put(known, earlier.summaries, earlier_rows)
+        self._is_summarised[known] = True
+        differences = self.template.differences(earlier.template)
+        may_differ = known[np.isin(self._salts[known] >> 32, differences >> 32)]
+        self._is_summarised[templates.pages_with(differences, may_differ)] = False
+        return np.flatnonzero(~self._is_summarised)
+
+    def _stored_pages(self, rows: np.ndarray, with_markdown: bool) -> Iterator[StoredPages]:
+        if not len(rows):
+            return
+        for pages, records in scan_records(self._page_store, np.array(self.record_ids), rows, FIELDS):
+            ids = self.page_ids[pages]
+            cited = self._page_store.links.take(ids.tolist(), ["cited"])[0].combine_chunks() if with_markdown else None
+            for part in slices(pc.binary_length(records["text"]).to_numpy(), _READ_BYTES):
+                own, template = pages[part], self.template.of_hosts(self._salts[pages[part]])
+                hosts, own_cited = [self.hosts[page] for page in own], None if cited is None else cited[part]
+                yield StoredPages(own, ids[part], hosts, records[part], template, own_cited)
+
+    def _site_templates(self) -> SiteTemplates:
+        return SiteTemplates(self._page_store, np.array(self.record_ids, np.int64), self.hosts, self._ranks)
+
+    @cached_property
+    def _all_summaries(self) -> PageSummaries:
+        self.prepare(np.flatnonzero(~self._is_summarised))
+        return self._summaries
+
+    @cached_property
+    def _cache(self) -> TextCache:
+        return TextCache(self._page_store.folder, len(self))
+
+    @cached_property
+    def _salts(self) -> np.ndarray:
+        return host_salts(self.hosts)
+
+    @cached_property
+    def _ranks(self) -> np.ndarray:
+        return np.fromiter((id_of(url.encode()) for url in self.urls), np.int64, len(self))
+
+    # The whole crawl at once. These go as soon as no stage uses them.
+
+    @cached_property
+    def main_text(self) -> pa.ChunkedArray:
+        self.prepare(everyone := np.arange(len(self)))
+        return self._cache.table(everyone, ["main_text"])[0]
+
+    def context(self, pages: np.ndarray) -> pa.Table:
+        self.prepare(pages)
+        return self._cache.table(pages, ["side", "opening"])
+
+    @cached_property
+    def words(self) -> Counts:
+        self.prepare(everyone := np.arange(len(self)))
+        return self._cache.words(everyone).in_languages(self.languages)
 
     @cached_property
     def title_words(self) -> Counts:
@@ -162,12 +267,11 @@ class Corpus:
         linked = np.bincount(self.links.target, minlength=len(self))[: len(self)]
         lengths = np.array(list(map(len, self.urls)))
         order = np.lexsort((lengths, -linked, self.hops, first_seen, ~is_named, names_other, self.noindex))
-        has_words = self.is_ok & (np.diff(self.words.matrix.indptr) > 0) & ~self._is_boilerplate
+        has_words = self.is_ok & (self.word_totals > 0) & ~self._all_summaries.is_boilerplate
         # A few words, such as "Loading", show too little: the titles must be the same as well.
-        sketches, short = self.sketches.copy(), np.flatnonzero(self.words.matrix.sum(axis=1) < MIN_WORDS)
-        sketches[short] ^= np.array([crc32(title.encode()) for title in self.title.take(short).to_pylist()], np.uint32)[
-            :, None
-        ]
+        sketches, short = self.sketches.copy(), np.flatnonzero(self.word_totals < MIN_WORDS)
+        titles = np.array([crc32(title.encode()) for title in self.title.take(short).to_pylist()], np.uint32)
+        sketches.view(np.uint32)[short] ^= titles[:, None]
         return originals(sketches, order[has_words[order]])
 
     @property
@@ -186,9 +290,3 @@ class Corpus:
         inside = links.target < len(self)
         ones = np.ones(int(inside.sum()), np.float32)
         return sparse.csr_array((ones, (links.source[inside], links.target[inside])), (len(self), len(self)))
-
-    @cached_property
-    def _words_and_sketches(self) -> tuple[Counts, np.ndarray]:
-        parts = map_batches(lambda tokens: (tokens.counts(), sketches(tokens)), self.main_text, pairs=False)
-        words = stack_counts([counts for counts, _ in parts]).in_languages(self.languages)
-        return words, np.concatenate([sketch for _, sketch in parts])

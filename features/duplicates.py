@@ -8,15 +8,15 @@ from .text.tokens import Tokens
 SIMILARITY = 0.8
 """The estimated share of four-word runs that two near duplicates have in common."""
 _RUN_WORDS = 4
-_BINS, _BANDS = 128, 21
-_ROWS = _BINS // _BANDS
+BINS, _BANDS = 128, 21
+_ROWS = BINS // _BANDS
 MIN_WORDS = 40
 _COMPARISONS_A_BAND = 12
 
 
 def sketches(tokens: Tokens) -> np.ndarray:
-    """(texts, bins). A text too short for an estimate is only ever like its exact copy."""
-    return _sketches(tokens.ids, tokens.offsets, tokens.hashes)
+    """(texts, bins), of 16 bits each. A text too short for an estimate is only ever like its exact copy."""
+    return _sketches(tokens.ids, tokens.offsets, tokens.hashes).astype(np.uint16)
 
 
 def originals(sketch: np.ndarray, preferred_first: np.ndarray) -> np.ndarray:
@@ -32,7 +32,7 @@ def originals(sketch: np.ndarray, preferred_first: np.ndarray) -> np.ndarray:
 
 @kernel
 def _sketches(ids: Vector[np.int32], offsets: Vector[np.int64], hashes: Vector[np.uint64]) -> np.ndarray:
-    result = np.zeros((len(offsets) - 1, _BINS), np.uint32)
+    result = np.zeros((len(offsets) - 1, BINS), np.uint32)
     for text in range(len(offsets) - 1):
         start, end, row = offsets[text], offsets[text + 1], result[text]
         is_short = end - start < MIN_WORDS
@@ -42,10 +42,10 @@ def _sketches(ids: Vector[np.int32], offsets: Vector[np.int64], hashes: Vector[n
             for position in range(first, first + words):
                 state = (state ^ hashes[ids[position]]) * np.uint64(0x9E3779B97F4A7C15)
                 state ^= state >> np.uint64(29)
-            slot, value = np.int64(state & np.uint64(_BINS - 1)), np.uint32(state >> np.uint64(32))
+            slot, value = np.int64(state & np.uint64(BINS - 1)), np.uint32(state >> np.uint64(32))
             if is_short:
-                for slot in range(_BINS):
-                    row[slot] = np.uint32(state >> np.uint64(32 * (slot % 2)))
+                for slot in range(BINS):
+                    row[slot] = np.uint32(state >> np.uint64(16 * (slot % 4)))
             elif value > row[slot]:
                 row[slot] = value
     return result
@@ -64,7 +64,7 @@ def _originals(sketch: Matrix[np.uint32], buckets: Matrix[np.int32], order: Vect
                 if other < 0:
                     break
                 same = used = 0
-                for slot in range(_BINS):
+                for slot in range(BINS):
                     either = (sketch[page, slot] | sketch[other, slot]) != 0
                     used += either
                     same += either & (sketch[page, slot] == sketch[other, slot])

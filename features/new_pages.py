@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from ..store.ids import links_id
 from ..store.page_store import PageStore
 from .corpus import Corpus
+from .encoder import Encoder
 from .link_table import LinkTable
 from .page_entry import PageEntry
 from .template import Template
@@ -19,10 +20,15 @@ class NewPages(Corpus):
     """Addresses may repeat, and are in any order. No page influences how another is read."""
 
     def __init__(
-        self, pages: Sequence[PageEntry], page_store: PageStore, template: Template, usual: Mapping[str | None, str]
+        self,
+        pages: Sequence[PageEntry],
+        page_store: PageStore,
+        template: Template,
+        usual: Mapping[str | None, str],
+        encoder: Encoder | None,
     ) -> None:
         """`template` is the crawl's. `usual` has each host's commonest language, and the crawl's under None."""
-        super().__init__(pages, page_store, {})
+        super().__init__(pages, page_store, {}, encoder)
         self.template, self._usual = template, usual
 
     @cached_property

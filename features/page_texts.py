@@ -10,7 +10,7 @@ from .documents.block_kinds import FRAME, LINKS_ONLY, SIDEBAR
 from .documents.block_scores import HEADLINE, LIKELY, MAIN, scores_by_region
 from .documents.block_shapes import SHAPE_COLUMNS, SPAN_COLUMNS, STYLE
 from .markdown import Structure, markdown_of
-from .template import Blocks, Template, among, flat_bytes
+from .template import Blocks, Template, flat_bytes, main_blocks
 
 _SHORT_BYTES = 500
 _MAX_SIDE_BYTES = 200  # Of a block. Longer ones are comments or notices.
@@ -25,8 +25,8 @@ class PageTexts:
         blocks = Blocks.of(records["block_hashes"].combine_chunks(), hosts)
         self._starts, self._spans = blocks.starts, records["spans"].fill_null(b"")
         kinds, scores, self._shapes = _block_arrays(records)
-        is_main = template.without(blocks, scores, kinds, self._shapes)
-        in_template = among(blocks.keys, template.everywhere)
+        in_section, in_template = template.marks(blocks)
+        is_main = main_blocks(self._starts, (in_section, in_template), scores, kinds, self._shapes)
         is_headline = ((scores == HEADLINE) | ((scores > HEADLINE) & (self._shapes[:, STYLE] == 1))) & ~in_template
         self._in_markdown = is_main | is_headline
         self._lines = pc.split_pattern(pc.if_else(np.diff(self._starts) > 0, self.text, None), "\n").flatten()
@@ -41,23 +41,29 @@ class PageTexts:
         """Counted from 1."""
         self.main_text = self._joined(main)
         in_place = kinds & (FRAME | SIDEBAR) == 0
-        is_side = in_place & ~is_main & (sizes <= _MAX_SIDE_BYTES) & ~among(blocks.keys, template.in_section)
+        is_side = in_place & ~is_main & (sizes <= _MAX_SIDE_BYTES) & ~in_section
         self._is_side, self._is_main = is_side, is_main
         is_content = (in_place & (kinds & LINKS_ONLY == 0) & (scores > MAIN)) | (~is_short & (scores >= LIKELY))
         self.is_boilerplate = np.bincount(page[is_main & is_content], minlength=len(hosts)) == 0
         """The main text is only menus or the like, because the page has nothing else."""
 
-    def context(self) -> pa.Table:
+    def choice_keys(self) -> np.ndarray:
+        """For each page, a number that changes with the blocks that were chosen for any of its texts."""
+        roles = self._is_main + 2 * self._is_side + 4 * self._in_markdown
+        places = np.arange(len(roles)) - np.repeat(self._starts[:-1], np.diff(self._starts))
+        weights = np.random.default_rng(0).bit_generator.random_raw(places.max(initial=0) + 1).view(np.int64)
+        return np.diff(np.append(0, np.cumsum(roles * weights[places]))[self._starts])
+
+    def context(self) -> dict[str, pa.Array]:
         """Bylines, addresses, product tiles and lists of links are no main text, but show what kind of page it is.
 
         `side` has such blocks, outside menus and the template. `opening` has the main text with them. Both are cut.
         """
         side, both = (self._joined(np.flatnonzero(marks)) for marks in (self._is_side, self._is_side | self._is_main))
-        side, both = (
-            pc.utf8_slice_codeunits(side, 0, _SIDE_CHARACTERS),
-            pc.utf8_slice_codeunits(both, 0, _OPENING_CHARACTERS),
-        )
-        return pa.table({"side": side, "opening": both})
+        return {
+            "side": pc.utf8_slice_codeunits(side, 0, _SIDE_CHARACTERS),
+            "opening": pc.utf8_slice_codeunits(both, 0, _OPENING_CHARACTERS),
+        }
 
     def _joined(self, lines: np.ndarray) -> pa.Array:
         of_pages = pa.LargeListArray.from_arrays(np.searchsorted(lines, self._starts), self._lines.take(lines))

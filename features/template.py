@@ -35,9 +35,13 @@ class Blocks:
     @classmethod
     def of(cls, block_hashes: pa.Array, hosts: Sequence[str]) -> "Blocks":
         data, offsets = flat_bytes(block_hashes)
-        salts = {host: id_of(host.encode()) for host in set(hosts)}
-        salt = np.repeat(np.array([salts[host] for host in hosts], np.int64), np.diff(offsets) // 4)
-        return cls(salt ^ data.view("<u4"), offsets // 4)
+        return cls(np.repeat(host_salts(hosts), np.diff(offsets) // 4) ^ data.view("<u4"), offsets // 4)
+
+
+def host_salts(hosts: Sequence[str]) -> np.ndarray:
+    """The upper half of each one's bits starts the keys of the host's blocks."""
+    salts = {host: id_of(host.encode()) for host in set(hosts)}
+    return np.array([salts[host] for host in hosts], np.int64)
 
 
 @dataclass(frozen=True)
@@ -66,27 +70,66 @@ class Template:
                     parts.append(keys[counts >= least])
         return cls(*(np.sort(np.concatenate(parts)) for parts in found))
 
-    def without(self, blocks: Blocks, scores: np.ndarray, kinds: np.ndarray, shapes: np.ndarray) -> np.ndarray:
-        """Marks the blocks of the main text that are left without the template. A page that had any keeps some."""
-        starts = blocks.starts
-        page = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    @classmethod
+    def joined(cls, parts: Sequence["Template"]) -> "Template":
+        """Of different hosts."""
+        kinds = zip([np.zeros(0, np.int64)] * 3, *(part._kinds for part in parts), strict=True)
+        return cls(*(np.sort(np.concatenate(keys)) for keys in kinds))
 
-        def any_in(groups: np.ndarray, marks: np.ndarray) -> np.ndarray:
-            return (np.bincount(groups[marks], minlength=len(groups) + len(starts)) > 0)[groups]
+    def without_shared(self) -> "Template":
+        """They are most of the keys, and the main text does not need them."""
+        return Template(self.shared[:0].copy(), self.in_section, self.everywhere)
 
-        is_main, is_own = scores >= MAIN, ~among(blocks.keys, self.in_section)
-        # Code and tables stay whole, although other pages have the same closing brace or header row.
-        units = np.cumsum((shapes[:, STYLE] < CODE_LINE) | (shapes[:, JOINS] == 0))
-        is_own, is_heading = any_in(units, is_own), kinds & HEADING > 0
-        own = is_own & (scores >= HEADLINE)
-        so_far = np.concatenate([[0], np.cumsum(own)])
-        is_inside = (so_far[1:] > so_far[starts[page]]) & (so_far[:-1] < so_far[starts[page + 1]])
-        is_needed = is_own | is_heading | (scores >= SURE) | ~among(blocks.keys, self.everywhere)
-        kept = is_main & is_inside & is_needed
-        # If the template passed for the main text, that is the page's other prose. Without any, it is the template.
-        other = is_own & (kinds & (FRAME | SIDEBAR | LINKS_ONLY) == 0)
-        otherwise = np.where(any_in(page, other & ~is_heading) & any_in(page, is_main & ~is_own), other, is_main)
-        return np.where(any_in(page, kept & is_own & ~is_heading), kept, otherwise)
+    def of_hosts(self, salts: np.ndarray) -> "Template":
+        lowest = np.unique(salts >> 32 << 32)
+
+        def within(keys: np.ndarray) -> np.ndarray:
+            spans = zip(np.searchsorted(keys, lowest), np.searchsorted(keys, lowest | 0xFFFFFFFF, "right"), strict=True)
+            return np.concatenate([keys[:0], *(keys[start:end] for start, end in spans)])
+
+        return Template(*map(within, self._kinds))
+
+    def differences(self, other: "Template") -> np.ndarray:
+        """The keys that only one of the two would take away, sorted."""
+        return np.union1d(
+            np.setxor1d(self.in_section, other.in_section), np.setxor1d(self.everywhere, other.everywhere)
+        )
+
+    def marks(self, blocks: Blocks) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each block is in `in_section`, and whether it is in `everywhere`."""
+        in_section = among(blocks.keys, self.in_section)
+        everywhere = in_section.copy()
+        everywhere[in_section] = among(blocks.keys[in_section], self.everywhere)
+        return in_section, everywhere
+
+    @property
+    def _kinds(self) -> tuple[np.ndarray, ...]:
+        return self.shared, self.in_section, self.everywhere
+
+
+def main_blocks(
+    starts: np.ndarray, marks: tuple[np.ndarray, np.ndarray], scores: np.ndarray, kinds: np.ndarray, shapes: np.ndarray
+) -> np.ndarray:
+    """Marks the blocks of the main text that are left without the template. A page that had any keeps some."""
+    in_section, everywhere = marks
+    page = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+    def any_in(groups: np.ndarray, marked: np.ndarray) -> np.ndarray:
+        return (np.bincount(groups[marked], minlength=len(groups) + len(starts)) > 0)[groups]
+
+    is_main, is_own = scores >= MAIN, ~in_section
+    # Code and tables stay whole, although other pages have the same closing brace or header row.
+    units = np.cumsum((shapes[:, STYLE] < CODE_LINE) | (shapes[:, JOINS] == 0))
+    is_own, is_heading = any_in(units, is_own), kinds & HEADING > 0
+    own = is_own & (scores >= HEADLINE)
+    so_far = np.concatenate([[0], np.cumsum(own)])
+    is_inside = (so_far[1:] > so_far[starts[page]]) & (so_far[:-1] < so_far[starts[page + 1]])
+    is_needed = is_own | is_heading | (scores >= SURE) | ~everywhere
+    kept = is_main & is_inside & is_needed
+    # If the template passed for the main text, that is the page's other prose. Without any, it is the template.
+    other = is_own & (kinds & (FRAME | SIDEBAR | LINKS_ONLY) == 0)
+    otherwise = np.where(any_in(page, other & ~is_heading) & any_in(page, is_main & ~is_own), other, is_main)
+    return np.where(any_in(page, kept & is_own & ~is_heading), kept, otherwise)
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,10 @@ from typing import Any
 
 from ..crawler.workers.dask_cluster import DaskWorkers
 from ..crawler.workers.local import LocalWorkers, Workers, usable_cores
+from ..models.common.parallel import BatchRunner
 from ..store.errors import UserError
 from ..store.model_store import MODEL_PACKAGES, source_hash
+from .budget import Budget
 from .runner import Runner
 from .settings.operations import ComputeSettings
 
@@ -23,7 +25,7 @@ _MUST_AGREE = ("crawl-classify", "distributed", "numba", "numpy", "pyarrow", "sc
 @contextmanager
 def workers_for(settings: ComputeSettings, runner: Runner) -> Iterator[Workers]:
     if not settings.dask_address:
-        with closing(LocalWorkers(settings.processes or usable_cores())) as workers:
+        with closing(LocalWorkers(Budget.of(settings).processes)) as workers:
             yield workers
         return
     from joblib import parallel_config
@@ -35,6 +37,12 @@ def workers_for(settings: ComputeSettings, runner: Runner) -> Iterator[Workers]:
             time.sleep(0.5)
         with watch.running(), client.as_current(), parallel_config(backend="dask", client=client):
             yield workers
+
+
+def batch_runner_for(workers: Workers, budget: Budget) -> BatchRunner:
+    if isinstance(workers, DaskWorkers):
+        return BatchRunner(min(workers.count, budget.batches), workers.call)
+    return BatchRunner(min(usable_cores(), budget.batches))
 
 
 def _connected(address: str, runner: Runner) -> Any:

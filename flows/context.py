@@ -1,13 +1,14 @@
 """What every stage is given beside its inputs: the project, its settings, and the places to write to."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import ParamSpec
+from typing import ParamSpec, TypeVar
 
 from ..crawler.workers.local import Workers
 from ..features.encoder import Encoder
+from ..models.common.parallel import BatchRunner
 from ..store.database import Database
 from ..store.memory import release_memory
 from ..store.model_store import ModelStore
@@ -20,6 +21,7 @@ from .runner import Result, Runner
 from .settings import Settings
 
 Arguments = ParamSpec("Arguments")
+_Batch = TypeVar("_Batch")
 
 
 @dataclass(frozen=True)
@@ -31,12 +33,13 @@ class RunContext:
     run_id: int
     started_at: datetime
     db: Database
-    """Tonight's database, empty at first. The last published one is attached as `previous`."""
+    """Tonight's, with the last published one attached as `previous`. All but `UPDATED_IN_PLACE` starts empty."""
     page_store: PageStore
     runner: Runner
     workers: Workers
     encoder: Encoder | None = None
     """None unless [topics] encoder names one."""
+    batch_runner: BatchRunner = field(default_factory=BatchRunner)
     stage: str = ""
     notes: list[Note] = field(default_factory=list)
     reminders: Reminders = field(default_factory=Reminders)
@@ -58,6 +61,10 @@ class RunContext:
         result = self.runner.step(work, *args, **kwargs)
         release_memory()
         return result
+
+    def map(self, function: Callable[[_Batch], Result], batches: Iterable[_Batch]) -> Iterator[Result]:
+        """The results in order, from this machine's cores or the Dask cluster. The function must be picklable."""
+        return self.batch_runner.map(function, batches)
 
     def note(self, text: str) -> None:
         """A line of the summary."""

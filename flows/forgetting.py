@@ -10,7 +10,7 @@ from ..crawler.history.tracking import Tracker
 from ..store.edits import open_store, store_path
 from ..store.errors import UserError
 from ..store.files import read_json, replacing, write_private
-from ..store.generations import read_last_night
+from ..store.generations import read_last_night, start_empty
 from ..store.label_origins import LabelOrigins
 from ..store.project import ProjectFolder
 from ..store.queries import SQL
@@ -59,7 +59,7 @@ def erase_from_previous(run: RunContext, forgotten: Forgotten) -> bool:
     if not (urls or run.request.erase):
         return False
     hosts = [host for host in run.db.column(SQL["stored_hosts"]) if f"http://{host}/" in forgotten]
-    run.db.clear("models")  # They hold the pages' words.
+    start_empty(run.db, keep=("model_metrics", "remembered"))  # Deleted rows stay in a file, and words in models.
     erased, erased_hosts = {"url": pa.array(urls, pa.string())}, {"host": pa.array(hosts, pa.string())}
     run.db.edit_previous(SQL["erase"], erased=erased, erased_hosts=erased_hosts)
     if unsent := read_json(run.project.unsent, {}):

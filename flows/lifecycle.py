@@ -13,7 +13,8 @@ from ..store.project import ProjectFolder
 from ..store.queries import SQL
 from ..store.reading import open_results
 from .alerts import check_addresses, send_alert
-from .compute import workers_for
+from .budget import Budget
+from .compute import batch_runner_for, workers_for
 from .context import RunContext
 from .inputs import InputHistory, RunRequest
 from .journal import record_side_run, side_runs
@@ -63,7 +64,8 @@ def _is_unnecessary(project: ProjectFolder, request: RunRequest) -> bool:
 def _context(project: ProjectFolder, settings: Settings, request: RunRequest, runner: Runner) -> Iterator[RunContext]:
     started_at, history = datetime.now(UTC), InputHistory(project)
     inputs = history.inputs_for(request, settings.crawl.hops)
-    with building(project, history.goes_on_with_trial(inputs, settings.crawl.hops)) as db:
+    budget = Budget.of(settings.compute)
+    with building(project, history.goes_on_with_trial(inputs, settings.crawl.hops), budget.database_gb) as db:
         side_run_ids = [row["run_id"] for row in side_runs(project)]
         run_id = max(*db.column(SQL["last_run_id"]), last_trial_id(project), *side_run_ids) + 1
         db.carry_over("models", "model_metrics", "remembered")
@@ -74,7 +76,7 @@ def _context(project: ProjectFolder, settings: Settings, request: RunRequest, ru
                 run = RunContext(
                     project, settings, request, inputs, run_id, started_at, db, page_store, runner, workers, encoder
                 )
-                yield replace(run, reminders=Reminders.load(db))
+                yield replace(run, batch_runner=batch_runner_for(workers, budget), reminders=Reminders.load(db))
         except Exception as error:
             times = {"started_at": started_at, "finished_at": datetime.now(UTC)}
             record_side_run(project, {"run_id": run_id, "status": "failed", "message": _message(error), **times})

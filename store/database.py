@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from .queries import SQL
 from .sql_text import literal
 
 SCHEMA_FOLDER = Path(__file__).parent / "schema"
@@ -26,6 +27,8 @@ class Database:
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
+        self.has_last_rows = False
+        """The tables that are updated in place start with the last run's rows. Otherwise they start empty."""
 
     def execute(self, sql: str, parameters: Mapping[str, Any] | None = None, **tables: Rows) -> pa.Table:
         """Runs a script and returns its last result. Keyword arguments become tables of that name."""
@@ -120,12 +123,27 @@ class Database:
 
     def create_schema(self, views: bool = True) -> None:
         """Tables come first, so that a view may use those of any file."""
-        script = "\n".join(path.read_text() for path in sorted(SCHEMA_FOLDER.glob("*.sql")))
-        definitions = re.split(r"(?m)^(?=CREATE )", script)
+        definitions = re.split(r"(?m)^(?=CREATE )", _schema())
         tables = [definition for definition in definitions if definition.startswith("CREATE TABLE")]
         others = [definition for definition in definitions if views and not definition.startswith("CREATE TABLE")]
         self.define("BEGIN; CREATE SCHEMA internal;\n" + "\n".join([*tables, *others]))
         self.connection.execute("COMMIT")
+
+    def clear_all_but(self, kept: Collection[str]) -> None:
+        """Leaves what `create_schema` would, apart from the rows of these tables."""
+        defined = set(re.findall(r"(?m)^CREATE (?:OR REPLACE )?(?:TABLE|VIEW) ([\w.]+)", _schema()))
+        script = ["DROP SCHEMA IF EXISTS custom CASCADE"]
+        for kind, name in self.connection.execute(SQL["tables_and_views"]).fetchall():
+            if name not in defined:
+                script.append(f"DROP {kind} {name}")
+            elif kind == "TABLE" and name.removeprefix("internal.") not in kept:
+                script.append(f"TRUNCATE {name}")
+        # The checkpoint frees the space of the old rows for the new ones.
+        self.connection.execute(f"BEGIN; {'; '.join(script)}; COMMIT; CHECKPOINT")
+
+
+def _schema() -> str:
+    return "\n".join(path.read_text() for path in sorted(SCHEMA_FOLDER.glob("*.sql")))
 
 
 def _table(rows: Rows) -> pa.Table:

@@ -1,8 +1,8 @@
-"""Publishing. Each run builds a whole new database file; swapping one symbolic link commits it."""
+"""Publishing. Each run builds a database file of its own; swapping one symbolic link commits it."""
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,18 @@ import duckdb
 from .database import Database
 from .errors import UserError
 from .files import sync
+from .model_store import code_version
 from .project import ProjectFolder
+from .queries import SQL
 from .reading import OFFLINE
 from .sql_text import literal
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 """`N.sql` turns a database of format N - 1 into one of format N."""
 FORMAT_VERSION = 2
+UPDATED_IN_PLACE = ("texts",)
+"""Large tables that the stored pages can fill again. A run copies the last file, and keeps their rows."""
+_MAX_UNUSED_SHARE = 0.5  # A file never shrinks, so one with more free space than this is not copied.
 _TRIAL = "-trial.duckdb"
 _READABLE_BY = "v1.0.0"
 _ROW_GROUP_ROWS = 8192  # A row group stays in memory until it is full, and a row may hold a page's whole text.
@@ -47,8 +52,8 @@ def last_trial_id(project: ProjectFolder) -> int:
 
 
 @contextmanager
-def building(project: ProjectFolder, on_trial: bool = False) -> Iterator[Database]:
-    """An empty database of today's format. Unless it is published, nothing is left of it.
+def building(project: ProjectFolder, on_trial: bool = False, memory_gb: float = 1.0) -> Iterator[Database]:
+    """A database of today's format. Unless it is published, nothing is left of it.
 
     A trial is a side branch: `previous` is the last run that was none, unless this run goes on with the trial.
     """
@@ -59,24 +64,31 @@ def building(project: ProjectFolder, on_trial: bool = False) -> Iterator[Databas
         connection.execute(
             "SET TimeZone = 'UTC'; SET checkpoint_threshold = '100GB'; SET enable_progress_bar = false;"
             "SET write_buffer_row_group_count = 1; SET allocator_flush_threshold = '16MB';"
+            f"SET memory_limit = '{memory_gb:f}GB';"
         )
-        _attach_tonight(connection, build_folder / "next.duckdb")
-        database = Database(connection)
-        _attach_previous(database, published(project, on_trial))
-        connection.execute("USE tonight")
-        database.create_schema()
-        database.write("format", [{"version": FORMAT_VERSION}])
+        database, last = Database(connection), published(project, on_trial)
+        _attach_previous(database, last)
+        _start(database, build_folder / "next.duckdb", last if _can_be_updated(database) else None)
         yield database
     finally:
         connection.close()
         shutil.rmtree(build_folder, ignore_errors=True)
 
 
+def start_empty(database: Database, keep: Sequence[str]) -> None:
+    """Begins tonight's file again, with nothing of the last one but these tables' rows. Commits what came before."""
+    path = _path_of_tonight(database)
+    database.connection.execute("COMMIT; USE memory; DETACH tonight")
+    path.unlink()
+    _start(database, path, None)
+    database.carry_over(*keep)
+    database.connection.begin()
+
+
 @contextmanager
 def custom_schema(database: Database) -> Iterator[Callable[[], duckdb.DuckDBPyConnection]]:
     """Makes connections that read tonight's results and can write only to `custom`, which then joins the results."""
-    connection = database.connection
-    (path,) = database.column("SELECT path FROM duckdb_databases() WHERE database_name = 'tonight'")
+    connection, path = database.connection, _path_of_tonight(database)
     connection.execute(
         f"CHECKPOINT tonight; USE memory; DETACH tonight; ATTACH {literal(path)} AS tonight (READ_ONLY);"
         "ATTACH ':memory:' AS scratch; CREATE SCHEMA scratch.custom"
@@ -94,9 +106,9 @@ def custom_schema(database: Database) -> Iterator[Callable[[], duckdb.DuckDBPyCo
 
 
 def publish(project: ProjectFolder, database: Database, run_id: int, trial: bool) -> None:
-    (tonight,) = database.rows("SELECT path FROM duckdb_databases() WHERE database_name = 'tonight'")
+    path = _path_of_tonight(database)
     database.connection.execute("CHECKPOINT tonight; USE memory; DETACH tonight")
-    built = Path(shutil.move(tonight["path"], project.state / "building" / "next.duckdb"))
+    built = Path(shutil.move(path, project.state / "building" / "next.duckdb"))
     built.chmod(built.stat().st_mode & 0o444)
     sync(built)
     project.generations.mkdir(exist_ok=True)
@@ -150,6 +162,30 @@ def _attach_previous(database: Database, path: Path | None) -> None:
         connection.execute("USE previous")
         for step in range(version + 1, FORMAT_VERSION + 1):
             connection.execute((MIGRATIONS / f"{step}.sql").read_text())
+
+
+def _can_be_updated(database: Database) -> bool:
+    is_from_this_code = {"version": FORMAT_VERSION, "code": code_version()} in database.rows(
+        "FROM previous.internal.format"
+    )
+    return is_from_this_code and database.column(SQL["last_unused_share"])[0] <= _MAX_UNUSED_SHARE
+
+
+def _start(database: Database, path: Path, last: Path | None) -> None:
+    database.has_last_rows = last is not None
+    if last:
+        shutil.copyfile(last, path)
+    _attach_tonight(database.connection, path)
+    database.connection.execute("USE tonight")
+    if last:
+        database.clear_all_but(UPDATED_IN_PLACE)
+    else:
+        database.create_schema()
+    database.write("format", [{"version": FORMAT_VERSION, "code": code_version()}])
+
+
+def _path_of_tonight(database: Database) -> Path:
+    return Path(*database.column("SELECT path FROM duckdb_databases() WHERE database_name = 'tonight'"))
 
 
 def _attach_tonight(connection: duckdb.DuckDBPyConnection, path: Path | str) -> None:

@@ -13,9 +13,10 @@ from .database import Database
 from .files import replacing
 from .project import ProjectFolder
 
-MODEL_PACKAGES = ("features", "flows", "models")
+MODEL_PACKAGES = ("features", "flows", "models", "store")
 _LIBRARIES = (
     "bm25s",
+    "duckdb",
     "icu4py",
     "numba",
     "numpy",
@@ -40,7 +41,7 @@ class ModelStore:
         """None if there is none, if it is damaged, or if other code made it. `user_code` identifies the user's."""
         rows = self._database.rows(
             "FROM internal.models WHERE name = $name AND libraries = $libraries",
-            {"name": name, "libraries": _cache_key() + user_code},
+            {"name": name, "libraries": code_version() + user_code},
         )
         if not rows or not (path := self._folder / rows[0]["file"]).exists():
             return None
@@ -51,7 +52,7 @@ class ModelStore:
             return None
 
     def store(self, name: str, model: Any, user_code: str = "") -> None:
-        row = {"name": name, "file": f"{name}-{self._run_id}.pickle", "libraries": _cache_key() + user_code}
+        row = {"name": name, "file": f"{name}-{self._run_id}.pickle", "libraries": code_version() + user_code}
         with replacing(self._folder / row["file"]) as scratch, scratch.open("wb") as file:
             cloudpickle.dump(model, file)  # Unlike pickle, it includes a class from the project's folder.
         self._database.execute("DELETE FROM internal.models WHERE name = $name", row)
@@ -68,5 +69,6 @@ def source_hash(*packages: str) -> str:
 
 
 @cache
-def _cache_key() -> str:
+def code_version() -> str:
+    """Changes with the code and the libraries that analyse pages."""
     return " ".join([f"code {source_hash(*MODEL_PACKAGES)}", *(f"{name} {version(name)}" for name in _LIBRARIES)])

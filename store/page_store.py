@@ -66,6 +66,7 @@ VECTORS = pa.schema([("vector_id", pa.int64()), ("vector", pa.large_binary())]) 
 
 class PageStore:
     def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self.bodies = KeyedTable(folder / "bodies", BODIES, compression="none")
         self.records = KeyedTable(folder / "records", RECORDS)
         self.links = KeyedTable(folder / "links", LINKS)

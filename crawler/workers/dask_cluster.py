@@ -3,6 +3,8 @@
 import secrets
 import threading
 import time
+import warnings
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +30,12 @@ class DaskWorkers:
         self._running[remote] = future
         remote.add_done_callback(self._collect)
         return future
+
+    def call(self, work: Callable[[], Any]) -> Any:
+        """Runs it in a worker's own process, and gives Dask's future."""
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # Workers share no disk with the run.
+            return self._client.submit(work, key=f"batch-{secrets.token_hex(8)}")
 
     def stop_idle(self) -> None:
         """Each Dask worker ends its idle processes itself."""

@@ -1,12 +1,13 @@
 """Vectors of pages and other texts, by the sentence-embedding model that [topics] encoder names."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...store.errors import UserError
 from ...store.ids import id_of
@@ -14,9 +15,7 @@ from ...store.page_store import VECTORS, KeyedTable
 from .model_files import MAX_TOKENS, ModelFiles, find_model
 from .runtimes import Model, load_model
 
-if TYPE_CHECKING:
-    from ..corpus import Corpus
-
+PAGE_COLUMNS = ("title", "main_text")
 _MAX_CHARACTERS = 8 * MAX_TOKENS
 _MAX_TITLE_CHARACTERS = 200
 _TEXTS_A_TASK = 16
@@ -51,30 +50,20 @@ class Encoder:
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """A row for each text. Only its start is read."""
-        return self._rows(len(texts), lambda first, count: texts[first : first + count])
+        rounds = range(0, len(texts), _TEXTS_A_ROUND)
+        empty = np.zeros((0, self.dimensions), np.float32)
+        return np.vstack([empty, *(self._vectors(texts[first : first + _TEXTS_A_ROUND]) for first in rounds)])
 
-    def encode_pages(self, corpus: "Corpus") -> np.ndarray:
-        """A row for each page, from its title and the start of its main text."""
+    def encode_pages(self, tables: Iterable[pa.Table]) -> np.ndarray:
+        """A row for each page, from its title and the start of its main text. The tables have `PAGE_COLUMNS`."""
+        return self.encode([text for table in tables for text in page_texts(table)])
 
-        def texts(first: int, count: int) -> list[str]:
-            pages = zip(corpus.title.slice(first, count), corpus.main_text.slice(first, count), strict=True)
-            return [
-                f"{title.as_py()[:_MAX_TITLE_CHARACTERS]}\n{(text.as_py() or '')[:_MAX_CHARACTERS]}"
-                for title, text in pages
-            ]
-
-        return self._rows(len(corpus), texts)
-
-    def _rows(self, count: int, texts: Callable[[int, int], Sequence[str]]) -> np.ndarray:
-        rows = np.empty((count, self.dimensions), np.float32)
-        for first in range(0, count, _TEXTS_A_ROUND):
-            self._progress(f"encoding: {first:,} of {count:,} texts")
-            rows[first : first + _TEXTS_A_ROUND] = self._vectors(texts(first, _TEXTS_A_ROUND))
-        return rows
+    def keys_of(self, texts: Sequence[str]) -> list[int]:
+        """Under which their vectors are stored."""
+        return [id_of(f"{self.fingerprint} {_start_of(text)}".encode()) for text in texts]
 
     def _vectors(self, texts: Sequence[str]) -> np.ndarray:
-        texts = [text[:_MAX_CHARACTERS].strip() for text in texts]
-        keys = [id_of(f"{self.fingerprint} {text}".encode()) for text in texts]
+        texts, keys = list(map(_start_of, texts)), self.keys_of(texts)
         new = {key: text for key, text in zip(keys, texts, strict=True) if key not in (self._stored or ())}
         found = dict(zip(new, self._run_model(list(new.values())), strict=True))
         self.used.update(keys)
@@ -93,10 +82,22 @@ class Encoder:
             return []
         from joblib import Parallel, delayed
 
+        self._progress(f"encoding: {self.newly_encoded:,} texts done")
         model = (self._name, self._project_folder, self.fingerprint)
         tasks = [texts[first : first + _TEXTS_A_TASK] for first in range(0, len(texts), _TEXTS_A_TASK)]
         parts: Any = Parallel(self._n_jobs, prefer="threads")(delayed(_encode)(*model, task) for task in tasks)
         return [vector for part in parts for vector in part]
+
+
+def page_texts(table: pa.Table) -> list[str]:
+    """What the encoder reads of each page."""
+    titles = pc.utf8_slice_codeunits(table["title"], 0, _MAX_TITLE_CHARACTERS).to_pylist()
+    texts = pc.utf8_slice_codeunits(table["main_text"].fill_null(""), 0, _MAX_CHARACTERS).to_pylist()
+    return [f"{title}\n{text}" for title, text in zip(titles, texts, strict=True)]
+
+
+def _start_of(text: str) -> str:
+    return text[:_MAX_CHARACTERS].strip()
 
 
 _loaded: dict[str, Model] = {}

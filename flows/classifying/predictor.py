@@ -48,8 +48,8 @@ class Predictor:
 
     def predict(self, entries: Sequence[PageEntry]) -> list[dict[str, Any]]:
         """For each page, its columns of page_topics and page_clusters."""
-        corpus = NewPages(entries, self._run.page_store, self._template, self._languages)
-        embeddings = self._encoder and self._encoder.encode_pages(corpus)
+        corpus = NewPages(entries, self._run.page_store, self._template, self._languages, self._encoder)
+        embeddings = corpus.embeddings(np.arange(len(corpus)))
         with thread_pools().limit(limits=1):
             topics = _topic_rows(self._topics, corpus, embeddings) if self._topics else [{}] * len(corpus)
             clusters = _cluster_rows(self._clusters, corpus, embeddings) if self._clusters else [{}] * len(corpus)
@@ -63,7 +63,11 @@ def _load(run: RunContext, name: str, user_code: str = "") -> Any:
 
 
 def _encoder(run: RunContext, name: str, fingerprint: str) -> Encoder:
-    encoder = Encoder(name, run.project.folder, n_jobs=run.settings.compute.processes or -1) if name else None
+    encoder = (
+        Encoder(name, run.project.folder, run.page_store.vectors, run.settings.compute.processes or -1)
+        if name
+        else None
+    )
     if encoder is None or encoder.fingerprint != fingerprint:
         raise UserError(f"[topics] encoder has changed since the models were trained. {_RUN_AGAIN}")
     return encoder

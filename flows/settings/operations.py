@@ -6,6 +6,8 @@ from pydantic import Field, field_validator
 
 from .section import Section, Strings
 
+MIN_MEMORY_GB = 2
+
 
 class ScheduleSettings(Section):
     nightly: str = "0 2 * * *"
@@ -47,7 +49,9 @@ class ComputeSettings(Section):
     dask_wait_s: float = Field(60, ge=0)
     """How long a run waits while the cluster has no worker."""
     processes: int | None = Field(None, ge=1, le=256)
-    """The most crawling and parsing processes on this machine. Unset: one for each core."""
+    """The most crawling and parsing processes on this machine. Unset: one a core, within `memory_gb`."""
+    memory_gb: float | None = Field(None, ge=MIN_MEMORY_GB, le=100_000)
+    """How much memory a run may use on this machine. Unset: half of what it has. No result depends on it."""
 
 
 class PipelineSettings(Section):

@@ -1,6 +1,7 @@
 """The stage `features`: main text, duplicates and links, into the corpus and the results."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -8,12 +9,12 @@ import pyarrow as pa
 from ...crawler.history.state import CrawlState
 from ...crawler.history.tracked_table import tracked_table
 from ...crawler.opt_outs import opt_out_of
-from ...features.corpus import Corpus
+from ...features.corpus import Corpus, Reading
+from ...features.encoder import PAGE_COLUMNS, Encoder, page_texts
 from ...features.link_table import LinkTable
 from ...features.page_metadata import metadata_columns
 from ...store.database import Database
 from ...store.ids import id_of
-from ...store.memory import release_memory
 from ...store.queries import SQL
 from ...store.urls import origin_of
 from ...store.wording import counted
@@ -36,38 +37,65 @@ class FeaturesResult:
     versions: np.ndarray
     is_only_reparsed: np.ndarray
     """It has not changed, but is parsed or rendered in a new way. A new verdict on it is no reason for an alert."""
-    embeddings: np.ndarray | None = None
-    """A unit row for each page, if there is an encoder. `run.encoder` gives those of other pages and texts."""
+
+    @cached_property
+    def embeddings(self) -> np.ndarray | None:
+        return self.corpus.embeddings(np.arange(len(self.corpus)))
 
 
 @stage()
 def features(run: RunContext, crawled: CrawlResult, changed: ChangesResult) -> FeaturesResult:
     state = crawled.state
     entries = state.entries(state.hops)
-    corpus = Corpus(entries, run.page_store, state.redirects)
+    corpus = Corpus(entries, run.page_store, state.redirects, run.encoder, run.batch_runner)
     run.db.write("tracked", tracked_table(changed.tracked))
     aliases = {
         url: page for url in state.tracker.aliases if (page := state.tracker.resolve_alias(url)) in state.tracked
     }
     run.db.write("aliases", {"url": list(aliases), "page": list(aliases.values())})
+    _update_texts(run, corpus)
     _write_pages(run.db, corpus, _opt_outs(corpus, state))
     _write_links(run.db, corpus.links)
-    run.models.store("template", corpus.template)  # For `classify`.
     run.note(f"{len(corpus):,} read, with {counted(len(corpus.links.source), 'link')}")
     unchanged = run.db.mapping(SQL["last_hops"]).keys() - {change.url for change in changed.changes}
     is_fresh = np.array([url not in unchanged for url in corpus.urls], bool)
     versions = np.array([changed.tracked[url].version for url in corpus.urls], np.int32)
     is_reread = np.array([state.tracker.has_new_parser or url in state.tracker.sources for url in corpus.urls], bool)
-    return FeaturesResult(corpus, is_fresh, versions, ~is_fresh & is_reread, _embeddings(run, corpus))
+    if run.encoder:
+        _encode(run, run.encoder, corpus)
+    return FeaturesResult(corpus, is_fresh, versions, ~is_fresh & is_reread)
 
 
-def _embeddings(run: RunContext, corpus: Corpus) -> np.ndarray | None:
-    if run.encoder is None:
-        return None
-    embeddings = run.encoder.encode_pages(corpus)
-    if run.encoder.newly_encoded:
-        run.note(f"{counted(run.encoder.newly_encoded, 'page')} encoded with {run.settings.topics.encoder}")
-    return embeddings
+def _update_texts(run: RunContext, corpus: Corpus) -> None:
+    """Reads the pages that are new or changed, and those that a change in their site's template reaches."""
+    earlier: Reading | None = run.models.load("reading") if run.db.has_last_rows else None
+    unread = corpus.continue_from(earlier) if earlier else np.arange(len(corpus))
+    if earlier and not len(unread) and len(earlier.page_ids) == len(corpus):
+        return
+    del earlier
+    urls = pa.array(corpus.urls, _STRING)
+    run.db.execute(SQL["drop_stale_texts"], kept={"url": urls.take(np.delete(np.arange(len(corpus)), unread))})
+    read = corpus.read(unread, with_markdown=True)
+    run.db.stream("texts", _TEXTS, (shown.add_column(0, "url", urls.take(rows)) for rows, shown in read if shown))
+    run.models.store("reading", corpus.reading)
+    run.models.store("template", corpus.template)  # For `classify`.
+
+
+def _encode(run: RunContext, encoder: Encoder, corpus: Corpus) -> None:
+    """Stores the vectors of the pages whose text is new, and marks those of the others as still in use."""
+    fingerprint, text_keys, vector_ids = run.models.load("vector-ids") or (None, [], np.zeros(0, np.int64))
+    _, known, earlier = np.intersect1d(corpus.text_keys, text_keys, return_indices=True)
+    ids = np.zeros(len(corpus), np.int64)
+    ids[known] = vector_ids[earlier] if fingerprint == encoder.fingerprint else 0
+    rows, found = np.flatnonzero(ids == 0), []
+    for table in corpus.tables(rows, PAGE_COLUMNS):
+        encoder.encode(texts := page_texts(table))
+        found += encoder.keys_of(texts)
+    ids[rows] = found
+    encoder.used.update(ids.tolist())
+    run.models.store("vector-ids", (encoder.fingerprint, corpus.text_keys, ids))
+    if encoder.newly_encoded:
+        run.note(f"{counted(encoder.newly_encoded, 'page')} encoded with {run.settings.topics.encoder}")
 
 
 def _opt_outs(corpus: Corpus, state: CrawlState) -> list[str | None]:
@@ -82,21 +110,6 @@ def _opt_outs(corpus: Corpus, state: CrawlState) -> list[str | None]:
 
 def _write_pages(db: Database, corpus: Corpus, opt_outs: list[str | None]) -> None:
     urls = pa.array(corpus.urls, pa.string())
-    db.stream(
-        "texts",
-        _TEXTS,
-        (
-            {
-                "url": urls.take(pages),
-                "title": corpus.title.take(pages),
-                "text": texts.text,
-                "main_lines": texts.main_lines,
-                "markdown": texts.markdown(corpus.cited(pages)),
-            }
-            for pages, texts in corpus.texts()
-        ),
-    )
-    release_memory()
     db.write(
         "pages",
         {

@@ -1,3 +1,5 @@
+ALTER TABLE internal.format ADD COLUMN code VARCHAR;
+
 ALTER TABLE internal.tracked ADD COLUMN last_counted TIMESTAMPTZ;
 ALTER TABLE internal.tracked ADD COLUMN held_since TIMESTAMPTZ;
 ALTER TABLE internal.tracked ADD COLUMN hijacked_to VARCHAR;

@@ -37,3 +37,10 @@ SELECT file FROM internal.models;
 
 -- name: stored_copies
 SELECT url, record_id, body_id, source_body_id, record_before_vandalism FROM internal.tracked WHERE record_id IS NOT NULL;
+
+-- name: tables_and_views
+SELECT if(table_type = 'VIEW', 'VIEW', 'TABLE'), if(table_schema = 'main', '', 'internal.') || table_name
+FROM information_schema.tables WHERE table_catalog = current_database() AND table_schema IN ('main', 'internal');
+
+-- name: last_unused_share
+SELECT free_blocks / greatest(total_blocks, 1) FROM pragma_database_size() WHERE database_name = 'previous';

@@ -1,4 +1,5 @@
-CREATE TABLE internal.format (version INTEGER NOT NULL);
+-- `code` names the code and libraries that wrote the file.
+CREATE TABLE internal.format (version INTEGER NOT NULL, code VARCHAR);
 
 CREATE TABLE internal.runs (
     run_id INTEGER NOT NULL,

@@ -124,7 +124,7 @@ def test_ids_outlast_the_stored_model_and_a_change_of_method(project, monkeypatc
     }
     night(project, pages)
     before = project.mapping(IDS)
-    monkeypatch.setattr(model_store, "_cache_key", lambda: "other code")
+    monkeypatch.setattr(model_store, "code_version", lambda: "other code")
     assert "out of date" in night(project, pages)
     project.set(clusters={"model": "bipartite"})
     assert "settings changed" in night(project, pages)

@@ -40,7 +40,7 @@ def encode(encoder: "Encoder", embeddings: np.ndarray, absent: Corpus, descripti
     """`embeddings` are those of the corpus."""
     unrelated = encoder.encode(_UNRELATED_TEXTS)
     cosines = (unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)]
-    pages = np.vstack([embeddings, encoder.encode_pages(absent)]) if len(absent) else embeddings
+    pages = np.vstack([embeddings, absent.embeddings(np.arange(len(absent)))]) if len(absent) else embeddings
     shared = float(cosines.mean().clip(0))
     translated = float((encoder.encode(_TRANSLATIONS) @ unrelated[0]).max())
     is_multilingual = translated - shared >= _MIN_TRANSLATED * (1 - shared)

@@ -1,0 +1,42 @@
+"""Shares `[compute] memory_gb` out. It decides how much runs at once and what spills to disk, never a result."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import psutil
+
+from ..crawler.workers.local import usable_cores
+from .settings.operations import MIN_MEMORY_GB, ComputeSettings
+
+_PARENT_GB, _WORKER_GB, _BATCH_GB = 1.0, 1.0, 0.5
+_MIN_DATABASE_GB, _DATABASE_SHARE = 0.5, 1 / 16
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+class Budget(NamedTuple):
+    memory_gb: float
+    processes: int
+    """That crawl and parse on this machine. They end before the analysis starts."""
+    batches: int
+    """How many batches of pages may be in memory at once."""
+    database_gb: float
+
+    @classmethod
+    def of(cls, settings: ComputeSettings) -> Self:
+        memory_gb = settings.memory_gb or max(_machine_gb() / 2, MIN_MEMORY_GB)
+        spare_gb = memory_gb - _PARENT_GB
+        return cls(
+            memory_gb,
+            settings.processes or min(usable_cores(), int(spare_gb / _WORKER_GB)),
+            max(int(spare_gb / 2 / _BATCH_GB), 1),
+            max(_DATABASE_SHARE * memory_gb, _MIN_DATABASE_GB),
+        )
+
+
+def _machine_gb() -> float:
+    sizes = [psutil.virtual_memory().total]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # There is no such limit.
+            sizes.append(int(Path(path).read_text()))
+    return min(sizes) / 1e9

@@ -1,0 +1,2 @@
+-- name: drop_stale_texts
+DELETE FROM internal.texts WHERE url NOT IN (FROM kept);
