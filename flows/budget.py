@@ -14,7 +14,7 @@ _MIN_DATABASE_GB, _DATABASE_SHARE = 0.5, 1 / 16
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-class Budget(NamedTuple):
+class MemoryBudget(NamedTuple):
     memory_gb: float
     processes: int
     """That crawl and parse on this machine. They end before the analysis starts."""

@@ -14,7 +14,7 @@ from ..crawler.workers.local import LocalWorkers, Workers, usable_cores
 from ..models.common.parallel import BatchRunner
 from ..store.errors import UserError
 from ..store.model_store import MODEL_PACKAGES, source_hash
-from .budget import Budget
+from .budget import MemoryBudget
 from .runner import Runner
 from .settings.operations import ComputeSettings
 
@@ -25,7 +25,7 @@ _MUST_AGREE = ("crawl-classify", "distributed", "numba", "numpy", "pyarrow", "sc
 @contextmanager
 def workers_for(settings: ComputeSettings, runner: Runner) -> Iterator[Workers]:
     if not settings.dask_address:
-        with closing(LocalWorkers(Budget.of(settings).processes)) as workers:
+        with closing(LocalWorkers(MemoryBudget.of(settings).processes)) as workers:
             yield workers
         return
     from joblib import parallel_config
@@ -39,7 +39,7 @@ def workers_for(settings: ComputeSettings, runner: Runner) -> Iterator[Workers]:
             yield workers
 
 
-def batch_runner_for(workers: Workers, budget: Budget) -> BatchRunner:
+def batch_runner_for(workers: Workers, budget: MemoryBudget) -> BatchRunner:
     if isinstance(workers, DaskWorkers):
         return BatchRunner(min(workers.count, budget.batches), workers.call)
     return BatchRunner(min(usable_cores(), budget.batches))

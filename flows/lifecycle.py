@@ -13,7 +13,7 @@ from ..store.project import ProjectFolder
 from ..store.queries import SQL
 from ..store.reading import open_results
 from .alerts import check_addresses, send_alert
-from .budget import Budget
+from .budget import MemoryBudget
 from .compute import batch_runner_for, workers_for
 from .context import RunContext
 from .inputs import InputHistory, RunRequest
@@ -64,7 +64,7 @@ def _is_unnecessary(project: ProjectFolder, request: RunRequest) -> bool:
 def _context(project: ProjectFolder, settings: Settings, request: RunRequest, runner: Runner) -> Iterator[RunContext]:
     started_at, history = datetime.now(UTC), InputHistory(project)
     inputs = history.inputs_for(request, settings.crawl.hops)
-    budget = Budget.of(settings.compute)
+    budget = MemoryBudget.of(settings.compute)
     with building(project, history.goes_on_with_trial(inputs, settings.crawl.hops), budget.database_gb) as db:
         side_run_ids = [row["run_id"] for row in side_runs(project)]
         run_id = max(*db.column(SQL["last_run_id"]), last_trial_id(project), *side_run_ids) + 1

@@ -95,10 +95,10 @@ class Database:
 
     def copy_previous(self) -> None:
         """Makes `previous` writable. Readers keep the published file, and a failure loses nothing."""
-        attached = {row["database_name"]: row for row in self.rows("FROM duckdb_databases()")}
-        if attached["previous"]["readonly"]:
-            copy = Path(attached["tonight"]["path"]).with_name("previous.duckdb")
-            shutil.copyfile(attached["previous"]["path"], copy)
+        (previous,) = self.rows("FROM duckdb_databases() WHERE database_name = 'previous'")
+        if previous["readonly"]:
+            copy = Path(*self.column("SELECT current_setting('temp_directory')")).with_name("previous.duckdb")
+            shutil.copyfile(previous["path"], copy)
             self.connection.execute(f"DETACH previous; ATTACH {literal(copy)} AS previous")
 
     @contextmanager

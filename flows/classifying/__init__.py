@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from ...crawler.workers.local import LocalWorkers
 from ...store.errors import UserError
 from ...store.project import ProjectFolder
-from ..budget import Budget
+from ..budget import MemoryBudget
 from ..results import Classification
 from ..settings import load_settings
 from .context import check_for_results, reading_context
@@ -19,7 +19,7 @@ def classify(project: ProjectFolder, pages: Iterable[Source]) -> list[Classifica
     """One result for each page, in their order."""
     settings = load_settings(project)
     check_for_results(project)
-    with closing(LocalWorkers(Budget.of(settings.compute).processes)) as workers:
+    with closing(LocalWorkers(MemoryBudget.of(settings.compute).processes)) as workers:
         given = read_sources(pages, settings.crawl.max_body_bytes)
         batches = submitted(given, workers, settings.crawl.ignore_selectors)
         # The workers stay a batch ahead. So they parse while this process loads its libraries, and while it scores.

@@ -89,7 +89,9 @@ def test_every_import_is_declared_with_a_lower_bound():
 
 
 def test_sql_lives_in_the_store_and_every_query_is_used():
-    source = "\n".join(path.read_text() for path in (ROOT / "flows").rglob("*.py"))
+    source = "\n".join(
+        path.read_text() for layer in ("flows", "features", "store") for path in (ROOT / layer).rglob("*.py")
+    )
     names = set(re.findall(r'SQL\["(\w+)"\]', source))
     assert {name for name in SQL if not name.endswith("_artifact")} == names
     assert not re.search(r"(?:FROM|UPDATE|INTO) (?:previous\.)?internal\.", source)
