@@ -158,14 +158,14 @@ class Corpus:
         self.prepare(rows)
         return (self.batch(rows[part], columns) for part in slices(self.main_bytes[rows]))
 
-    def tables(self, rows: np.ndarray, columns: Sequence[str]) -> Iterator[pa.Table]:
-        """Only the `table` of each of `batches`."""
+    def tables(self, rows: np.ndarray, columns: Sequence[str]) -> Iterator[tuple[np.ndarray, pa.Table]]:
+        """Only the `rows` and the `table` of each of `batches`."""
         self.prepare(rows)
-        return (self._cache.table(rows[part], columns) for part in slices(self.main_bytes[rows]))
+        return ((rows[part], self._cache.table(rows[part], columns)) for part in slices(self.main_bytes[rows]))
 
     def embeddings(self, rows: np.ndarray) -> np.ndarray | None:
         """A unit row for each of the pages, if there is an encoder."""
-        return self.encoder and self.encoder.encode_pages(self.tables(rows, PAGE_COLUMNS))
+        return self.encoder and self.encoder.encode_pages(table for _, table in self.tables(rows, PAGE_COLUMNS))
 
     def prepare(self, rows: np.ndarray) -> None:
         """Reads those of the pages that are not yet read tonight. One call for many is cheaper than many calls."""

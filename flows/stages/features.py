@@ -88,7 +88,7 @@ def _encode(run: RunContext, encoder: Encoder, corpus: Corpus) -> None:
     ids = np.zeros(len(corpus), np.int64)
     ids[known] = vector_ids[earlier] if fingerprint == encoder.fingerprint else 0
     rows, found = np.flatnonzero(ids == 0), []
-    for table in corpus.tables(rows, PAGE_COLUMNS):
+    for _, table in corpus.tables(rows, PAGE_COLUMNS):
         encoder.encode(texts := page_texts(table))
         found += encoder.keys_of(texts)
     ids[rows] = found

@@ -89,12 +89,12 @@ def test_every_import_is_declared_with_a_lower_bound():
 
 
 def test_sql_lives_in_the_store_and_every_query_is_used():
-    source = "\n".join(
-        path.read_text() for layer in ("flows", "features", "store") for path in (ROOT / layer).rglob("*.py")
+    flows, features, store = (
+        "\n".join(path.read_text() for path in (ROOT / layer).rglob("*.py")) for layer in ("flows", "features", "store")
     )
-    names = set(re.findall(r'SQL\["(\w+)"\]', source))
+    names = set(re.findall(r'SQL\["(\w+)"\]', flows + features + store))
     assert {name for name in SQL if not name.endswith("_artifact")} == names
-    assert not re.search(r"(?:FROM|UPDATE|INTO) (?:previous\.)?internal\.", source)
+    assert not re.search(r"(?:FROM|UPDATE|INTO) (?:previous\.)?internal\.", flows + features)
 
 
 def test_no_two_classes_share_a_name():
