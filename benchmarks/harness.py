@@ -19,6 +19,7 @@ from replay import Web
 
 COMMAND = str(Path(sys.executable).with_name("crawl-classify"))
 _PARSER = "crawl_classify.crawler.workers.page_parser"
+_SHARING_EVERY_S = 5
 REPLAY_SETTINGS = "[crawl]\ndelay_s = 0\nmax_pages_per_host = 1_000_000\n"
 
 
@@ -27,7 +28,7 @@ class Cost:
     wall_s: float
     cpu_s: float
     peak_gb: float
-    """The resident memory of all processes together."""
+    """The memory of all processes together, with shared pages counted once (PSS). See `_MemoryMeter`."""
     output: str
 
 
@@ -66,15 +67,46 @@ def docs_seeds(folder: Path, count: int) -> list[str]:
     return (folder / "seeds.csv").read_text().splitlines()[: count + 1]
 
 
+class _MemoryMeter:
+    """Reading PSS walks a process's page tables and holds it up, so it is read seldom: every few seconds, and when
+    a process has come or gone. In between, the cheap RSS is read, less what was last found to be shared.
+
+    Where the system gives no PSS, this is the sum of RSS.
+    """
+
+    def __init__(self) -> None:
+        self.peak_bytes = 0
+        self._shared_bytes: dict[int, int] = {}
+        self._read_at = 0.0
+
+    def sample(self, members: Sequence[psutil.Process]) -> None:
+        is_stale = time.monotonic() - self._read_at > _SHARING_EVERY_S
+        if is_stale or {member.pid for member in members} != self._shared_bytes.keys():
+            self._shared_bytes, self._read_at = (
+                {member.pid: _shared_bytes(member) for member in members},
+                time.monotonic(),
+            )
+        resident = sum(member.memory_info().rss for member in members)
+        self.peak_bytes = max(self.peak_bytes, resident - sum(self._shared_bytes.values()))
+
+
+def _shared_bytes(process: psutil.Process) -> int:
+    """The part of its RSS that PSS assigns to other processes."""
+    with suppress(psutil.Error):
+        memory = process.memory_full_info()
+        return memory.rss - getattr(memory, "pss", memory.rss)
+    return 0
+
+
 def measured(*command: object, cwd: Path | None = None) -> Cost:
     with tempfile.TemporaryFile("w+") as output:
-        started_at, before, peak = time.perf_counter(), os.times(), 0
+        started_at, before, memory = time.perf_counter(), os.times(), _MemoryMeter()
         parser_cpu_s: dict[int, float] = {}
         process = psutil.Popen(list(map(str, command)), stdout=output, stderr=output, cwd=cwd)
         while True:
             with suppress(psutil.Error):
                 members = [process, *process.children(True)]
-                peak = max(peak, sum(member.memory_info().rss for member in members))
+                memory.sample(members)
                 # Parsers are killed with their worker, so nobody waits for them and os.times() leaves them out.
                 parsers = (member for member in members if member.cmdline()[-1:] == [_PARSER])
                 parser_cpu_s |= {member.pid: sum(member.cpu_times()[:2]) for member in parsers}
@@ -86,7 +118,8 @@ def measured(*command: object, cwd: Path | None = None) -> Cost:
         said = output.read()
     if status:
         sys.exit(said)
-    return Cost(wall_s, sum(after[2:4]) - sum(before[2:4]) + sum(parser_cpu_s.values()), peak / 1e9, said)
+    cpu_s = sum(after[2:4]) - sum(before[2:4]) + sum(parser_cpu_s.values())
+    return Cost(wall_s, cpu_s, memory.peak_bytes / 1e9, said)
 
 
 def run(project: Path, *flags: object) -> Cost:

@@ -27,6 +27,19 @@ class Reply:
     headers: dict[str, str] = field(default_factory=lambda: {"Content-Type": "text/html"})
     delay_s: float = 0.0
 
+    def etag(self) -> str:
+        """A file's comes from its size and time, as on real servers, so a 304 does not read it."""
+        if isinstance(self.body, bytes):
+            return f'"{zlib.crc32(self.body):08x}"'
+        about = self.body.stat()
+        return f'"{about.st_size:x}-{about.st_mtime_ns:x}"'
+
+    def read(self) -> bytes:
+        if isinstance(self.body, bytes):
+            return self.body
+        with self.body.open("rb", buffering=0) as file:
+            return file.readall()
+
 
 def read_warc(path: Path) -> Iterator[tuple[str, Reply]]:
     with gzip.open(path) as stream:
@@ -79,11 +92,11 @@ class Web(dict[str, Reply]):
                     url = f"http://{host[1]}{url}"
                 reply = Reply(status=403) if method == "CONNECT" else self.reply(url)
                 status, headers = reply.status, dict(reply.headers)
-                body = reply.body.read_bytes() if isinstance(reply.body, Path) else reply.body
                 if status == 200:
-                    headers["ETag"] = f'"{zlib.crc32(body):08x}"'
+                    headers["ETag"] = reply.etag()
                     if headers["ETag"] in request:
-                        status, body = 304, b""
+                        status = 304
+                body = b"" if status == 304 else reply.read()
                 self.served(url, status)
                 if reply.delay_s:
                     await asyncio.sleep(reply.delay_s)

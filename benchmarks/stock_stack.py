@@ -1,28 +1,23 @@
-"""The peer: one Scrapy spider, LinkExtractor, Beautiful Soup on lxml, TF-IDF, a linear SVM, k-means and DuckDB.
+"""The stock peer: one Scrapy spider, LinkExtractor and Beautiful Soup on lxml, then peer_models.py.
 
 python stock_stack.py SEEDS.csv RESULTS.duckdb [MAX_PAGES]
 """
 
-import csv
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-import duckdb
 import pyarrow as pa
 import scrapy
 from bs4 import BeautifulSoup
+from peer_models import classify_and_store, seed_labels
 from scrapy.crawler import CrawlerProcess
 from scrapy.http import HtmlResponse
 from scrapy.linkextractors import LinkExtractor
-from sklearn.cluster import MiniBatchKMeans
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.svm import LinearSVC
 
 
 def main(seeds_file: str, results: str, max_pages: str = "0") -> None:
-    labels = {row["url"]: row["label"] for row in csv.DictReader(Path(seeds_file).read_text().splitlines())}
+    labels = seed_labels(seeds_file)
     pages, links, extractor = [], [], LinkExtractor()
 
     class Spider(scrapy.Spider):
@@ -56,14 +51,8 @@ def main(seeds_file: str, results: str, max_pages: str = "0") -> None:
     )
     process.crawl(Spider)
     process.start()
-    weights = TfidfVectorizer(sublinear_tf=True, min_df=2).fit_transform(page["text"] for page in pages)
-    labelled = [number for number, page in enumerate(pages) if page["url"] in labels]
-    model = LinearSVC(class_weight="balanced").fit(weights[labelled], [labels[pages[row]["url"]] for row in labelled])
-    table = pa.Table.from_pylist(pages).append_column("topic", pa.array(model.predict(weights)))
-    table = table.append_column("cluster", pa.array(MiniBatchKMeans(50, random_state=0).fit_predict(weights)))
-    with duckdb.connect(results) as database:
-        database.from_arrow(table).create("pages")
-        database.from_arrow(pa.table(list(zip(*links, strict=True)), ["source", "target", "anchor"])).create("links")
+    link_table = pa.table(list(zip(*links, strict=True)), ["source", "target", "anchor"])
+    classify_and_store(pa.Table.from_pylist(pages), link_table, labels, results)
 
 
 if __name__ == "__main__":
