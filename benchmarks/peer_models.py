@@ -1,4 +1,4 @@
-"""What both peers of a whole run share: the seeds' labels, and after the crawl TF-IDF, a linear SVM, k-means and DuckDB."""
+"""What both peers of a whole run share: the seeds' labels, then TF-IDF, a linear SVM, k-means and DuckDB."""
 
 import csv
 from pathlib import Path
