@@ -16,7 +16,7 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.preprocessing import normalize
 
 from crawl_classify.api import Project
-from crawl_classify.models import CommunityClustering
+from crawl_classify.flows.stages.clusters import training
 
 DATA_SETS = {"wikispeedia": ("subtopic", 60), "cora": ("label", 7), "wiki-graph": ("label", 17), "german": ("label", 9)}
 """The column of labels.csv, and the k that k-means is given."""
@@ -60,11 +60,11 @@ def read_pages(project: Path, text: str = "text") -> Pages:
 
 
 def fit_arguments(project: Path) -> tuple[sparse.csr_array, dict[str, Any]]:
-    """The terms, in the order of the addresses, and all else that a run gives to `CommunityClustering.fit`."""
-    with patch.object(CommunityClustering, "fit", autospec=True, side_effect=CommunityClustering.fit) as fit:
+    """The terms of a run's sample, in the order of the addresses, and all else for `CommunityClustering.fit`."""
+    with patch.object(training, "fit_clusters", side_effect=training.fit_clusters) as fit:
         Project(project).run(no_crawl=True, recluster=True)
-    (_, terms), arguments = fit.call_args
-    return terms, {name: value for name, value in arguments.items() if not name.startswith("previous")}
+    (terms, languages, embeddings), links, eligible, *_ = fit.call_args.args
+    return terms, {"links": links, "languages": languages, "embeddings": embeddings, "eligible": eligible}
 
 
 def kmeans_on_terms(terms: Any, k: int, seeds: int = 5) -> list[np.ndarray]:

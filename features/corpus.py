@@ -54,7 +54,7 @@ class Corpus:
         runner: BatchRunner | None = None,
     ) -> None:
         self._pages, self._page_store = pages, page_store
-        self.encoder, self._runner = encoder, runner or BatchRunner()
+        self.encoder, self.runner = encoder, runner or BatchRunner()
         self.record_ids = [page.record_id for page in pages]
         self._summaries, self._is_summarised = PageSummaries.empty(len(pages)), np.zeros(len(pages), bool)
         self.redirects = redirects
@@ -74,7 +74,7 @@ class Corpus:
 
     def with_pages(self, pages: Sequence[PageEntry]) -> "Corpus":
         """A corpus of other pages, whose main text is found with this corpus's templates."""
-        other = Corpus(pages, self._page_store, self.redirects, self.encoder, self._runner)
+        other = Corpus(pages, self._page_store, self.redirects, self.encoder, self.runner)
         other.template = self.template
         return other
 
@@ -174,7 +174,7 @@ class Corpus:
 
     def read(self, rows: np.ndarray, with_markdown: bool) -> Iterator[tuple[np.ndarray, pa.Table | None]]:
         """Finds the pages' texts and summaries. Gives some rows and their `ReadPages.shown` at a time, in no order."""
-        for read in self._runner.map(read_pages, self._stored_pages(np.unique(rows), with_markdown)):
+        for read in self.runner.map(read_pages, self._stored_pages(np.unique(rows), with_markdown)):
             self._cache.add(read.rows, read.table, read.words)
             self._summaries.put(read.rows, read.summaries)
             self._is_summarised[read.rows] = True

@@ -19,8 +19,9 @@ RECORD_COLUMNS = (
     "html_characters",
 )
 """Of store.page_store.RECORDS."""
-COLUMNS = ("main_text", "side", "opening", *RECORD_COLUMNS)
-"""`PageTexts.context` describes `side` and `opening`."""
+COLUMNS = ("main_text", "main_start", "side", "opening", *RECORD_COLUMNS)
+"""`main_start` is the start of the main text. `PageTexts.context` describes `side` and `opening`."""
+MAIN_START_CHARACTERS = 600
 
 # Fixed, since the size of a matrix can reach the last digits of a product.
 BATCH_PAGES, BATCH_BYTES = 4096, 32 << 20

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .duplicates import sketches
-from .page_batch import RECORD_COLUMNS
+from .page_batch import MAIN_START_CHARACTERS, RECORD_COLUMNS
 from .page_summaries import PageSummaries
 from .page_texts import PageTexts
 from .template import Template
@@ -49,7 +49,9 @@ def read_pages(pages: StoredPages) -> ReadPages:
         texts.is_boilerplate,
         sketches(tokens),
     )
-    columns = {"main_text": texts.main_text, **texts.context()} | {name: pages.records[name] for name in RECORD_COLUMNS}
+    start = pc.utf8_slice_codeunits(texts.main_text, 0, MAIN_START_CHARACTERS)
+    columns = {"main_text": texts.main_text, "main_start": start, **texts.context()}
+    columns |= {name: pages.records[name] for name in RECORD_COLUMNS}
     shown = None
     if pages.cited is not None:
         own = {"text": texts.text, "main_lines": texts.main_lines, "markdown": texts.markdown(pages.cited)}

@@ -23,6 +23,7 @@ from .documents.block_shapes import CODE_LINE, JOINS, STYLE
 _EVERYWHERE_SHARE, _EVERYWHERE_PAGES = 0.5, 3
 _SECTION_SHARE, _SECTION_PAGES = 0.02, 12
 _COLUMN_SHARE, _COLUMN_PAGES = 0.7, 6
+_STRIPPED_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -138,23 +139,26 @@ class TemplateColumns:
 
     hosts: list[Hashable]
     cells: np.ndarray
-    """Each is the host's number times the matrix's width, plus the column."""
+    """Each is the host's number times the matrix's width, plus the column. Sorted."""
 
     @classmethod
     def learn(cls, matrix: Any, hosts: Iterable[Hashable]) -> Self:
         numbers: dict[Hashable, int] = {}
         own = np.array([numbers.setdefault(host, len(numbers)) for host in hosts], np.int64)
-        by_host = sparse.csr_array((np.ones(len(own)), (own, np.arange(len(own)))), (len(numbers), len(own)))
+        by_host = sparse.csr_array((np.ones(len(own), np.int32), (own, np.arange(len(own)))), (len(numbers), len(own)))
         having = sparse.coo_array(by_host @ (matrix != 0))
         shared = having.data >= np.maximum(_COLUMN_SHARE * np.bincount(own)[having.row], _COLUMN_PAGES)
-        return cls(list(numbers), having.row[shared].astype(np.int64) * matrix.shape[1] + having.col[shared])
+        return cls(list(numbers), np.sort(having.row[shared].astype(np.int64) * matrix.shape[1] + having.col[shared]))
 
     def strip(self, matrix: Any, hosts: Iterable[Hashable]) -> sparse.csr_array:
         numbers = {host: number for number, host in enumerate(self.hosts)}
         own = np.array([numbers.get(host, -1) for host in hosts], np.int64)
         stripped = sparse.csr_array(matrix, copy=True)
-        cells = np.repeat(own * matrix.shape[1], np.diff(stripped.indptr)) + stripped.indices
-        stripped.data[np.isin(cells, self.cells)] = 0
+        for first in range(0, len(own), _STRIPPED_ROWS):
+            starts = stripped.indptr[first : first + _STRIPPED_ROWS + 1]
+            entries, hosts_start = slice(starts[0], starts[-1]), own[first : first + _STRIPPED_ROWS] * matrix.shape[1]
+            cells = np.repeat(hosts_start, np.diff(starts)) + stripped.indices[entries]
+            stripped.data[entries][among(cells, self.cells)] = 0
         stripped.eliminate_zeros()
         return stripped
 

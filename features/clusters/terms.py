@@ -1,8 +1,8 @@
 """Builds the term matrix for clustering, without the words of each host's template."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -10,19 +10,27 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from ...models.common.lsa import TermWeights, commonest, unit_sparse_rows
-from ..corpus import Corpus
+from ..page_batch import PageBatch
 from ..template import TemplateColumns
 from ..text.content_words import content_columns, without_function_words
 from ..text.stemming import stems
 from ..text.tokens import Counts, Texts, count_words, sorted_vocabulary
 from ..text.word_languages import word_languages
 
+COLUMNS = ("title", "headings", "main_start")
+"""What is read of a batch, beside its words."""
 _MAX_WORDS = 40_000
 _MAX_WORDS_UNWEIGHTED = 150_000
-_OPENING_CHARACTERS = 600
 _HEADINGS_CHARACTERS = 1_000
 _OPENING_WEIGHT = 0.5
 _HEADINGS_WEIGHT = 0.3
+
+
+class HostPages(NamedTuple):
+    table: pa.Table
+    """With the first two of `COLUMNS`."""
+    languages: np.ndarray
+    hosts: list[str]
 
 
 @dataclass(frozen=True)
@@ -39,9 +47,14 @@ class SubjectTerms:
     templates: tuple[TemplateColumns, ...] = ()
 
     @classmethod
-    def learn(cls, corpus: Corpus, is_trainable: np.ndarray, weighted: bool) -> tuple[Self, sparse.csr_array]:
-        """Also gives every page's row. If `weighted`, that is TF-IDF which stresses title, opening and headings."""
-        counts, training_rows = corpus.words, np.flatnonzero(is_trainable)
+    def learn(
+        cls, pages: PageBatch, is_trainable: np.ndarray, weighted: bool, of_hosts: Iterable[HostPages] | None
+    ) -> tuple[Self, sparse.csr_array]:
+        """Also gives every page's row. If `weighted`, that is TF-IDF which stresses title, opening and headings.
+
+        If `pages` are a sample, they have too few of most hosts. The hosts' templates are then learnt `of_hosts`.
+        """
+        counts, training_rows = pages.words, np.flatnonzero(is_trainable)
         content = without_function_words(counts) if weighted else counts
         is_content_only = weighted and bool(np.diff(content.matrix.indptr)[training_rows].any())
         counts = content if is_content_only else counts
@@ -52,26 +65,33 @@ class SubjectTerms:
         if weighted and frequency[is_content_word := content_columns(counts.words, found)].any():
             frequency *= is_content_word
         most = _MAX_WORDS if weighted else _MAX_WORDS_UNWEIGHTED
-        chosen = commonest(frequency, _pages_in(found.languages, corpus.languages[training_rows]), most)
+        chosen = commonest(frequency, _pages_in(found.languages, pages.languages[training_rows]), most)
         words = counts.words.take(chosen)
         columns = sorted_vocabulary(pa.array(stems(words.to_pylist(), found.languages[chosen]), pa.large_string()))[1]
         plain = cls(words, columns, is_content_only)
         body = plain._count(counts)
         if not weighted:
             return plain, body
-        fields = plain._fields(corpus, np.arange(len(corpus)))
-        templates = tuple(TemplateColumns.learn(field, corpus.hosts) for field in fields[:2])
-        training, languages = sparse.csr_matrix(body[training_rows]), corpus.languages[training_rows]
+        fields = plain._fields(pages.table, pages.languages)
+        parts = [(fields[:2], pages.hosts)]
+        if of_hosts is not None:
+            parts = [(plain._fields(part.table, part.languages), part.hosts) for part in of_hosts]
+        hosts = [host for _, own in parts for host in own]
+        templates = tuple(
+            TemplateColumns.learn(sparse.vstack([own[field] for own, _ in parts], "csr"), hosts) for field in range(2)
+        )
+        del parts
+        training, languages = sparse.csr_matrix(body[training_rows]), pages.languages[training_rows]
         weights = TermWeights.fit(training, _pages_in(word_languages(training, languages).languages, languages))
         del training
         terms = cls(words, columns, is_content_only, weights, templates)
-        return terms, terms._blend(body, fields, corpus.hosts)
+        return terms, terms._blend(body, fields, pages.hosts)
 
-    def of(self, corpus: Corpus, rows: np.ndarray) -> sparse.csr_array:
-        body = self._terms(corpus.words.take(rows))
+    def of(self, pages: PageBatch) -> sparse.csr_array:
+        body = self._terms(pages.words)
         if self.weights is None:
             return body
-        return self._blend(body, self._fields(corpus, rows), [corpus.hosts[row] for row in rows])
+        return self._blend(body, self._fields(pages.table, pages.languages), pages.hosts)
 
     def _read(self, texts: Texts, languages: np.ndarray) -> sparse.csr_array:
         return self._terms(count_words(texts).in_languages(languages))
@@ -83,10 +103,10 @@ class SubjectTerms:
         columns = np.append(self.columns, -1)[counts.positions_in(self.words)]
         return sparse.csr_array(counts.merged(columns, self.columns.max() + 1))
 
-    def _fields(self, corpus: Corpus, rows: np.ndarray) -> list[sparse.csr_array]:
-        headings = pc.utf8_slice_codeunits(corpus.field("headings"), 0, _HEADINGS_CHARACTERS)
-        openings = pc.utf8_slice_codeunits(corpus.main_text, 0, _OPENING_CHARACTERS)
-        return [self._read(texts.take(rows), corpus.languages[rows]) for texts in (corpus.title, headings, openings)]
+    def _fields(self, table: pa.Table, languages: np.ndarray) -> list[sparse.csr_array]:
+        title, headings, *others = table.columns
+        headings = pc.utf8_slice_codeunits(headings, 0, _HEADINGS_CHARACTERS)
+        return [self._read(texts, languages) for texts in (title, headings, *others)]
 
     def _blend(self, body: sparse.csr_array, fields: list[sparse.csr_array], hosts: Sequence[str]) -> sparse.csr_array:
         assert self.weights is not None

@@ -1,24 +1,24 @@
 """The stored models of topics and clusters, applied to new pages."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ...features.encoder import Encoder
 from ...features.new_pages import NewPages
 from ...features.page_entry import PageEntry
+from ...models.clustering.centres import looked_up
 from ...models.common.neighbours import nearest_among, thread_pools
 from ...models.topics.model import centred
 from ...store.errors import UserError
 from ...store.queries import SQL
 from ..context import RunContext
+from ..stages.clusters.placing import place_pages
+from ..stages.clusters.previous import ClusterModel
 from ..stages.topics.rows import page_rows
 from ..stages.topics.training import PageScores, TrainedTopicModel
 from ..user_code import code_key
-
-if TYPE_CHECKING:
-    from ..stages.clusters.previous import ClusterModel
 
 _RUN_AGAIN = "Run `crawl-classify run --no-crawl` to train them again."
 
@@ -52,7 +52,7 @@ class Predictor:
         embeddings = corpus.embeddings(np.arange(len(corpus)))
         with thread_pools().limit(limits=1):
             topics = _topic_rows(self._topics, corpus, embeddings) if self._topics else [{}] * len(corpus)
-            clusters = _cluster_rows(self._clusters, corpus, embeddings) if self._clusters else [{}] * len(corpus)
+            clusters = _cluster_rows(self._clusters, corpus) if self._clusters else [{}] * len(corpus)
         return [topic | cluster for topic, cluster in zip(topics, clusters, strict=True)]
 
 
@@ -90,7 +90,7 @@ def _topic_rows(trained: TrainedTopicModel, corpus: NewPages, embeddings: np.nda
     return page_rows(everyone, trained, pages, trained.model.predict(scores, around), rows, content).to_pylist()
 
 
-def _cluster_rows(fitted: "ClusterModel", corpus: NewPages, embeddings: np.ndarray | None) -> list[dict[str, Any]]:
-    ids, similarities = fitted.place(corpus, embeddings)
-    pages = zip(ids.tolist(), similarities.tolist(), strict=True)
+def _cluster_rows(fitted: ClusterModel, corpus: NewPages) -> list[dict[str, Any]]:
+    labels, similarities = place_pages(fitted.reader, corpus, np.arange(len(corpus)))
+    pages = zip(looked_up(fitted.ids, labels).tolist(), similarities.tolist(), strict=True)
     return [{"cluster_id": number, "role": "attached", "similarity": near} for number, near in pages]

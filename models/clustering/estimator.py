@@ -11,10 +11,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..common.neighbours import thread_pools
 from ..common.parameters import Allowed, check_parameters, number, one_of, whole
-from .centres import UNCLASSIFIED, Placement, compact, membership
-from .encoding import PageEncoder
-from .links import link_graph
-from .subjects import Pages, Subjects
+from .centres import UNCLASSIFIED
+from .fitting import BipartiteParameters, fit_clusters
+from .subjects import Pages
 
 
 @dataclass(eq=False, repr=False)
@@ -104,88 +103,30 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
         check_parameters(self, self._allowed)
         X = self._validated(X, reset=True)
         pages = X.shape[0]
-        links, rows = _simple_links(links, pages), _pages(X, languages, embeddings)
-        order = _canonical_order(X, links)
-        rows, links = rows.take(order), links[order][:, order]
-        links.sort_indices()
-        eligible = _per_page(eligible, "eligible", pages, True)[order].astype(bool)
-        previous = compact(_per_page(previous, "previous", pages, UNCLASSIFIED)[order])
-        restore = np.argsort(order)
-        with thread_pools().limit(limits=1):
-            if self.method == "auto":
-                seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-                earlier = getattr(previous_model, "_model", None)
-                self._model, placement, is_centre = Subjects.fit(
-                    rows, links, eligible, previous, earlier if isinstance(earlier, Subjects) else None, seed
-                )
-                commonest = self._model.models[0].communities
-                self.link_weight_, self.encoder_weight_ = commonest.smoothing.weight, commonest.space.encoder_weight
-            else:
-                from . import bipartite  # Numba loads only for this method.
-
-                self._encoder, terms = PageEncoder.common_terms(rows.X, self.max_idf)
-                fan_links = sparse.csr_array(sparse.diags_array(eligible, dtype=np.float32) @ links)
-                communities = bipartite.dense_bipartite_graphs(fan_links, self.p, self.q, self.threshold)
-                cores = bipartite.refine(terms, communities, self.radius, self.min_pages)
-                self._model, placement = bipartite.find_centres(terms, cores, self.max_distance)
-                self.communities_, is_centre = communities[restore], cores >= 0
-            self.centres_ = self._model.centres()
-        self.labels_, self.similarity_ = placement.labels[restore], placement.similarity[restore]
-        self.roles_ = np.select([self.labels_ < 0, is_centre[restore]], ["unclassified", "centre"], "attached")
-        self.n_clusters_ = len(self.centres_)
+        parameters = BipartiteParameters(*(getattr(self, name) for name in BipartiteParameters._fields))
+        found = fit_clusters(
+            _pages(X, languages, embeddings),
+            _links(links, pages),
+            _per_page(eligible, "eligible", pages, True).astype(bool),
+            _per_page(previous, "previous", pages, UNCLASSIFIED),
+            getattr(previous_model, "_fitted", None),
+            parameters if self.method == "bipartite" else None,
+            check_random_state(self.random_state),
+        )
+        self._fitted, (self.labels_, self.similarity_) = found.fitted, found.placement
+        if self.method == "auto":
+            self.link_weight_, self.encoder_weight_ = found.fitted.weights
+        else:
+            self.communities_ = found.communities
+        self.roles_ = np.select([self.labels_ < 0, found.is_centre], ["unclassified", "centre"], "attached")
+        self.centres_, self.n_clusters_ = found.fitted.centres, len(found.fitted.centres)
         return self
 
     def predict(self, X: Any, *, languages: Any = None, embeddings: Any = None) -> np.ndarray:
         """The cluster that each page would join by its text alone, or -1."""
-        return self.assign(X, languages=languages, embeddings=embeddings).labels
-
-    def assign(
-        self,
-        X: Any,
-        *,
-        languages: Any = None,
-        embeddings: Any = None,
-        rows: Any = None,
-        links: Any = None,
-        labels: Any = None,
-    ) -> Placement:
-        """Places new and changed pages of a crawl whose other pages keep their clusters.
-
-        Parameters
-        ----------
-        X : (n_placed, n_features), the pages to place.
-        languages, embeddings : theirs, if `fit` had them.
-        rows : (n_placed,) of int, where they stand among the crawl's pages. Needed with `labels`.
-        links : (n_pages, n_pages), optional, as for `fit`.
-        labels : (n_pages,) of int, optional
-            The crawl's clusters so far, with -1 for new pages. A changed page leaves its own only for a clearly
-            nearer one.
-
-        Returns
-        -------
-        The `labels` and `similarity` of the placed pages.
-        """
         check_is_fitted(self)
-        X = self._validated(X, reset=False)
-        placed = X.shape[0]
         with thread_pools().limit(limits=1):
-            if not isinstance(self._model, Subjects):
-                return self._model.place(self._encoder.transform(X))
-            linked, preferred = sparse.csr_array((placed, self.n_clusters_)), np.full(placed, UNCLASSIFIED)
-            if labels is not None:
-                labels, rows = np.asarray(labels), _per_page(np.asarray(rows), "rows", placed, 0)
-                preferred = labels[rows]
-                if self.uses_links:
-                    graph = link_graph(_simple_links(links, len(labels)), labels >= 0)
-                    linked = sparse.csr_array(graph[rows] @ membership(labels).T)
-                    linked.resize(placed, self.n_clusters_)
-            return self._model.place(_pages(X, languages, embeddings), linked, preferred)
-
-    @property
-    def uses_links(self) -> bool:
-        """Whether `assign` reads `links`."""
-        model = getattr(self, "_model", None)
-        return isinstance(model, Subjects) and model.uses_links
+            return self._fitted.place(_pages(self._validated(X, reset=False), languages, embeddings)).labels
 
     def _validated(self, X: Any, reset: bool) -> Any:
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=reset)
@@ -197,15 +138,13 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
         return tags
 
 
-def _simple_links(links: Any, pages: int) -> sparse.csr_array:
-    """Ones, with no link twice and none from a page to itself."""
+def _links(links: Any, pages: int) -> sparse.csr_array:
     if links is None:
         return sparse.csr_array((pages, pages), dtype=np.float32)
     links = sparse.csr_array(check_array(links, accept_sparse=True, input_name="links"))
     if links.shape != (pages, pages):
         raise ValueError(f"links has shape {links.shape}; expected ({pages}, {pages}), a row and a column a page.")
-    present = sparse.csr_array(links != 0, dtype=np.float32)
-    return sparse.csr_array(present - sparse.diags_array(present.diagonal()))
+    return links
 
 
 def _pages(X: Any, languages: Any, embeddings: Any) -> Pages:
@@ -215,15 +154,6 @@ def _pages(X: Any, languages: Any, embeddings: Any) -> Pages:
         if len(embeddings) != pages:
             raise ValueError(f"embeddings has {len(embeddings)} rows; expected {pages}, one for each row of X.")
     return Pages(X, _per_page(languages, "languages", pages, "").astype(str), embeddings)
-
-
-def _canonical_order(X: Any, links: sparse.csr_array) -> np.ndarray:
-    """An order that depends on the pages alone, and that shuffles them: even spacing in it is a fair sample."""
-    weights = np.random.default_rng(0).random(X.shape[1])
-    sums = X @ weights if sparse.issparse(X) else np.einsum("ij,j->i", X, weights)
-    keys = sums.astype(np.float32).view(np.uint32) * np.uint32(2654435761)
-    around = links.astype(np.int64) @ keys + 3 * (links.T.astype(np.int64) @ keys)
-    return np.lexsort((sums, around, keys))
 
 
 def _per_page(values: Any, name: str, pages: int, default: object) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ..common.neighbours import unit_rows
-from .centres import spread
+from .centres import membership, spread
 from .held_out import SCORED_PAGES, Halves, best_weight, held_out_score, settled_weight
 
 _HUB_LINKS = 20
@@ -60,12 +60,31 @@ class Smoothing(NamedTuple):
 def link_graph(links: sparse.csr_array, is_trainable: np.ndarray) -> sparse.csr_array:
     """Row i weighs the pages that i links to or from. A hub counts for less, the more links it has."""
     graph = sparse.csr_array(links + links.T)
-    degrees = np.diff(graph.indptr)
-    is_hub = degrees > min(_MAX_HUB_LINKS, max(len(degrees) // 2, 5))
-    worth = ((is_trainable & ~is_hub) * np.minimum(1, _HUB_LINKS / np.maximum(degrees, 1))).astype(np.float32)
-    graph.data = worth[graph.indices]
+    graph.data = _worth(graph, is_trainable)[graph.indices]
     graph.eliminate_zeros()
     return graph
+
+
+class ClusterLinks:
+    """The weight of pages' links with the pages of each cluster."""
+
+    def __init__(self, links: sparse.csr_array, labels: np.ndarray, clusters: int, fitted_pages: int) -> None:
+        """`labels` has -1 for a page in none. The weights are as if only `fitted_pages` had one, as in the fit."""
+        self._graph = sparse.csr_array(links + links.T)
+        scale = min(fitted_pages / max(np.count_nonzero(labels >= 0), 1), 1)
+        members = membership(labels, scale * _worth(self._graph, labels >= 0))
+        members.resize(clusters, len(labels))
+        self._members = sparse.csr_array(members.T)
+
+    def of(self, rows: np.ndarray) -> sparse.csr_array:
+        """These pages by clusters."""
+        return sparse.csr_array(self._graph[rows].astype(bool) @ self._members)
+
+
+def _worth(graph: sparse.csr_array, is_trainable: np.ndarray) -> np.ndarray:
+    degrees = np.diff(graph.indptr)
+    is_hub = degrees > min(_MAX_HUB_LINKS, max(len(degrees) // 2, 5))
+    return ((is_trainable & ~is_hub) * np.minimum(1, _HUB_LINKS / np.maximum(degrees, 1))).astype(np.float32)
 
 
 def choose_link_weight(

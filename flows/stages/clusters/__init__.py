@@ -27,11 +27,11 @@ class ClustersResult:
 @stage()
 def clusters(run: RunContext, features: FeaturesResult, spam: SpamResult) -> ClustersResult:
     encoder, settings = run.encoder and run.encoder.fingerprint, run.settings.clusters
-    pages = ClusterPages(features.corpus, spam.is_trainable, features.versions, features.embeddings, encoder)
+    pages = ClusterPages(features.corpus, spam.is_trainable, features.versions, encoder)
     past = previous_clusters(run.db, pages)
     stored: Stored[ClusterModel] | None = run.models.load(run.stage)
     stored = stored if stored and stored.model.encoder == encoder else None
-    usable = int((pages.is_trainable & (np.diff(pages.corpus.words.matrix.indptr) > 0)).sum())
+    usable = int((pages.is_trainable & (pages.corpus.word_totals > 0)).sum())
     # A trial on a few pages still shows where they belong.
     if usable < MIN_PAGES and not (run.trial and stored):
         clustering = no_clusters(pages, past)
@@ -61,14 +61,14 @@ def _metrics(clustering: Clustering, past: PreviousClusters, reclustered: bool) 
     ids, earlier = clustering.members.ids, past.members.ids
     comparable = (earlier >= 0) & ~past.is_pending
     fitted = clustering.fitted
-    estimator = fitted and fitted.estimator
+    link_weight, encoder_weight = fitted.reader.clusters.weights if fitted else (None, None)
     return {
         "clusters": len(np.unique(ids[ids >= 0])),
         "unclassified_share": (ids < 0).mean(),
         "cohesion": clustering.members.similarity[ids >= 0].mean() if (ids >= 0).any() else None,
         "kept_id_share": (ids == earlier)[comparable].mean() if comparable.any() else None,
-        "link_weight": getattr(estimator, "link_weight_", None),
-        "encoder_weight": getattr(estimator, "encoder_weight_", None) if fitted and fitted.encoder else None,
+        "link_weight": link_weight,
+        "encoder_weight": encoder_weight if fitted and fitted.encoder else None,
         "reclustered": reclustered,
     }
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from ....features.clusters.terms import SubjectTerms
 from ....features.corpus import Corpus
-from ....models.clustering.centres import Placement, looked_up
-from ....models.clustering.estimator import CommunityClustering
+from ....features.page_batch import PageBatch
+from ....models.clustering.fitting import FittedClusters
 from ....models.clustering.lineage import Signature
+from ....models.clustering.subjects import Pages
 from ....store.database import Database
 from ....store.queries import SQL
 
@@ -18,42 +19,33 @@ class ClusterPages(NamedTuple):
     corpus: Corpus
     is_trainable: np.ndarray
     versions: np.ndarray
-    embeddings: np.ndarray | None
     encoder: str | None
-    """The fingerprint of the encoder that made them."""
+    """The fingerprint of the corpus's encoder."""
+
+
+class ClusterReader(NamedTuple):
+    """All that it takes to place a page."""
+
+    terms: SubjectTerms
+    clusters: FittedClusters
+    fitted_pages: int
+
+    def pages_of(self, batch: PageBatch) -> Pages:
+        return Pages(self.terms.of(batch), batch.languages, batch.embeddings)
 
 
 @dataclass(frozen=True)
 class ClusterModel:
     """A full clustering, as it is stored."""
 
-    terms: SubjectTerms
-    estimator: CommunityClustering
+    reader: ClusterReader
     ids: np.ndarray
-    """The lasting id of each of the estimator's clusters."""
+    """The lasting id of each of the reader's clusters."""
     sizes: np.ndarray
     """How many pages that may shape clusters each one had. The last entry counts the unclassified."""
     signatures: list[Signature]
     encoder: str | None
     """The fingerprint of the encoder whose vectors it takes."""
-
-    def place(
-        self, corpus: Corpus, embeddings: np.ndarray | None, rows: np.ndarray | None = None, **crawl: Any
-    ) -> Placement:
-        """The id of the cluster that each page joins, or -1, and its similarity. `rows` chooses among the pages.
-
-        `crawl` is `links` and `labels`, as `CommunityClustering.assign` takes them. Without it, pages are placed as
-        new ones with no links.
-        """
-        rows = np.arange(len(corpus)) if rows is None else rows
-        labels, similarity = self.estimator.assign(
-            self.terms.of(corpus, rows),
-            languages=corpus.languages[rows],
-            embeddings=None if embeddings is None else embeddings[rows],
-            rows=rows,
-            **crawl,
-        )
-        return Placement(looked_up(self.ids, labels), similarity)
 
     def labels_of(self, ids: np.ndarray) -> np.ndarray:
         labels = np.full(max(self.ids.max(initial=0), ids.max(initial=0)) + 2, -1)
