@@ -15,6 +15,13 @@ def code_points(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
     return codes, np.repeat(np.arange(len(texts)), np.fromiter(map(len, texts), np.int64, len(texts)))
 
 
+def ranges(starts: np.ndarray | int, lengths: np.ndarray) -> np.ndarray:
+    """The integers of several ranges in one array."""
+    values = np.repeat(starts - np.cumsum(lengths) + lengths, lengths)
+    values += np.arange(len(values))
+    return values
+
+
 def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     """`part / whole` for counts, and zero where both are zero."""
     return part / np.maximum(whole, 1)

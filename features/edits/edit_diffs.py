@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .diff import DiffTokens, differing, joined, marked_links, plain, tokenise
+from .diff import DiffTokens, differing, joined, marked_links, tokenise
 from .token_properties import TokenProperties
 from .word_lists import CRUDE, LISTS, WordLists
 
@@ -24,14 +24,15 @@ class EditDiffs:
     ) -> None:
         """`uncut` says, for each side, how many times longer the texts were before they were cut."""
         self.n_rows = len(old_texts)
-        tokens, sides = tokenise([plain(text) for text in old_texts], [plain(text) for text in new_texts])
+        tokens, sides = tokenise(old_texts, new_texts)
         self.vocabulary = TokenProperties(tokens, lists)
         (old, old_linked), (new, new_linked) = (marked_links(side, tokens) for side in sides)
         is_removed, is_inserted = differing(old, new)
         # The training data has no links, so their words are dropped. That is done after the comparison, or linking a
         # word would look like removing it. Crude words stay, or brackets would hide vandalism.
         crude = self.vocabulary.in_any(CRUDE)
-        old_kept, new_kept = ~old_linked | is_removed & crude[old.ids], ~new_linked | is_inserted & crude[new.ids]
+        old_kept = ~old_linked | is_removed & crude.take(old.ids)
+        new_kept = ~new_linked | is_inserted & crude.take(new.ids)
         self.old, self.is_removed = old[old_kept], is_removed[old_kept]
         self.new, self.is_inserted = new[new_kept], is_inserted[new_kept]
         self.removed, self.inserted = self.old[self.is_removed], self.new[self.is_inserted]
@@ -39,7 +40,7 @@ class EditDiffs:
 
     def length(self, tokens: DiffTokens) -> np.ndarray:
         """Characters, with a space after each token."""
-        return tokens.total(self.vocabulary.lengths[tokens.ids]) + tokens.counts
+        return self.vocabulary.matrix(tokens) @ (self.vocabulary.lengths + 1)
 
     @cached_property
     def inserted_sample(self) -> list[str]:

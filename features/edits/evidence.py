@@ -3,13 +3,11 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
 from ...models.vandalism.decisions import EditFacts
 from ...models.vandalism.evidence import Evidence
 from . import metadata, paper, style, wikitext
 from .arrow import numbers
-from .diff import DiffTokens
 from .edit import MAX_CHARACTERS
 from .edit_diffs import EditDiffs
 from .history import RECORD
@@ -28,11 +26,13 @@ WIKI_SOURCES = ("markup", "record", "revision")  # what only real wikitext and h
 
 def insertion_evidence(diffs: EditDiffs, for_training: bool = False) -> Evidence:
     """The evidence from the inserted text alone."""
-    vocabulary, inserted = diffs.vocabulary, diffs.inserted.first(BAG_TOKENS)
-    bags = _bags("inserted", diffs, inserted)
-    if for_training:
-        bags |= _bags("accepted", diffs, diffs.old)
-    bags["change.novel_grams"] = vocabulary.grams(diffs.inserted[diffs.is_novel].first(BAG_TOKENS))
+    vocabulary, bags = diffs.vocabulary, {}
+    texts = {"inserted": diffs.inserted.first(BAG_TOKENS)} | ({"accepted": diffs.old} if for_training else {})
+    *grams, novel_grams = vocabulary.grams(*texts.values(), diffs.inserted[diffs.is_novel].first(BAG_TOKENS))
+    for (source, tokens), own_grams in zip(texts.items(), grams, strict=True):
+        bags[f"{source}.words"], bags[f"{source}.pairs"] = vocabulary.word_bag(tokens), vocabulary.pair_bag(tokens)
+        bags[f"{source}.grams"] = own_grams
+    bags["change.novel_grams"] = novel_grams
     return Evidence(_named("inserted", paper.inserted_text_features(diffs) | style.wording_features(diffs)), bags)
 
 
@@ -106,15 +106,6 @@ def paper_measures() -> list[str]:
     sources = {"anonymous": "editor", "comment_length": "comment", "size_increment": "markup", "size_ratio": "markup"}
     sources |= dict.fromkeys(paper.REVISION_FEATURES, "revision")
     return [f"{sources.get(name, 'inserted')}.{name}" for name in paper.FEATURES]
-
-
-def _bags(source: str, diffs: EditDiffs, tokens: DiffTokens) -> dict[str, sparse.csr_array]:
-    vocabulary = diffs.vocabulary
-    return {
-        f"{source}.words": vocabulary.word_bag(tokens),
-        f"{source}.pairs": vocabulary.pair_bag(tokens),
-        f"{source}.grams": vocabulary.grams(tokens),
-    }
 
 
 def _texts(edits: pa.Table) -> tuple[pa.Array, pa.Array]:

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from .arrow import numbers
-from .diff import plain, tokenise
+from .diff import tokenise
 from .paper import Columns
 from .token_properties import TokenProperties
 from .word_lists import LISTS, WordLists
@@ -30,7 +30,7 @@ def comment_features(comments: pa.Array, lists: WordLists) -> tuple[Columns, spa
     """The measures, and a bag of the words that the editor wrote."""
     written = pc.replace_substring_regex(pc.replace_substring_regex(comments, _SECTION, ""), _AUTOMATIC, "")
     written = pc.utf8_trim_whitespace(written)
-    tokens, (words,) = tokenise([plain(text or "") for text in written.to_pylist()])
+    tokens, (words,) = tokenise([text or "" for text in written.to_pylist()])
     vocabulary = TokenProperties(tokens, lists)
     informal = vocabulary.in_any(_INFORMAL)
     length = numbers(pc.utf8_length(written))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from .arrow import ratio
-from .diff import joined, plain, tokenise
+from .diff import joined, tokenise
 from .edit import MAX_CHARACTERS
 from .edit_diffs import EditDiffs
 from .token_properties import TokenProperties
@@ -35,7 +35,8 @@ def inserted_text_features(diffs: EditDiffs) -> Columns:
     """The features of the inserted text alone."""
     inserted, vocabulary = diffs.inserted, diffs.vocabulary
     alphabet, token_characters = vocabulary.characters
-    characters = sparse.csr_array(vocabulary.matrix(inserted) @ token_characters)
+    counts = vocabulary.matrix(inserted)
+    characters = sparse.csr_array(counts @ token_characters)
     length: np.ndarray = characters @ np.ones(len(alphabet))
     upper, lower, digits, alphanumeric = (
         characters @ np.array([is_kind(character) for character in alphabet], float)
@@ -45,7 +46,7 @@ def inserted_text_features(diffs: EditDiffs) -> Columns:
     rows = np.repeat(np.arange(diffs.n_rows), distinct)
     shares = characters.data / length[rows]
     expected = np.array([_EXPECTED.get(character, _FLOOR) / 100 for character in alphabet])[characters.indices]
-    frequencies = ratio(inserted.total(list_membership(vocabulary)[inserted.ids]), inserted.counts[:, None])
+    frequencies = ratio(counts @ list_membership(vocabulary), inserted.counts[:, None])
     return {
         "upper_to_lower_ratio": np.divide(1 + upper, 1 + lower),
         "upper_case_ratio": ratio(upper, length),
@@ -54,8 +55,8 @@ def inserted_text_features(diffs: EditDiffs) -> Columns:
         "character_diversity": np.power(length, 1 / np.maximum(distinct, 1)),
         "character_divergence": np.bincount(rows, shares * np.log(shares / expected), diffs.n_rows),
         "compressibility": np.array([lzw_rate(text.encode()[:LZW_BYTES]) for text in diffs.inserted_sample]),
-        "longest_word": inserted.largest(vocabulary.lengths[inserted.ids]),
-        "longest_run": inserted.largest(vocabulary.longest_runs[inserted.ids]),
+        "longest_word": inserted.largest(vocabulary.lengths.take(inserted.ids)),
+        "longest_run": inserted.largest(vocabulary.longest_runs.take(inserted.ids)),
         **{f"{name}_frequency": frequencies[:, column] for column, name in enumerate(CATEGORIES)},
     }
 
@@ -68,8 +69,7 @@ def revision_features(
     added = vocabulary.matrix(inserted) @ member - vocabulary.matrix(diffs.removed) @ member
     new = diffs.new
     if revisions is not None and lists is not None:
-        words = [text.encode() for text in joined(inserted, vocabulary.tokens, MAX_CHARACTERS)]
-        tokens, (inserted, new) = tokenise(words, [plain(text, limit=None) for text in revisions])
+        tokens, (inserted, new) = tokenise(joined(inserted, vocabulary.tokens, MAX_CHARACTERS), revisions, limit=None)
         vocabulary = TokenProperties(tokens, lists)
         member = list_membership(vocabulary)
     before = np.maximum(vocabulary.matrix(new) @ member - added, 0)

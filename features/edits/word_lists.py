@@ -11,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .arrow import code_points
+
 PAPER_LISTS = ("vulgarisms", "pronouns", "bad", "biased", "sex", "good")
 LISTS = (*PAPER_LISTS, "insults", "names", "function")
 CRUDE = [LISTS.index(name) for name in ("vulgarisms", "sex", "insults")]
@@ -38,25 +40,29 @@ class WordLists:
         added, replaced = added or {}, replaced or {}
         lists = [sorted({*replaced.get(name, shipped_entries(name)), *added.get(name, ())}) for name in LISTS]
         self.fingerprint = hashlib.sha256(repr(lists).encode()).hexdigest()
-        self._whole = [pa.array([entry for entry in entries if "*" not in entry], pa.string()) for entries in lists]
+        whole = {entry for entries in lists for entry in entries if "*" not in entry}
+        self._whole = pa.array(whole, pa.string())
+        self._lists_of_whole = np.zeros((len(whole) + 1, len(LISTS)), bool)  # The last row is for all other words.
+        for column, entries in enumerate(lists):
+            self._lists_of_whole[:-1, column] = pc.is_in(self._whole, pa.array(entries, pa.string()))
         self._patterns = ["|".join(entry.replace("*", ".*") for entry in entries if "*" in entry) for entries in lists]
 
     def membership(self, words: pa.Array) -> np.ndarray:
         """A boolean (words, lists) matrix for lower-case words. Stretched spellings (`coooool`) count too."""
-        member = self._spelt_exactly(words)
         texts = words.to_pylist()
-        drawn_out = [row for row, word in enumerate(texts) if _RUN.search(word)]
-        for shortened in (r"\1", r"\1\1") if drawn_out else ():
-            member[drawn_out] |= self._spelt_exactly(pa.array([_RUN.sub(shortened, texts[row]) for row in drawn_out]))
+        codes, owners = code_points(texts)
+        drawn_out = np.unique(owners[2:][(codes[2:] == codes[1:-1]) & (codes[2:] == codes[:-2])])
+        shortened = [_RUN.sub(kept, texts[row]) for kept in (r"\1", r"\1\1") for row in drawn_out.tolist()]
+        found = self._spelt_exactly(pa.concat_arrays([words, pa.array(shortened, words.type)]))
+        member, with_one, with_two = np.split(found, [len(words), len(words) + len(drawn_out)])
+        member[drawn_out] |= with_one | with_two
         return member
 
     def _spelt_exactly(self, words: pa.Array) -> np.ndarray:
-        member = np.zeros((len(words), len(LISTS)), bool)
-        for column, (whole, pattern) in enumerate(zip(self._whole, self._patterns, strict=True)):
-            found = pc.is_in(words, whole)
+        member = self._lists_of_whole[pc.index_in(words, self._whole).fill_null(-1).to_numpy()]
+        for column, pattern in enumerate(self._patterns):
             if pattern:
-                found = pc.or_(found, pc.match_substring_regex(words, f"^(?:{pattern})$"))
-            member[:, column] = found.to_numpy(zero_copy_only=False)
+                member[:, column] |= pc.match_substring_regex(words, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
         return member
 
 

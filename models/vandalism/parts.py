@@ -35,9 +35,8 @@ class BagScorer:
     intercept: np.ndarray
 
     def score(self, bag: sparse.csr_array) -> np.ndarray:
-        weights, rows = self.weights[bag.indices].astype(float), _rows(bag)
-        total, known = (np.bincount(rows, values, len(bag.indptr) - 1) for values in (weights, weights != 0))
-        return total / np.sqrt(np.maximum(known, 1)) + self.intercept
+        weights = self.weights.take(bag.indices).astype(float)
+        return _row_sums(bag, weights) / np.sqrt(np.maximum(_row_sums(bag, weights != 0), 1)) + self.intercept
 
 
 @dataclass(frozen=True)
@@ -48,15 +47,15 @@ class Lexicon:
 
     def familiarity(self, bag: sparse.csr_array, own: sparse.csr_array | None = None) -> dict[str, np.ndarray]:
         """`own` is what each row added to the lexicon. It is left out, as it would be for a new edit."""
-        rows, n_rows = _rows(bag), len(bag.indptr) - 1
-        counts = self.counts[bag.indices].astype(np.float32)
-        if own is not None and len(rows):
-            counts -= own[rows, bag.indices] > 0
-        size = np.maximum(np.diff(bag.indptr), 1)
-        unseen = np.bincount(rows, counts == 0, n_rows)
-        mean = np.bincount(rows, np.log1p(counts), n_rows) / size
-        return {"familiarity": mean, "unseen": unseen, "unseen_share": unseen / size}
+        counts, sizes = self.counts.take(bag.indices).astype(np.float32), np.diff(bag.indptr)
+        if own is not None and len(counts):
+            counts -= own[np.repeat(np.arange(len(sizes)), sizes), bag.indices] > 0
+        unseen, total, size = _row_sums(bag, counts == 0), _row_sums(bag, np.log1p(counts)), np.maximum(sizes, 1)
+        return {"familiarity": total / size, "unseen": unseen, "unseen_share": unseen / size}
 
 
-def _rows(bag: sparse.csr_array) -> np.ndarray:
-    return np.repeat(np.arange(len(bag.indptr) - 1), np.diff(bag.indptr))
+def _row_sums(bag: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    """Sums a value of each of the bag's entries by row."""
+    filled, sums = np.diff(bag.indptr) > 0, np.zeros(len(bag.indptr) - 1)
+    sums[filled] = np.add.reduceat(values, bag.indptr[:-1][filled], dtype=float)
+    return sums
