@@ -13,13 +13,13 @@ def changed_lines(old: bytes, new: bytes) -> tuple[bytes, bytes]:
     shared = _shared_end(old, new, min(len(old), len(new)) - start)
     line_end = old.find(b"\n", len(old) - shared)
     shared = len(old) - line_end if line_end >= 0 else 0
-    old_lines = old[start : len(old) - shared].split(b"\n")
-    new_lines = new[start : len(new) - shared].split(b"\n")
+    old_lines = list(filter(None, old[start : len(old) - shared].split(b"\n")))
+    new_lines = list(filter(None, new[start : len(new) - shared].split(b"\n")))
     return _only_in(old_lines, new_lines), _only_in(new_lines, old_lines)
 
 
 def _only_in(lines: list[bytes], others: list[bytes]) -> bytes:
-    return b"\n".join(filter(None, compress(lines, unmatched(lines, others))))
+    return b"\n".join(compress(lines, unmatched(lines, others)) if lines and others else lines)
 
 
 def _shared_start(old: bytes, new: bytes) -> int:

@@ -7,12 +7,13 @@ compared as they are, still escaped, and only the small rest goes through an XML
 import html
 import re
 from collections import Counter, deque
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from itertools import chain
-from typing import IO, Any, NamedTuple
-from xml.etree.ElementTree import Element, ParseError, XMLPullParser
+from typing import IO, NamedTuple
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 
 from ....features.edits.edit import Edit, is_anonymous
 from ....features.edits.history import REVERT_RADIUS, History, Revision
@@ -20,15 +21,17 @@ from ....features.edits.lines import changed_lines
 from ....store.errors import UserError
 from .source import Source, file_name, wiki_name
 
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 18  # stays in the processor's cache
 MAX_TEXT_BYTES = 16 << 20  # MediaWiki's own default limit is 2 MB
 
 _TEXT_OPENS = re.compile(rb"<text(?: [^<>]*)?(?<!/)>")
+_REFERENCE = re.compile(rb"(&(?:quot|lt|gt|amp|apos|#\w+);)")
 
 
 @dataclass
 class _Site:
     base: str = ""
+    namespaces: dict[str, int] = field(default_factory=dict)  # by the prefix of their titles
 
 
 class _Page(NamedTuple):
@@ -39,8 +42,19 @@ class _Page(NamedTuple):
 
 class _ExportedRevision(NamedTuple):
     page: _Page
-    fields: dict[str, Element]
+    edit: Edit  # without its texts
+    parent_id: str
     text: bytes | None  # escaped
+
+
+class _Change(NamedTuple):
+    """Two escaped texts, their changed lines unescaped, and by how many bytes the page grew."""
+
+    before: bytes
+    after: bytes
+    old_lines: bytes
+    new_lines: bytes
+    growth: int
 
 
 def read_export(stream: IO[bytes], source: str, namespaces: Collection[int], whole_revisions: bool) -> Source:
@@ -80,22 +94,21 @@ def _labelled(edits: Iterator[tuple[Edit, Revision]]) -> Iterator[Edit]:
 def _edits(
     revisions: Iterator[_ExportedRevision], source: str, link: str | None, whole_revisions: bool
 ) -> Iterator[tuple[Edit, Revision]]:
-    history, page, previous, size, parent_id = History(), None, None, None, None
-    for current_page, fields, text in revisions:
+    history, page, previous, size, last_parent_id = History(), None, None, None, None
+    change = _Change(b"", b"", b"", b"", 0)
+    for current_page, edit, parent_id, text in revisions:
         if current_page != page:
             history.forget(page.key if page else "")
-            page, parent_id = current_page, None
+            page, last_parent_id = current_page, None
             # An export may start in the middle of a page's history.
-            previous, size = (None, None) if _field(fields, "parentid") not in ("", "0") else (b"", 0)
-        edit = _described(fields, current_page.title, source)
-        if edit.edit_id == parent_id:
+            previous, size = (None, None) if parent_id not in ("", "0") else (b"", 0)
+        if edit.edit_id == last_parent_id:
             raise UserError(f"{source} lists the revisions of {edit.title!r} newest first. Export them oldest first.")
         edit.old_size, edit.diff_url = size, link and link + edit.edit_id
         if text is not None and previous is not None and size is not None:
-            old_lines, new_lines = changed_lines(previous, text)
-            old, new = _unescaped(old_lines), _unescaped(new_lines)
-            size += len(text) - len(previous) + len(old_lines) - len(old) - len(new_lines) + len(new)
-            edit.set_texts(old, new)
+            change = _change(previous, text, change)
+            size += change.growth
+            edit.set_texts(change.old_lines, change.new_lines)
         else:
             size = None if text is None else len(_unescaped(text))
         revision = Revision(edit.edit_id, edit.editor, edit.timestamp.timestamp() if edit.timestamp else 0, text)
@@ -103,68 +116,80 @@ def _edits(
         edit.restores, edit.record = revision.restores, history.record(current_page.key)
         if whole_revisions:
             edit.revision = None if text is None else _unescaped(text).decode(errors="replace")
-        previous, parent_id = text, _field(fields, "parentid")
+        previous, last_parent_id = text, parent_id
         yield edit, revision
 
 
-def _described(fields: dict[str, Element], title: str, source: str) -> Edit:
-    edit_id, time = _field(fields, "id"), _field(fields, "timestamp")
-    try:
-        timestamp = datetime.fromisoformat(time)
-        int(edit_id)
-    except ValueError:
-        raise UserError(f"{source}: a revision of {title!r} has the id {edit_id!r} and the time {time!r}.") from None
-    contributor = _children(fields["contributor"]) if "contributor" in fields else {}
-    editor = _field(contributor, "username") or _field(contributor, "ip") or None
-    comment_hidden = "comment" in fields and "deleted" in fields["comment"].attrib
-    return Edit(
-        edit_id,
-        title=title,
-        editor=editor,
-        anonymous=is_anonymous(editor),
-        comment=None if comment_hidden else _field(fields, "comment"),
-        timestamp=timestamp,
-    )
+def _change(before: bytes, after: bytes, last: _Change) -> _Change:
+    if (after, before) == (last.before, last.after):  # a revert
+        return _Change(before, after, last.new_lines, last.old_lines, -last.growth)
+    old_lines, new_lines = changed_lines(before, after)
+    old, new = _unescaped(old_lines), _unescaped(new_lines)
+    return _Change(before, after, old, new, len(after) - len(before) + len(old_lines) - len(old) - len(new_lines) + len(new))
 
 
 def _revisions(stream: IO[bytes], source: str, site: _Site) -> Iterator[_ExportedRevision]:
-    parser: Any = XMLPullParser(("start", "end"))
     texts: deque[bytes] = deque()
-    prefixes: dict[str, int] = {}
-    root = page_element = page = None
-    prefix = page_tag = revision_tag = ""
+    page_element = page = None
     try:
-        for markup in _without_texts(stream, texts, source):
-            parser.feed(markup)
-            for event, element in parser.read_events():
-                tag = element.tag
-                if root is None:
-                    root, prefix = element, tag.removesuffix("mediawiki")
-                    if prefix == tag:
-                        raise UserError(f"{source} starts with <{tag}>, so it is not a MediaWiki export.")
-                    page_tag, revision_tag = prefix + "page", prefix + "revision"
-                elif event == "start":
-                    if tag == page_tag:
-                        page_element, page = element, None
-                elif tag == revision_tag and page_element is not None:
-                    page = page or _page(_children(page_element), prefixes)
-                    fields = _children(element)
-                    text = _text(fields.get("text"), texts)
-                    for _ in element.iterfind(f"{prefix}content/*/{prefix}cut") if "content" in fields else ():
-                        texts.popleft()  # the other slots of a revision
-                    page_element.remove(element)
-                    yield _ExportedRevision(page, fields, text)
-                elif root is not None and tag in (page_tag, prefix + "logitem"):
-                    root.remove(element)
-                elif tag == prefix + "base":
-                    site.base = (element.text or "").strip()
-                elif tag == prefix + "namespace":
-                    prefixes[element.text or ""] = int(element.get("key", "0"))
-        parser.close()
+        for parent, element in _elements(_without_texts(stream, texts, source), source):
+            prefix, name = _split_tag(element.tag)
+            if name == "revision":
+                if page is None or parent is not page_element:
+                    page_element, page = parent, _page(parent, prefix, site)
+                text = _text(element.find(prefix + "text"), texts)
+                for content in element.findall(prefix + "content"):  # the other slots of a revision
+                    for _ in content.iter(prefix + "cut"):
+                        texts.popleft()
+                edit = _described(element, prefix, page.title, source)
+                yield _ExportedRevision(page, edit, _field(element, prefix + "parentid"), text)
+            elif name == "siteinfo":
+                site.base = _field(element, prefix + "base")
+                site.namespaces = {
+                    space.text or "": int(space.get("key", "0")) for space in element.iter(prefix + "namespace")
+                }
     except (ParseError, ValueError) as error:
         cause = str(error).partition(": line")[0]
-        where = f" in the page {page.title!r}" if page else ""
+        where = f" in or after the page {page.title!r}" if page else ""
         raise UserError(f"{source} is cut short or is not well-formed XML{where}: {cause}.") from error
+
+
+def _elements(chunks: Iterable[bytes], source: str) -> Iterator[tuple[Element, Element]]:
+    """Each finished revision, and each finished child of the root but pages, with its parent.
+
+    They are taken out of the tree as it grows, which is much faster than handling the parser's events.
+    """
+    builder = TreeBuilder()
+    document, parser = builder.start("document", {}), XMLParser(target=builder)
+
+    def finished(is_end: bool) -> Iterator[tuple[Element, Element]]:
+        for root in document:
+            prefix, name = _split_tag(root.tag)
+            if name != "mediawiki":
+                raise UserError(f"{source} starts with <{root.tag}>, so it is not a MediaWiki export.")
+            # Only an element's last child can still be open.
+            for child in root:
+                is_open = child is root[-1] and not is_end
+                if child.tag == prefix + "page":
+                    done = child.findall(prefix + "revision")
+                    if is_open and done and done[-1] is child[-1]:
+                        done.pop()
+                    for revision in done:
+                        yield child, revision
+                        child.remove(revision)
+                elif not is_open:
+                    yield root, child
+            del root[:-1]
+
+    try:
+        for chunk in chunks:
+            parser.feed(chunk)
+            yield from finished(False)
+        parser.close()
+    except ParseError:
+        yield from finished(False)  # so that the message can say where
+        raise
+    yield from finished(True)
 
 
 def _without_texts(stream: IO[bytes], texts: deque[bytes], source: str) -> Iterator[bytes]:
@@ -202,18 +227,40 @@ def _text(element: Element | None, texts: deque[bytes]) -> bytes | None:
     return None if "deleted" in element.attrib or (not text and element.get("bytes", "0") != "0") else text
 
 
-def _page(fields: dict[str, Element], prefixes: dict[str, int]) -> _Page:
-    title = _field(fields, "title")
-    by_prefix = prefixes.get(title.partition(":")[0], 0) if ":" in title else 0
-    return _Page(_field(fields, "id") or title, title, int(_field(fields, "ns") or by_prefix))
+def _page(element: Element, prefix: str, site: _Site) -> _Page:
+    title = _field(element, prefix + "title")
+    by_title = site.namespaces.get(title.partition(":")[0], 0) if ":" in title else 0
+    return _Page(_field(element, prefix + "id") or title, title, int(_field(element, prefix + "ns") or by_title))
 
 
-def _children(element: Element) -> dict[str, Element]:
-    return {child.tag.rpartition("}")[2]: child for child in element}
+def _described(revision: Element, prefix: str, title: str, source: str) -> Edit:
+    edit_id, time = _field(revision, prefix + "id"), _field(revision, prefix + "timestamp")
+    try:
+        timestamp = datetime.fromisoformat(time)
+        int(edit_id)
+    except ValueError:
+        raise UserError(f"{source}: a revision of {title!r} has the id {edit_id!r} and the time {time!r}.") from None
+    contributor, comment = revision.find(prefix + "contributor"), revision.find(prefix + "comment")
+    editor = _field(contributor, prefix + "username") or _field(contributor, prefix + "ip") or None
+    comment_hidden = comment is not None and "deleted" in comment.attrib
+    return Edit(
+        edit_id,
+        title=title,
+        editor=editor,
+        anonymous=is_anonymous(editor),
+        comment=None if comment_hidden else _field(revision, prefix + "comment"),
+        timestamp=timestamp,
+    )
 
 
-def _field(fields: dict[str, Element], name: str) -> str:
-    return (fields[name].text or "").strip() if name in fields else ""
+def _split_tag(tag: str) -> tuple[str, str]:
+    """The XML namespace in its braces, and the name."""
+    end = tag.rfind("}") + 1
+    return tag[:end], tag[end:]
+
+
+def _field(element: Element | None, tag: str) -> str:
+    return "" if element is None else element.findtext(tag, "").strip()
 
 
 def _unescaped(text: bytes) -> bytes:
@@ -221,6 +268,11 @@ def _unescaped(text: bytes) -> bytes:
         text = text.replace(b"\r", b"")
     if b"&" not in text:
         return text
-    if b"&#" in text or b"&apos;" in text:
-        return html.unescape(text.decode(errors="replace")).encode()
-    return text.replace(b"&quot;", b'"').replace(b"&lt;", b"<").replace(b"&gt;", b">").replace(b"&amp;", b"&")
+    parts = _REFERENCE.split(text)
+    parts[1::2] = map(_character, parts[1::2])
+    return b"".join(parts)
+
+
+@lru_cache(maxsize=256)
+def _character(reference: bytes) -> bytes:
+    return html.unescape(reference.decode()).encode()
