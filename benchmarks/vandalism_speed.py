@@ -1,48 +1,47 @@
-"""`edits score` on a 1 GB history, against mwxml plus difflib finding the differences alone.
+"""`edits score` on two histories, against mwxml plus difflib finding the differences alone.
 
-python benchmarks/vandalism_speed.py DATA
+python benchmarks/vandalism_speed.py DATA [ROUNDS]
+
+One history is a real article's 1 GB, and the other is made up of many short pages. Each figure is the median of three
+rounds, in which the two sides take turns. It takes about a minute and a half.
 
 difflib can be asked for more or less, so there are three peers. The last would take far too long, and is timed on
-every 100th revision.
+every 100th revision. The peers use one core, and their start-up is not counted.
 """
 
+import gzip
 import lzma
 import os
-import subprocess
 import sys
 import tempfile
 from difflib import SequenceMatcher
+from itertools import count
 from pathlib import Path
+from statistics import median
 from time import perf_counter
-from typing import IO
+from typing import Any
 
 import pan
+from harness import COMMAND, Cost, measured
+from vandalism_history import write_history
 
 SAMPLED_EVERY = 100
+SHORT_PAGES = 5_000
 
 
-def ours(path: Path) -> tuple[float, float, float]:
-    """Wall seconds, processor seconds and peak megabytes."""
-    # A child's peak memory starts from its parent's, so the measuring is done by a bare interpreter.
-    measure = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
-        "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
-    )
+def ours(path: Path) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
-        command = [pan.COMMAND, "edits", "score", path, "--output", f"{folder}/scores.csv", "--project", folder]
-        start = perf_counter()
-        cpu_s, peak = subprocess.check_output([sys.executable, "-c", measure, *command]).split()
-        return perf_counter() - start, float(cpu_s), int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
+        return measured(COMMAND, "edits", "score", path, "--output", f"{folder}/scores.csv", "--project", folder)
 
 
-def peers(export: IO[bytes]) -> dict[str, float]:
+def peers(export: Any) -> dict[str, float]:
     import mwxml
 
     lines_s = words_s = whole_s = 0.0
-    start = perf_counter()
+    start, numbers = perf_counter(), count(1)
     for page in mwxml.Dump.from_file(export):
         old_text, old = "", []
-        for number, revision in enumerate(page, 1):
+        for revision in page:
             marks, new_text = [perf_counter()], revision.text or ""
             new = new_text.splitlines()
             steps = SequenceMatcher(None, old, new).get_opcodes()
@@ -51,7 +50,7 @@ def peers(export: IO[bytes]) -> dict[str, float]:
                 if kind == "replace":
                     SequenceMatcher(None, " ".join(old[i:j]).split(), " ".join(new[k:m]).split()).get_opcodes()
             marks.append(perf_counter())
-            if number % SAMPLED_EVERY == 0:
+            if next(numbers) % SAMPLED_EVERY == 0:
                 SequenceMatcher(None, old_text.split(), new_text.split()).get_opcodes()
             lines_s, words_s = lines_s + marks[1] - marks[0], words_s + marks[2] - marks[1]
             whole_s += perf_counter() - marks[2]
@@ -64,15 +63,26 @@ def peers(export: IO[bytes]) -> dict[str, float]:
     }
 
 
-def main(data: Path) -> None:
-    wall_s, cpu_s, peak_mb = ours(pan.history_file(data))
-    print(f"edits score: {wall_s:.1f} s ({cpu_s:.1f} s of processor time, {os.cpu_count()} cores), {peak_mb:.0f} MB\n")
+def compare(path: Path, rounds: int) -> None:
+    costs, timings = [], []
+    for _ in range(rounds):
+        costs.append(ours(path))
+        with (gzip.open if path.suffix == ".gz" else lzma.open)(path) as export:
+            timings.append(peers(export))
+    wall_s, cpu_s, peak_gb = (median(getattr(cost, name) for cost in costs) for name in ("wall_s", "cpu_s", "peak_gb"))
+    print(f"\n{path.name}: {costs[0].output.strip()}")
+    print(f"{wall_s:.2f} s ({cpu_s:.1f} s of processor time, {os.cpu_count()} cores), {peak_gb:.2f} GB\n")
     print("| mwxml and difflib find | Seconds | Times ours |\n|---|---|---|")
-    with lzma.open(pan.history_file(data)) as export:
-        timings = peers(export)
-    for name, seconds in timings.items():
+    for name in timings[0]:
+        seconds = median(timing[name] for timing in timings)
         print(f"| {name} | {seconds:.1f} | {seconds / wall_s:.1f} |")
 
 
+def main(data: Path, rounds: int = 3) -> None:
+    compare(pan.history_file(data), rounds)
+    with tempfile.TemporaryDirectory() as folder:
+        compare(write_history(Path(folder, "short-pages.xml.gz"), data, SHORT_PAGES), rounds)
+
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))
