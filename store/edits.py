@@ -89,6 +89,7 @@ def _prepare(connection: sqlite3.Connection, path: Path) -> None:
         raise UserError(f"{path} has format {version}, and this version reads up to {FORMAT_VERSION}. Upgrade it.")
     if version == 0:
         schema = Path(__file__).with_suffix(".sql").read_text()
+        connection.execute("PRAGMA page_size = 32768")  # Rows with texts are large.
         connection.executescript(
             f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {schema}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT"
         )

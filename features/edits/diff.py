@@ -95,9 +95,7 @@ def tokenise(*columns: Sequence[str], limit: int | None = MAX_CHARACTERS) -> tup
     Each distinct line is split once: in a history, the new line of one edit is the old line of a later one.
     """
     numbers = defaultdict[str, int](count().__next__)
-    numbered = [
-        [list(map(numbers.__getitem__, text[:limit].split("\n"))) for text in column] for column in columns
-    ]
+    numbered = [[list(map(numbers.__getitem__, text[:limit].split("\n"))) for text in column] for column in columns]
     split = pc.ascii_split_whitespace(pa.array(list(map(_plain, numbers)), pa.large_binary()).view(pa.large_string()))
     encoded = split.values.dictionary_encode()
     lines = DiffTokens(encoded.indices.to_numpy(), split.offsets.to_numpy())

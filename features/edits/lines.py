@@ -1,6 +1,6 @@
 """Finds the lines that differ between two revisions. Their common start and end are skipped first, for speed."""
 
-from itertools import compress
+from itertools import compress, filterfalse
 
 from ..text.unordered_diff import unmatched
 
@@ -19,7 +19,9 @@ def changed_lines(old: bytes, new: bytes) -> tuple[bytes, bytes]:
 
 
 def _only_in(lines: list[bytes], others: list[bytes]) -> bytes:
-    return b"\n".join(compress(lines, unmatched(lines, others)) if lines and others else lines)
+    if len(set(lines)) == len(lines):
+        return b"\n".join(filterfalse(set(others).__contains__, lines))
+    return b"\n".join(compress(lines, unmatched(lines, others)))
 
 
 def _shared_start(old: bytes, new: bytes) -> int:

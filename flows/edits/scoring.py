@@ -4,31 +4,52 @@ import os
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import pyarrow as pa
-
-from ...crawler.sources.wikis.files import open_edits
-from ...crawler.sources.wikis.source import batches, storable_name
-from ...features.edits.edit import as_table
-from ...store.edits import open_store
 from ...store.project import ProjectFolder
-from ...store.user_files.edit_labels import read_edit_labels
 from ..results import EditScore
 from ..settings.vandalism import VandalismSettings
-from .detectors import predictor_for
+from .reader import Read, batch_reader
 
-_THREADS = min(os.cpu_count() or 1, 2)  # Reading holds the interpreter's lock, and can't feed more.
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_THREADS = min(os.cpu_count() or 1, 2)  # Scoring holds the interpreter's lock for half of its time.
 
 
 def score_file(
     project: ProjectFolder, settings: VandalismSettings, path: Path, wiki: str | None, say: Callable[[str], object]
 ) -> Iterator[list[EditScore]]:
+    with batch_reader(path) as read:
+        yield from _score(project, settings, read, wiki, say)
+
+
+def _score(
+    project: ProjectFolder, settings: VandalismSettings, read: Read, wiki: str | None, say: Callable[[str], object]
+) -> Iterator[list[EditScore]]:
+    # These are imported while the reader's process starts.
+    from ...crawler.sources.wikis.source import storable_name
+    from ...store.edits import open_store
+    from ...store.memory import reuse_freed_memory
+    from ...store.user_files.edit_labels import read_edit_labels
+    from .detectors import predictor_for
+
+    reuse_freed_memory()
     predictor, labels = predictor_for(project, settings), read_edit_labels(project.edit_labels)
-    decisions = Counter[str]()
-    with open_edits(path, settings.namespaces, predictor.reads_whole_revisions) as source, open_store(project) as store:
-        wiki = storable_name(wiki or "") or source.wiki
-        for scored in _in_threads(predictor.predict, map(as_table, batches(source.edits))):
+    batches, decisions = read(settings.namespaces, predictor.reads_whole_revisions), Counter[str]()
+    first, skipped = next(batches), Counter[str]()
+    wiki = storable_name(wiki or "") or first.wiki
+
+    def tables() -> Iterator["pa.Table"]:
+        for batch in chain([first], batches):
+            skipped.update(batch.skipped)
+            if len(batch.edits):
+                yield batch.edits
+
+    with open_store(project) as store:
+        for scored in _in_threads(predictor.predict, tables()):
             with store.transaction():
                 store.append(wiki, scored)
             scores = list(map(EditScore, *(scored[name].to_pylist() for name in EditScore._fields)))
@@ -42,11 +63,11 @@ def score_file(
     counts = [f"{decisions[name]:,} {name}" for name in ("vandalism", "review", "ok")]
     counts += [f"{decisions['unreadable']:,} whose text is hidden or missing"] * bool(decisions["unreadable"])
     say(f"Scored {decisions.total():,} edits of {wiki}: {', '.join(counts)}.")
-    for reason, count in source.skipped.items():
+    for reason, count in skipped.items():
         say(f"Skipped {count:,} {reason}" + ("; see `namespaces` under [vandalism]." if "namespace" in reason else "."))
 
 
-def _in_threads(work: Callable[[pa.Table], pa.Table], tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+def _in_threads(work: Callable[["pa.Table"], "pa.Table"], tables: Iterable["pa.Table"]) -> Iterator["pa.Table"]:
     """In order, and reading no further ahead than the threads can work."""
     pending: deque[Future[pa.Table]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:

@@ -1,11 +1,14 @@
 import csv
 import io
+import os
 import random
+from pathlib import Path
 
 import pytest
 from kit import command, page, prose, write_warc
 from kit.wiki import ARTICLE, IMPROVED, VANDALISED, as_csv, export
 
+from crawl_classify.flows.edits import reader
 from crawl_classify.flows.edits.detectors import predictor_for, trained_detector
 from crawl_classify.flows.edits.scoring import score_file
 from crawl_classify.flows.edits.training import train_edits
@@ -58,6 +61,32 @@ def test_a_failed_scoring_leaves_the_last_output_alone(project):
     done = command("edits", "score", broken, "--output", output, "--project", project.folder, check=False)
     assert (done.returncode, output.read_text()) == (1, "earlier")
     assert "cut short" in done.stderr
+
+
+def test_a_child_process_reads_what_the_parent_would_and_passes_on_errors(project, monkeypatch):
+    talk = export(HISTORY, namespace=1)
+    pages = talk[talk.index("<page>") : talk.rindex("</mediawiki>")]
+    path = project.write("dump.xml", export(HISTORY).replace("</mediawiki>", f"{pages}</mediawiki>"))
+
+    def scores_and_messages():
+        said = []
+        return list(score_file(project, VandalismSettings(), path, None, said.append)), said
+
+    expected = scores_and_messages()
+    assert "Skipped 5 in other namespaces" in expected[1][1]
+    monkeypatch.setattr(reader, "SMALL_FILE_BYTES", 0)
+    assert scores_and_messages() == expected
+    path.write_text(export(HISTORY)[:-99])
+    with pytest.raises(UserError, match=r"cut short .* 'Heron'"):
+        scores_and_messages()
+
+
+def test_a_pipe_can_be_scored(project):
+    reading, writing = os.pipe()
+    with os.fdopen(reading), os.fdopen(writing, "w") as pipe:
+        pipe.write(export(HISTORY))
+        pipe.close()
+        assert len(score(project, Path(f"/dev/fd/{reading}"))) == 5
 
 
 def test_the_name_of_a_wiki_need_not_be_utf8(project):

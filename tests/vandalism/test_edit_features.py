@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawl_classify.features.edits import paper
+from crawl_classify.features.edits import paper, token_properties
 from crawl_classify.features.edits.edit import is_anonymous
 from crawl_classify.features.edits.edit_diffs import EditDiffs
 from crawl_classify.features.edits.history import RECORD, History, Revision
@@ -75,6 +75,21 @@ def test_wikitext_is_reduced_to_the_form_of_the_corpus(new, inserted):
 )
 def test_addresses_and_temporary_accounts_are_anonymous(editor, anonymous):
     assert is_anonymous(editor) is anonymous
+
+
+texts = st.lists(st.sampled_from(["ab", "Ab!", "cd", "x", "[[", "]]", "[[ef]]", "\n"]), max_size=8).map(" ".join)
+
+
+@given(st.lists(st.tuples(texts, texts), min_size=1, max_size=5))
+def test_the_other_edits_of_a_batch_change_nothing(pairs):
+    def found(pairs):
+        diffs = EditDiffs([old for old, _ in pairs], [new for _, new in pairs], LISTS_AS_SHIPPED)
+        repeats = diffs.inserted.total(diffs.vocabulary.occurrences(diffs.inserted, diffs.new))
+        return list(zip(diffs.inserted_sample, diffs.removed_sample, repeats, diffs.old_length, strict=True))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(token_properties, "_TABLE_CELLS", 8)
+        assert found(pairs) == [row for pair in pairs for row in found([pair])]
 
 
 def test_lists_can_be_extended_and_replaced():

@@ -107,6 +107,26 @@ def test_texts_are_read_exactly_wherever_the_chunks_end(tmp_path_factory, texts,
         assert edit.old_size == len(old.encode())
 
 
+@pytest.mark.parametrize("chunk_bytes", [7, 10_000])
+def test_references_other_slots_and_log_items_do_not_disturb_the_texts(tmp_path, monkeypatch, chunk_bytes):
+    monkeypatch.setattr(exports, "CHUNK_BYTES", chunk_bytes)
+    content = (
+        export({"A": [("Ann", "one"), ("Bo", "two"), ("Ann", "one")], "B": [("Cy", "three")]})
+        .replace(">two<", ">&#039;&#xe9;&apos;&amp;lt;<")
+        .replace("</revision>", "<content><role>data</role><text>other</text></content></revision>")
+        .replace("</page>", "<upload><size>1</size></upload></page><logitem><id>1</id></logitem>")
+    )
+    edits = read(tmp_path / "history.xml", content)
+    odd = "'é'&lt;"
+    assert [(edit.old_text, edit.new_text) for edit in edits] == [
+        ("", "one"),
+        ("one", odd),
+        (odd, "one"),
+        ("", "three"),
+    ]
+    assert [(edit.title, edit.old_size) for edit in edits] == [("A", 0), ("A", 3), ("A", 8), ("B", 0)]
+
+
 def test_memory_does_not_grow_with_the_export(tmp_path):
     text = "".join(f"Line {number} of a long article about herons.\n" for number in range(1000))
     path = tmp_path / "long.xml"

@@ -47,7 +47,7 @@ class _ExportedRevision(NamedTuple):
     text: bytes | None  # escaped
 
 
-class _Change(NamedTuple):
+class _TextChange(NamedTuple):
     """Two escaped texts, their changed lines unescaped, and by how many bytes the page grew."""
 
     before: bytes
@@ -95,7 +95,7 @@ def _edits(
     revisions: Iterator[_ExportedRevision], source: str, link: str | None, whole_revisions: bool
 ) -> Iterator[tuple[Edit, Revision]]:
     history, page, previous, size, last_parent_id = History(), None, None, None, None
-    change = _Change(b"", b"", b"", b"", 0)
+    change = _TextChange(b"", b"", b"", b"", 0)
     for current_page, edit, parent_id, text in revisions:
         if current_page != page:
             history.forget(page.key if page else "")
@@ -120,12 +120,14 @@ def _edits(
         yield edit, revision
 
 
-def _change(before: bytes, after: bytes, last: _Change) -> _Change:
+def _change(before: bytes, after: bytes, last: _TextChange) -> _TextChange:
     if (after, before) == (last.before, last.after):  # a revert
-        return _Change(before, after, last.new_lines, last.old_lines, -last.growth)
+        return _TextChange(before, after, last.new_lines, last.old_lines, -last.growth)
     old_lines, new_lines = changed_lines(before, after)
     old, new = _unescaped(old_lines), _unescaped(new_lines)
-    return _Change(before, after, old, new, len(after) - len(before) + len(old_lines) - len(old) - len(new_lines) + len(new))
+    return _TextChange(
+        before, after, old, new, len(after) - len(before) + len(old_lines) - len(old) - len(new_lines) + len(new)
+    )
 
 
 def _revisions(stream: IO[bytes], source: str, site: _Site) -> Iterator[_ExportedRevision]:
