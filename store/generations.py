@@ -21,7 +21,14 @@ from .sql_text import literal
 MIGRATIONS = Path(__file__).parent / "migrations"
 """`N.sql` turns a database of format N - 1 into one of format N."""
 FORMAT_VERSION = 2
-UPDATED_IN_PLACE = ("texts",)
+UPDATED_IN_PLACE = (
+    "texts",
+    "search_pages",
+    "search_segments",
+    "search_postings",
+    "search_function_words",
+    "search_endings",
+)
 """Large tables that the stored pages can fill again. A run copies the last file, and keeps their rows."""
 _MAX_UNUSED_SHARE = 0.5  # A file never shrinks, so one with more free space than this is not copied.
 _TRIAL = "-trial.duckdb"

@@ -1,68 +1,86 @@
-"""What the index reads of each page: its title, headings, main text, incoming anchors and language."""
+"""Counts the tokens in what the index reads of each page: its main text, title, headings and incoming anchors."""
 
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Self
-from zlib import crc32
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import Stemmer
 from scipy import sparse
 
 from ..corpus import Corpus
-from ..text.tokens import Counts, count_words, utf8_buffers
+from ..text.tokens import Counts, tokenise, unspaced_characters
 
-INDEX_VERSION = 1
-"""Raise it when a page would be indexed in another way. The next run then indexes all pages."""
+MAX_COUNT = 255
 _EIGHTHS = 8
+# A word's weight in the title, the headings and the anchors, and the usual number of words in each. That is fixed
+# rather than the crawl's mean, so that one page's change alters no other.
+_WEIGHTS, _USUAL_WORDS = np.array([4, 1.5, 2]), np.array([8, 30, 20])
 
 
-@dataclass(frozen=True)
-class SearchFields:
-    corpus: Corpus
-    headings: pa.Array
-    anchors: pa.Array
+class SearchFields(NamedTuple):
+    """Of a batch of pages."""
 
-    @classmethod
-    def of(cls, corpus: Corpus, is_spam: np.ndarray) -> Self:
-        return cls(corpus, corpus.field("headings"), _incoming_anchors(corpus, is_spam))
-
-    def fingerprints(self, is_trainable: np.ndarray) -> np.ndarray:
-        """A page is indexed again when its fingerprint changes. `is_trainable` counts since it shapes the vectors."""
-        method = f"{INDEX_VERSION} {Stemmer.version()}"
-        kinds = zip(self.corpus.languages.tolist(), is_trainable.tolist(), strict=True)
-        sums = [crc32(f"{method} {kind}".encode()) for kind in kinds]
-        for texts in (self.corpus.title, self.headings, self.anchors, self.corpus.main_text):
-            data, offsets = utf8_buffers(texts)
-            view, spans = data.data, zip(pairwise(offsets.tolist()), sums, strict=True)
-            sums = [crc32(view[start:end], so_far ^ (end - start)) for (start, end), so_far in spans]
-        return np.array(sums, np.uint32)
-
-    def emphasis(self, pages: np.ndarray) -> list[Counts]:
-        """What each word is worth in the title, the headings and the anchors, in eighths of a use in the main text."""
-        return [
-            _weighted(self.corpus.title.take(pages), weight=4, usual_words=8),
-            _weighted(self.headings.take(pages), weight=1.5, usual_words=30),
-            _weighted(self.anchors.take(pages), weight=2, usual_words=20),
-        ]
+    rows: np.ndarray
+    languages: np.ndarray
+    words: Counts
+    in_pairs: np.ndarray
+    """The page has an unspaced script. `words` has its whole words, but a query is read in pairs of characters."""
+    texts_in_pairs: pa.ChunkedArray
+    """The main text of those pages."""
+    emphasised: pa.Array
+    """All titles, then all headings, then all anchors."""
 
 
-def _weighted(texts: pa.Array, weight: float, usual_words: int) -> Counts:
-    """The usual length is fixed rather than the crawl's mean, so that one page's change alters no other."""
-    counts = count_words(texts, pairs=True)
-    lengths = counts.matrix @ np.ones(len(counts.words), np.float32)
-    scales = (_EIGHTHS * weight * 2 / (1 + lengths / usual_words)).astype(np.float32)
-    return Counts(sparse.csr_matrix(sparse.diags_array(scales) @ counts.matrix).ceil(), counts.words)
+class TokenUses(NamedTuple):
+    language: str
+    tokens: pa.Array
+    uses: sparse.csr_array
+    """Tokens by the batch's pages, uint32. The low half has the count in the main text, the high one the emphasis."""
 
 
-def _incoming_anchors(corpus: Corpus, is_spam: np.ndarray) -> pa.Array:
-    """One a line, and each once, so that a menu's thousand links are one. Hidden, nofollow and spam links give none."""
-    links = corpus.links
-    counted = (links.target < len(corpus)) & ~links.hidden & ~links.nofollow & ~is_spam[links.source]
-    order = pc.sort_indices(links.anchor.dictionary).to_numpy()
-    ranks = np.argsort(order)[links.anchor.indices.to_numpy()[counted]]
-    pairs = sparse.csr_array((np.ones(len(ranks), bool), (links.target[counted], ranks)), (len(corpus), len(order)))
-    anchors = links.anchor.dictionary.take(order[pairs.indices])
-    return pc.binary_join(pa.ListArray.from_arrays(pairs.indptr, anchors), "\n")
+class CountedBatch(NamedTuple):
+    rows: np.ndarray
+    parts: list[TokenUses]
+    """A token, and even a token's page, may appear several times."""
+
+
+def read_fields(corpus: Corpus, rows: np.ndarray, followed_from: np.ndarray) -> Iterator[SearchFields]:
+    """Only the links of the pages in the mask `followed_from` give anchors."""
+    for batch in corpus.batches(rows, ["title", "headings"]):
+        in_pairs = batch.words.matrix @ unspaced_characters(batch.words.words).astype(np.float32) > 0
+        texts = [text for _, table in corpus.tables(batch.rows[in_pairs], ["main_text"]) for text in table[0].chunks]
+        anchors = corpus.links.incoming_anchors(batch.rows, followed_from)
+        fields = batch["title"], batch["headings"], pc.binary_join(anchors, pa.scalar("\n", anchors.type.value_type))
+        emphasised = pa.concat_arrays([field.cast(pa.large_string()) for field in fields])
+        in_one = pa.chunked_array(texts, pa.large_string())
+        yield SearchFields(batch.rows, batch.languages, batch.words, in_pairs, in_one, emphasised)
+
+
+def count_tokens(fields: SearchFields) -> CountedBatch:
+    pages, in_pairs = np.arange(len(fields.rows), dtype=np.int32), fields.in_pairs
+    sources = [
+        (fields.words, np.where(in_pairs, -1, pages), 0),
+        (tokenise(fields.texts_in_pairs).counts(), pages[in_pairs], 0),
+        (_emphasis(fields.emphasised), np.tile(pages, len(_WEIGHTS)), 16),
+    ]
+    parts = []
+    for language in np.unique(fields.languages).tolist():
+        for counts, owners, shift in sources:
+            if len(texts := np.flatnonzero((owners >= 0) & (fields.languages[owners] == language))):
+                by_token = counts.matrix[texts].tocsc()
+                is_used = np.diff(by_token.indptr) > 0
+                values = np.minimum(by_token.data, MAX_COUNT).astype(np.uint32) << shift
+                arrays = values, owners[texts][by_token.indices], by_token.indptr[np.append(is_used, True)]
+                uses = sparse.csr_array(arrays, (is_used.sum(), len(pages)))
+                parts.append(TokenUses(language, counts.words.filter(is_used), uses))
+    return CountedBatch(fields.rows, parts)
+
+
+def _emphasis(texts: pa.Array) -> Counts:
+    """What each word is worth in each text, in eighths of a use in the main text."""
+    tokens = tokenise(texts)
+    counts, lengths = tokens.counts(), np.diff(tokens.offsets).reshape(len(_WEIGHTS), -1)
+    scales = (_EIGHTHS * _WEIGHTS[:, None] * 2 / (1 + lengths / _USUAL_WORDS[:, None])).astype(np.float32)
+    counts.matrix.data[:] = np.ceil(counts.matrix.data * np.repeat(scales.ravel(), np.diff(counts.matrix.indptr)))
+    return counts

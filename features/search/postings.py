@@ -1,7 +1,6 @@
-"""Which pages have each word. Pages are indexed one by one, so last night's rows can be joined with new ones."""
+"""Which pages of one segment have each word."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,77 +8,104 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from ...store.memory import release_memory
 from ..text.tokens import sorted_vocabulary
+from .fields import MAX_COUNT, CountedBatch
+from .words import Normaliser, index_words
 
 
 @dataclass(frozen=True)
 class Postings:
-    keys: pa.Array
-    """Sorted. A key is a stem, a language and a word, with spaces between them."""
+    rows: np.ndarray
+    """The pages' places in the corpus."""
+    keys: pa.Table
+    """`stem, language, word`, sorted."""
     matrix: sparse.csr_array
     """Keys by pages, uint16: the count in the main text, plus 256 times the emphasis."""
 
     @classmethod
-    def from_table(cls, table: pa.Table, pages: int) -> Self:
-        lists = {name: table[name].combine_chunks() for name in ("pages", "counts", "emphasis")}
-        columns, counts, emphasis = (column.flatten().to_numpy() for column in lists.values())
-        values = emphasis.astype(np.uint16) << 8 | counts
-        matrix = sparse.csr_array((values, columns, lists["pages"].offsets.to_numpy()), (len(table), pages))
-        return cls(table["key"].combine_chunks().cast(pa.large_string()), matrix)
+    def of(cls, batches: list[CountedBatch], normalise: Normaliser) -> Self:
+        """Empties `batches`, to free their memory."""
+        rows = np.concatenate([batch.rows for batch in batches])
+        tokens, by_token = _stacked(batches, len(rows))
+        release_memory()
+        keys, to_keys = _keys(tokens, normalise)
+        release_memory()
+        matrix = to_keys @ by_token
+        del tokens, by_token
+        halves = matrix.data.view(np.uint16)
+        matrix.data = halves.clip(max=MAX_COUNT, out=halves).astype(np.uint8).view(np.uint16)
+        return cls(rows, keys, matrix)
 
-    @classmethod
-    def joined(cls, parts: list[Self], pages: int) -> Self:
-        """Each page must be in one part only. Keys that no page has are dropped."""
-        parts = sorted((part._without_unused() for part in parts), key=lambda part: part.matrix.nnz)
-        if len(parts) == 1:
-            return parts[0]
-        keys, rows = sorted_vocabulary(pa.concat_arrays([part.keys for part in parts]))
-        matrix = sparse.csr_array((len(keys), pages), dtype=np.uint16)
-        for part, own in zip(parts, np.split(rows, np.cumsum([len(part.keys) for part in parts])), strict=False):
-            starts = np.zeros(len(keys) + 1, part.matrix.indptr.dtype)
-            starts[own + 1] = np.diff(part.matrix.indptr)
-            np.cumsum(starts, out=starts)
-            matrix += sparse.csr_array((part.matrix.data, part.matrix.indices, starts), matrix.shape)
-        return cls(keys, matrix)
+    def with_values(self, values: np.ndarray) -> sparse.csr_array:
+        return sparse.csr_array((values, self.matrix.indices, self.matrix.indptr), self.matrix.shape)
 
-    def renumbered(self, numbers: np.ndarray, pages: int) -> Self:
-        """`numbers` has each page's new number, in the same order, or -1 to drop it."""
-        columns = numbers.astype(self.matrix.indices.dtype)[self.matrix.indices]
-        values = self.matrix.data * (columns >= 0)
-        matrix = sparse.csr_array((values, columns.clip(0), self.matrix.indptr.copy()), (len(self.keys), pages))
-        matrix.eliminate_zeros()
-        return type(self)(self.keys, matrix)
-
-    @cached_property
-    def names(self) -> dict[str, pa.Array]:
-        parts = pc.split_pattern(self.keys, " ")
-        return {name: pc.list_element(parts, place) for place, name in enumerate(("stem", "language", "word"))}
-
-    @cached_property
-    def stem_numbers(self) -> np.ndarray:
-        """For each key. A stem that several languages have is one."""
-        return self.names["stem"].dictionary_encode().indices.to_numpy()
-
-    def table(self) -> pa.Table:
+    def table(self, segment: int) -> pa.Table:
         """The rows of internal.search_postings."""
-        matrix, stems = self.matrix, self.stem_numbers
-        pages_with = np.diff((one_hot(stems, bool).T.tocsr() @ matrix.astype(bool)).indptr)[stems]
-        idf = np.log1p((matrix.shape[1] - pages_with + 0.5) / (pages_with + 0.5))
-        values = {"pages": matrix.indices, "counts": matrix.data.astype(np.uint8)}
-        values["emphasis"] = (matrix.data >> 8).astype(np.uint8)
-        lists = {name: pa.LargeListArray.from_arrays(matrix.indptr, flat) for name, flat in values.items()}
-        return pa.table({**self.names, "idf": idf, **lists})
-
-    def _without_unused(self) -> Self:
-        is_used = np.diff(self.matrix.indptr) > 0
-        starts = self.matrix.indptr[np.append(is_used, True)]
-        shape = (len(starts) - 1, self.matrix.shape[1])
-        return type(self)(
-            self.keys.filter(is_used), sparse.csr_array((self.matrix.data, self.matrix.indices, starts), shape)
+        stem_pages, starts = self._stem_pages(), self.matrix.indptr
+        packed = self.matrix.indices.astype(np.uint32)
+        packed <<= 16
+        packed |= self.matrix.data
+        return pa.table(
+            {
+                "segment": np.full(len(self.keys), segment, np.int32),
+                **{name: self.keys[name] for name in self.keys.column_names},
+                "word_pages": np.diff(starts),
+                "stem_pages": stem_pages,
+                "postings": pa.ListArray.from_arrays(starts, packed),
+            }
         )
 
+    def _stem_pages(self) -> np.ndarray:
+        """The first key of a stem and language gets the number of pages that have any of its keys. The others get 0."""
+        is_first = np.ones(len(self.keys), bool)
+        is_first[1:] = pc.or_(
+            *(pc.not_equal(self.keys[name][1:], self.keys[name][:-1]) for name in ("stem", "language"))
+        )
+        by_stem = summed(np.cumsum(is_first) - 1, is_first.sum(), self.with_values(np.ones(self.matrix.nnz, bool)))
+        pages = np.zeros(len(self.keys), np.int32)
+        pages[is_first] = np.diff(by_stem.indptr)
+        return pages
 
-def one_hot(columns: np.ndarray, dtype: type = np.float32) -> sparse.csr_array:
-    rows = len(columns)
-    starts = np.arange(rows + 1, dtype=np.int32)
-    return sparse.csr_array((np.ones(rows, dtype), columns, starts), (rows, columns.max(initial=-1) + 1))
+
+def summed(groups: np.ndarray, n_groups: int, matrix: sparse.csr_array) -> sparse.csr_array:
+    """The sum of each group's rows. Rows of the group -1 are left out."""
+    rows = np.flatnonzero(groups >= 0)
+    return _ones(groups[rows], rows, (n_groups, len(groups)), matrix.dtype) @ matrix
+
+
+def _ones(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int], dtype: np.dtype | type) -> sparse.csr_array:
+    """With int32 indices, or SciPy would widen those of the other factor too."""
+    return sparse.csr_array((np.ones(len(rows), dtype), (rows.astype(np.int32), columns.astype(np.int32))), shape)
+
+
+def _stacked(batches: list[CountedBatch], pages: int) -> tuple[dict[str, pa.Array], sparse.csr_array]:
+    """Each language's tokens in all batches, with repeats, and a matrix of them all by pages."""
+    parts: dict[str, list[tuple[pa.Array, sparse.csr_array]]] = {}
+    first = 0
+    while batches:
+        batch = batches.pop(0)
+        for language, tokens, uses in batch.parts:
+            shifted = sparse.csr_array((uses.data, uses.indices + first, uses.indptr), (len(tokens), pages))
+            parts.setdefault(language, []).append((tokens, shifted))
+        first += len(batch.rows)
+    matrix = sparse.csr_array(sparse.vstack([uses for own in parts.values() for _, uses in own], format="csr"))
+    return {language: pa.concat_arrays([tokens for tokens, _ in own]) for language, own in parts.items()}, matrix
+
+
+def _keys(tokens: dict[str, pa.Array], normalise: Normaliser) -> tuple[pa.Table, sparse.csr_array]:
+    """The keys, and a matrix of them by the tokens. Each different token is stemmed once."""
+    encoded = {language: own.dictionary_encode() for language, own in tokens.items()}
+    found = index_words({language: own.dictionary for language, own in encoded.items()}, normalise)
+    names = ("stem", "language", "word")
+    spelled = pc.binary_join_element_wise(*(found[name] for name in names), pa.scalar(" ", pa.large_string()))
+    keys, ranks = sorted_vocabulary(spelled.combine_chunks())
+    starts = np.cumsum([0, *(len(own.dictionary) for own in encoded.values())])
+    numbers = np.concatenate(
+        [own.indices.to_numpy() + start for own, start in zip(encoded.values(), starts, strict=False)]
+    )
+    to_different = _ones(numbers, np.arange(len(numbers)), (starts[-1], len(numbers)), np.uint32)
+    to_keys = _ones(ranks, found["number"].to_numpy(), (len(keys), starts[-1]), np.uint32)
+    places = np.empty(len(keys), np.int32)
+    places[ranks] = np.arange(len(ranks))
+    return found.select(names).take(places), to_keys @ to_different

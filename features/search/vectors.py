@@ -1,5 +1,8 @@
 """Each page's latent vector, for `similar_to` and for the second pass of `search`."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,40 +10,87 @@ from scipy import sparse
 
 from ...models.common.lsa import fit_projection, project, tfidf_rows
 from ...models.common.neighbours import unit_rows
-from .postings import Postings, one_hot
+from .postings import Postings, summed
 
 DIMENSIONS = 128  # As in store/schema/search.sql.
-_FITTED_PAGES = 4_000
-_MAX_STEMS = 20_000
+_MAX_TERMS = 20_000
 _CENTRED_FROM_PAGES = 20
 
 
-def page_vectors(postings: Postings, function_words: pa.Array, is_trainable: np.ndarray) -> pa.Array:
-    """Of length 127, in whole numbers. They depend on tonight's pages alone, unlike those of a stored model."""
-    counts = _stem_counts(postings, function_words)
-    vectors = np.zeros((len(is_trainable), DIMENSIONS), np.int8)
-    if counts.nnz:
-        training = np.flatnonzero(is_trainable) if is_trainable.sum() > 2 else np.arange(len(is_trainable))
+@dataclass(frozen=True)
+class _Terms:
+    """The commonest stems. A word has its usual stem on every page, in case a page's language is misread."""
+
+    stems: pa.Array
+    words: pa.Array
+    columns: np.ndarray
+    """For each of `words`, its place in `stems`. It is -1 for a function word or a rare one."""
+
+    @classmethod
+    def fit(cls, keys: pa.Table, pages_with: np.ndarray, function_words: pa.Table) -> Self:
+        by_use = np.argsort(-pages_with, kind="stable")[: np.count_nonzero(pages_with)]
+        keys, pages_with = keys.take(by_use), pages_with[by_use]
+        words = keys["word"].combine_chunks().dictionary_encode()
+        usual = keys.take(np.unique(words.indices, return_index=True)[1])
+        stems = usual["stem"].combine_chunks().dictionary_encode()
+        is_content = ~pc.is_in(_with_language(usual), _with_language(function_words)).to_numpy(zero_copy_only=False)
+        uses = np.bincount(stems.indices, np.bincount(words.indices, pages_with) * is_content)
+        terms = stems.dictionary.take(
+            np.argsort(-uses, kind="stable")[: min(np.count_nonzero(uses), _MAX_TERMS)]
+        ).sort()
+        return cls(terms, words.dictionary, np.where(is_content, _places(usual["stem"], terms), -1))
+
+    def counts(self, keys: pa.Table, uses: sparse.csr_array) -> sparse.csr_array:
+        """From keys by pages to terms by pages."""
+        columns, known = _places(keys["stem"], self.stems).copy(), _places(keys["word"], self.words)
+        columns[known >= 0] = self.columns[known[known >= 0]]
+        return summed(columns, len(self.stems), uses)
+
+
+@dataclass(frozen=True)
+class VectorModel:
+    """Latent semantic analysis of the pages' stems."""
+
+    terms: _Terms
+    idf: np.ndarray
+    projection: np.ndarray
+    centre: np.ndarray
+
+    @classmethod
+    def fit(cls, postings: Postings, pages: int, function_words: pa.Table) -> Self:
+        """On the first `pages` pages of the segment."""
+        uses = _uses(postings)[:, :pages]
+        terms = _Terms.fit(postings.keys, np.diff(uses.indptr), function_words)
+        counts = terms.counts(postings.keys, uses).T.tocsr()
         # Stems of one page stay. Without them, two pages that share one word and no other would be the same.
-        frequency = np.bincount(counts[training].indices, minlength=counts.shape[1])
-        terms = tfidf_rows(counts, np.log((2 + len(training)) / (1 + frequency), dtype=np.float32))
-        sample = training[:: 1 + len(training) // _FITTED_PAGES]
-        found = project(terms, fit_projection(terms[sample], DIMENSIONS))
-        if len(sample) >= _CENTRED_FROM_PAGES:
-            found[found.any(axis=1)] -= found[sample].mean(axis=0)
+        frequency = np.bincount(counts.indices, minlength=len(terms.stems))
+        idf = np.log((2 + pages) / (1 + frequency), dtype=np.float32)
+        weighted = tfidf_rows(counts, idf)
+        projection = fit_projection(weighted, DIMENSIONS)
+        centre = project(weighted, projection).mean(axis=0) * (pages >= _CENTRED_FROM_PAGES)
+        return cls(terms, idf, projection, centre)
+
+    def vectors(self, postings: Postings) -> pa.Array:
+        """Of length 127, in whole numbers. Null for a page with no term."""
+        counts = self.terms.counts(postings.keys, _uses(postings)).T.tocsr()
+        found = project(tfidf_rows(counts, self.idf), self.projection)
+        found[found.any(axis=1)] -= self.centre
+        vectors = np.zeros((len(found), DIMENSIONS), np.int8)
         vectors[:, : found.shape[1]] = np.rint(127 * unit_rows(found))
-    return pa.FixedSizeListArray.from_arrays(vectors.ravel(), DIMENSIONS, mask=pa.array(~vectors.any(axis=1)))
+        return pa.FixedSizeListArray.from_arrays(vectors.ravel(), DIMENSIONS, mask=pa.array(~vectors.any(axis=1)))
 
 
-def _stem_counts(postings: Postings, function_words: pa.Array) -> sparse.csr_array:
-    """Pages by the commonest stems. A word has its usual stem on every page, in case a page's language is misread."""
-    sizes, words = np.diff(postings.matrix.indptr), postings.names["word"].dictionary_encode().indices.to_numpy()
-    by_size = np.argsort(-sizes, kind="stable")
-    stems = postings.stem_numbers[by_size[np.unique(words[by_size], return_index=True)[1]]][words]
-    is_content = ~pc.is_in(postings.names["word"], function_words).to_numpy(zero_copy_only=False)
-    commonest = np.argsort(-np.bincount(stems, sizes * is_content), kind="stable")[:_MAX_STEMS]
-    rows = np.flatnonzero(np.isin(stems, commonest) & is_content)
-    counts = postings.matrix[rows]
-    counts.data = (counts.data & 255).astype(np.float32) + (counts.data >> 8).astype(np.float32) / 16
-    columns = np.unique(stems[rows], return_inverse=True)[1].astype(np.int32)
-    return (one_hot(columns).T.tocsr() @ counts).T.tocsr()
+def _uses(postings: Postings) -> sparse.csr_array:
+    """Emphasis counts half as much here as in a search."""
+    packed = np.arange(1 << 16)
+    return postings.with_values(((packed & 255) + (packed >> 8) / 16).astype(np.float32)[postings.matrix.data])
+
+
+def _with_language(words: pa.Table) -> pa.Array:
+    return pc.binary_join_element_wise(
+        words["word"], words["language"], pa.scalar(" ", pa.large_string())
+    ).combine_chunks()
+
+
+def _places(texts: pa.ChunkedArray, among: pa.Array) -> np.ndarray:
+    return pc.index_in(texts, among).fill_null(-1).to_numpy()

@@ -1,4 +1,4 @@
-"""The stage `search`: the index that the macros `search` and `similar_to` read."""
+"""The stage `search`: updates the index that the macros `search` and `similar_to` read."""
 
 from dataclasses import dataclass
 
@@ -8,83 +8,131 @@ import pyarrow.compute as pc
 
 from ...features.corpus import Corpus
 from ...features.search.endings import ending_rules
-from ...features.search.fields import SearchFields
-from ...features.search.indexing import index_pages, minor_words
+from ...features.search.fields import count_tokens, read_fields
 from ...features.search.postings import Postings
-from ...features.search.vectors import page_vectors
+from ...features.search.segments import in_segments, needs_rebuilding, size_of
+from ...features.search.vectors import VectorModel
+from ...features.search.words import listed_function_words
 from ...store.database import Database
+from ...store.memory import release_memory
 from ...store.queries import SQL
 from ..context import RunContext
 from ..stage import stage
 from .features import FeaturesResult
+from .retraining import Basis, Stored, reason_to_train
 from .spam import SpamResult
 
-_LENGTH_SHARE = 0.75  # BM25's b.
 _SPAM_WEIGHT, _DROPPED_WEIGHT = 0.1, 0.3
+_FITTED_PAGES = 4_000
+_MAX_NEW_SHARE, _MAX_CHANGED_SHARE = 0.1, 0.5
+_WRITTEN_ROWS = 32_768
+_BASIS = Basis(settings=None)
 
 
 @dataclass(frozen=True)
 class SearchResult:
     indexed_pages: int
-    """Those that were new, or whose text or incoming anchors had changed."""
+    """Those that are new, whose text or incoming anchors changed, or whose segment was written again."""
+
+
+@dataclass(frozen=True)
+class FittedVectors:
+    vectors: VectorModel
+    urls: frozenset[str]
+    text_keys: np.ndarray
+    """Of the pages that it was fitted on."""
 
 
 @stage()
 def search(run: RunContext, features: FeaturesResult, spam: SpamResult) -> SearchResult:
     corpus, db = features.corpus, run.db
-    if not len(corpus):
+    pages = _current_pages(db, corpus, spam.is_spam)
+    indexed = db.execute(SQL["update_indexed_pages"], current_pages=pages)
+    if len(indexed) == len(corpus) and not indexed["row"].null_count:
         return SearchResult(0)
-    fields = SearchFields.of(corpus, spam.is_spam)
-    fingerprints = fields.fingerprints(spam.is_trainable)
-    last = db.execute(SQL["indexed_pages"])
-    numbers = np.array([corpus.index.get(url, -1) for url in last["url"].to_pylist()], np.int32)
-    numbers[fingerprints[numbers] != last["fingerprint"].to_numpy()] = -1
-    pending = np.setdiff1d(np.arange(len(corpus)), numbers)
-    if len(pending) or len(last) > len(corpus):
-        vectors = _update_postings(db, fields, numbers, pending, spam.is_trainable)
-    else:
-        db.carry_over("search_postings", "search_function_words", "search_endings")
-        vectors = db.execute(SQL["last_vectors"])["vector"]
-    _write_pages(db, corpus, spam.is_spam, fingerprints, vectors)
-    return SearchResult(len(pending))
 
-
-def _update_postings(
-    db: Database, fields: SearchFields, numbers: np.ndarray, pending: np.ndarray, is_trainable: np.ndarray
-) -> pa.Array:
-    """`numbers` has tonight's number of each page of the last index that still holds, or -1. Returns the vectors."""
+    trainable = np.flatnonzero(spam.is_trainable) if spam.is_trainable.sum() > 2 else np.arange(len(corpus))
+    sample = corpus.sample(trainable, _FITTED_PAGES)
+    stored: Stored[FittedVectors] | None = run.models.load(run.stage)
+    if stored and reason_to_train(stored, _BASIS, _drift(stored.model, corpus, sample)):
+        stored = None
+    kept = _drop_stale(db, indexed, keep_none=stored is None)  # New vectors cannot be compared with old ones.
+    pending = np.setdiff1d(np.arange(len(corpus)), kept, assume_unique=True)
 
     def normalise(tokens: pa.Table) -> pa.Table:
         return db.execute(SQL["index_words"], tokens=tokens)
 
-    pages = len(fields.corpus)
-    parts = list(index_pages(fields, pending, normalise))
-    if len(pending) < pages:
-        parts.append(Postings.from_table(db.execute(SQL["last_postings"]), len(numbers)).renumbered(numbers, pages))
-    postings = Postings.joined(parts, pages)
-    del parts
-    function_words = minor_words(postings, normalise)
-    vectors = page_vectors(postings, function_words, is_trainable)
-    languages = pc.unique(postings.names["language"]).sort().to_pylist()
-    db.write("search_postings", postings.table())
-    db.write("search_function_words", {"word": function_words})
+    languages = sorted(pc.unique(pa.array(corpus.languages, pa.string())).to_pylist())
+    function_words = listed_function_words(languages, normalise)
+    first = sample[:0] if stored else sample  # The first segment must hold the pages that the vectors are fitted on.
+    rows = np.concatenate([first, np.setdiff1d(pending, first, assume_unique=True)])
+    for batches in in_segments(run.map(count_tokens, read_fields(corpus, rows, ~spam.is_spam)), len(first)):
+        size, postings = size_of(batches), Postings.of(batches, normalise)
+        if stored is None:
+            vectors = VectorModel.fit(postings, len(sample), function_words)
+            urls = frozenset(corpus.urls[row] for row in sample)
+            stored = Stored(_BASIS, FittedVectors(vectors, urls, corpus.text_keys[sample]))
+            run.models.store(run.stage, stored)
+        _write_segment(db, corpus, pages, postings, size, stored.model.vectors)
+        del postings
+        release_memory()
+    db.execute(SQL["write_search_function_words"], listed=function_words)
     db.execute(SQL["write_search_endings"], ending_rules=ending_rules(languages))
-    return vectors
+    return SearchResult(len(pending))
 
 
-def _write_pages(
-    db: Database, corpus: Corpus, is_spam: np.ndarray, fingerprints: np.ndarray, vectors: pa.Array
-) -> None:
-    lengths = np.asarray(corpus.words.matrix.sum(axis=1), np.float64).ravel()
+def _current_pages(db: Database, corpus: Corpus, is_spam: np.ndarray) -> pa.Table:
+    rows, anchor_keys = np.arange(len(corpus)), corpus.links.incoming_anchor_keys(~is_spam)
+    keys = {"row": rows, "text_key": corpus.text_keys, "anchor_key": anchor_keys, "language": corpus.languages}
     is_dropped = ~corpus.is_original | corpus.noindex
-    tonight = {
-        "page": np.arange(len(corpus)),
-        "url": corpus.urls,
-        "title": corpus.title,
-        "fingerprint": fingerprints,
-        "length_norm": 1 - _LENGTH_SHARE + _LENGTH_SHARE * lengths / max(lengths.mean(), 1),
-        "weight": np.select([is_spam, is_dropped], [_SPAM_WEIGHT, _DROPPED_WEIGHT], 1),
-        "is_spam": is_spam,
-        "vector": vectors,
+    return pa.table(
+        {
+            "row": rows,
+            "fingerprint": db.execute(SQL["search_fingerprints"], page_keys=keys)[0],
+            "word_total": corpus.word_totals,
+            "weight": np.select([is_spam, is_dropped], [_SPAM_WEIGHT, _DROPPED_WEIGHT], 1).astype(np.float32),
+            "is_spam": is_spam,
+        }
+    )
+
+
+def _drift(fitted: FittedVectors, corpus: Corpus, sample: np.ndarray) -> str | None:
+    if sum(corpus.urls[row] not in fitted.urls for row in sample) > _MAX_NEW_SHARE * len(sample):
+        return "many pages are new"
+    changed = np.isin(corpus.text_keys[sample], fitted.text_keys, invert=True).sum()
+    return "most pages changed" if changed > _MAX_CHANGED_SHARE * len(sample) else None
+
+
+def _drop_stale(db: Database, indexed: pa.Table, keep_none: bool) -> np.ndarray:
+    """Drops the pages that changed or went, and the segments to write again. Returns the rows that stay indexed."""
+    segments = db.execute(SQL["search_segments"])
+    numbers, rows = indexed["page"].to_numpy(), indexed["row"].fill_null(-1).to_numpy()
+    places = np.searchsorted(segments["segment"].to_numpy(), numbers, "right") - 1
+    current_shares = np.bincount(places[rows >= 0], minlength=len(segments)) / segments["pages"].to_numpy()
+    is_dropped = needs_rebuilding(segments["size"].to_numpy(), current_shares) | keep_none
+    if is_dropped.any():
+        db.execute(SQL["drop_search_segments"], dropped=segments.filter(is_dropped))
+    if len(stale := numbers[(rows < 0) & ~is_dropped[places]]):
+        db.execute(SQL["drop_stale_search_pages"], stale={"page": stale})
+    return rows[(rows >= 0) & ~is_dropped[places]]
+
+
+def _write_segment(
+    db: Database, corpus: Corpus, pages: pa.Table, postings: Postings, size: int, model: VectorModel
+) -> None:
+    rows, (segment,) = postings.rows, db.column(SQL["next_search_segment"])
+    new_pages = {
+        "page": segment + np.arange(len(rows)),
+        "url": [corpus.urls[row] for row in rows.tolist()],
+        "title": corpus.title.take(rows),
+        "vector": model.vectors(postings),
+        **{name: pages[name].take(rows) for name in pages.column_names if name != "row"},
     }
-    db.execute(SQL["write_search_pages"], new_pages=tonight)
+    db.execute(SQL["write_search_pages"], new_pages=new_pages)
+    db.append("search_segments", [{"segment": segment, "pages": len(rows), "size": size}])
+    table = postings.table(segment)
+    db.stream(
+        "search_postings",
+        table.schema,
+        (table.slice(start, _WRITTEN_ROWS) for start in range(0, len(table), _WRITTEN_ROWS)),
+    )

@@ -80,20 +80,21 @@ CREATE TABLE internal.search_pages (
     title VARCHAR,
     title_words VARCHAR,
     short_title_words VARCHAR,
-    fingerprint UINTEGER NOT NULL,
-    length_norm FLOAT NOT NULL,
+    fingerprint UBIGINT NOT NULL,
+    word_total INTEGER NOT NULL,
     weight FLOAT NOT NULL,
     is_spam BOOLEAN NOT NULL,
     vector TINYINT[128]
 );
+CREATE TABLE internal.search_segments (segment INTEGER NOT NULL, pages INTEGER NOT NULL, size BIGINT NOT NULL);
 CREATE TABLE internal.search_postings (
-    stem VARCHAR NOT NULL,
-    language VARCHAR NOT NULL,
-    word VARCHAR NOT NULL,
-    idf FLOAT NOT NULL,
-    pages INTEGER[] NOT NULL,
-    counts UTINYINT[] NOT NULL,
-    emphasis UTINYINT[] NOT NULL
+    segment INTEGER NOT NULL,
+    stem VARCHAR NOT NULL USING COMPRESSION uncompressed,
+    language VARCHAR NOT NULL USING COMPRESSION dictionary,
+    word VARCHAR NOT NULL USING COMPRESSION uncompressed,
+    word_pages INTEGER NOT NULL,
+    stem_pages INTEGER NOT NULL,
+    postings UINTEGER[] NOT NULL USING COMPRESSION uncompressed
 );
 CREATE TABLE internal.search_function_words (word VARCHAR NOT NULL);
 CREATE TABLE internal.search_endings (

@@ -1,8 +1,41 @@
--- name: indexed_pages
-SELECT url, fingerprint FROM previous.internal.search_pages ORDER BY page;
+-- name: search_fingerprints
+-- A page is indexed again when its fingerprint changes.
+SELECT hash(language, text_key, anchor_key) AS fingerprint FROM page_keys ORDER BY row;
 
--- name: last_postings
-SELECT concat_ws(' ', stem, language, word) AS key, pages, counts, emphasis FROM previous.internal.search_postings;
+-- name: update_indexed_pages
+-- Returns each indexed page's place in tonight's corpus, or NULL if it has changed or gone.
+UPDATE internal.search_pages AS old SET weight = new.weight, is_spam = new.is_spam
+FROM current_pages AS new
+WHERE old.fingerprint = new.fingerprint AND (old.weight <> new.weight OR old.is_spam <> new.is_spam);
+SELECT page, row FROM internal.search_pages LEFT JOIN current_pages USING (fingerprint);
+
+-- name: next_search_segment
+SELECT coalesce(max(segment + pages), 0) FROM internal.search_segments;
+
+-- name: search_segments
+FROM internal.search_segments ORDER BY segment;
+
+-- name: drop_search_segments
+DELETE FROM internal.search_pages USING dropped WHERE page >= segment AND page < segment + pages;
+DELETE FROM internal.search_postings WHERE segment IN (SELECT segment FROM dropped);
+DELETE FROM internal.search_segments WHERE segment IN (SELECT segment FROM dropped);
+
+-- name: drop_stale_search_pages
+-- The postings stay as they are. A page with several forms of a word is one page of its stem.
+DELETE FROM internal.search_pages WHERE page IN (SELECT page FROM stale);
+UPDATE internal.search_postings
+SET word_pages = word_pages - lost_by_word, stem_pages = stem_pages - lost_by_stem
+FROM (
+    SELECT id, count(*) AS lost_by_word, count(*) FILTER (is_first) AS lost_by_stem
+    FROM (
+        SELECT id, id = min(id) OVER (PARTITION BY page, stem) AS is_first
+        FROM (
+            SELECT rowid AS id, stem, segment + (unnest(postings) >> 16)::INTEGER AS page FROM internal.search_postings
+        ) SEMI JOIN stale USING (page)
+    )
+    GROUP BY id
+)
+WHERE search_postings.rowid = id;
 
 -- name: index_words
 -- The words under which each of `tokens` is indexed, and their stems: a token of an unspaced script has several.
@@ -30,11 +63,19 @@ FROM (
 )
 ORDER BY page;
 
--- name: last_vectors
-SELECT vector FROM previous.internal.search_pages ORDER BY page;
+-- name: write_search_function_words
+-- Those of the crawl's languages, but not "die" if more English pages than German ones have it.
+DELETE FROM internal.search_function_words;
+INSERT INTO internal.search_function_words
+SELECT word
+FROM (SELECT word, list(language) AS languages FROM listed GROUP BY word)
+LEFT JOIN internal.search_postings USING (word)
+GROUP BY word HAVING coalesce(sum(if(language IN languages, word_pages, -word_pages)), 0) >= 0
+ORDER BY word;
 
 -- name: write_search_endings
 -- The crawl's own words add the long chains of endings that languages such as Turkish have.
+DELETE FROM internal.search_endings;
 INSERT INTO internal.search_endings
 WITH shipped AS (
     SELECT language, parts[1] AS ending, parts[2] AS replacement, length(ending) + parts[3]::INTEGER AS min_length
@@ -44,7 +85,10 @@ SELECT language, ending, replacement, min(min_length) FROM (
     FROM shipped
     UNION ALL
     SELECT language, substr(word, length(stem) + 1) AS ending, '', median(length(word))::INTEGER
-    FROM internal.search_postings WHERE word <> stem AND starts_with(word, stem)
+    FROM (
+        SELECT DISTINCT language, word, stem FROM internal.search_postings
+        WHERE word_pages > 0 AND word <> stem AND starts_with(word, stem)
+    )
     GROUP BY language, ending HAVING count(*) >= 2
         AND (language, ending) NOT IN (SELECT (language, ending) FROM shipped WHERE replacement = '')
 )

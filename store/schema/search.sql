@@ -3,30 +3,36 @@
 -- and no window function, on which 1.4 fails.
 -- In each FROM, the part with the argument comes first. Otherwise `search(title)` would mean a title of the index.
 
--- `page` counts from 0 in the order of the addresses. `vector` is NULL for a page with no common word.
+-- A page keeps its number until it is indexed again. `vector` is NULL for a page with no common word.
 CREATE TABLE internal.search_pages (
     page INTEGER NOT NULL,
     url VARCHAR NOT NULL,
     title VARCHAR,
     title_words VARCHAR,
     short_title_words VARCHAR,
-    fingerprint UINTEGER NOT NULL,
-    length_norm FLOAT NOT NULL,
+    fingerprint UBIGINT NOT NULL,
+    word_total INTEGER NOT NULL,
     weight FLOAT NOT NULL,
     is_spam BOOLEAN NOT NULL,
     vector TINYINT[128]
 );
 
--- In the order of the stems. The lists have an element for each page: how often its main text has the word, and what
--- the word's uses in its title, headings and incoming anchors are worth, in eighths of one use in the main text.
+-- A segment is `pages` pages that were indexed together, numbered from `segment` on. `size` is about its postings.
+CREATE TABLE internal.search_segments (segment INTEGER NOT NULL, pages INTEGER NOT NULL, size BIGINT NOT NULL);
+
+-- Each segment is in the order of its stems. A posting has 16 bits for the page's place in the segment. Then 8 say what
+-- the word's uses in its title, headings and incoming anchors are worth, in eighths of one use in the main text, and
+-- the last 8 count the uses in the main text. Compression would save a third, and take five times as long.
+-- Postings may name stale pages, which search_pages no longer has. `word_pages` counts the others. The sum of
+-- `stem_pages` over a stem's rows of one language counts those with any form of the word.
 CREATE TABLE internal.search_postings (
-    stem VARCHAR NOT NULL,
-    language VARCHAR NOT NULL,
-    word VARCHAR NOT NULL,
-    idf FLOAT NOT NULL,
-    pages INTEGER[] NOT NULL,
-    counts UTINYINT[] NOT NULL,
-    emphasis UTINYINT[] NOT NULL
+    segment INTEGER NOT NULL,
+    stem VARCHAR NOT NULL USING COMPRESSION uncompressed,
+    language VARCHAR NOT NULL USING COMPRESSION dictionary,
+    word VARCHAR NOT NULL USING COMPRESSION uncompressed,
+    word_pages INTEGER NOT NULL,
+    stem_pages INTEGER NOT NULL,
+    postings UINTEGER[] NOT NULL USING COMPRESSION uncompressed
 );
 
 CREATE TABLE internal.search_function_words (word VARCHAR NOT NULL);
@@ -94,7 +100,7 @@ FROM (
 -- The postings of every form of the query's words. In each language, a word has the stem that it has on that
 -- language's pages. If it is on none, it has every stem that one of the language's endings leaves.
 CREATE MACRO internal.search_forms(phrase) AS TABLE
-SELECT asked, is_minor, word, idf, pages, counts, emphasis
+SELECT asked, is_minor, word, stem_pages, segment, postings
 FROM (
     -- With few rows here, DuckDB skips the parts of the index that have none of the stems.
     SELECT asked, is_minor, coalesce(known.stem, guessed.stem) AS stem, list(guessed.language) AS languages
@@ -106,32 +112,35 @@ FROM (
         ) JOIN internal.search_endings USING (ending)
         -- Snowball counts syllables, and a first vowel is one.
         WHERE length(asked) + contains('aeiou', left(asked, 1))::INTEGER >= min_length
-    ) AS guessed LEFT JOIN internal.search_postings AS known ON known.word = asked AND known.language = guessed.language
+    ) AS guessed
+    LEFT JOIN internal.search_postings AS known
+        ON known.word = asked AND known.language = guessed.language AND known.word_pages > 0
     GROUP BY 1, 2, 3
 ) JOIN internal.search_postings USING (stem)
 WHERE list_contains(languages, language);
 
--- BM25F with k1 = 2, for the 64 rarest words. A minor word adds a little, but finds no page by itself.
+-- BM25F with k1 = 2 and b = 0.75, for the 64 rarest words. A minor word adds a little, but finds no page by itself.
 CREATE MACRO internal.search_matches(phrase) AS TABLE
 SELECT page, sum(worth * uses / (uses + 2)) AS bm25
 FROM (
     SELECT page, bool_and(is_minor) AS is_minor, max(worth * weight) AS worth,
-        sum(share * (uses / length_norm + stress / 8)) AS uses
+        sum(share * ((posting & 255) / (0.25 + 0.75 * (word_total / mean_total)) + ((posting >> 8) & 255) / 8)) AS uses
     FROM (
-        SELECT hash(asked) AS number, is_minor, idf * CASE WHEN is_minor THEN 0.2 ELSE 1 END AS worth,
+        SELECT hash(asked) AS number, is_minor, idf * CASE WHEN is_minor THEN 0.2 ELSE 1 END AS worth, mean_total,
             CASE WHEN form.word = asked THEN 1 ELSE 0.8 END::FLOAT AS share,
-            unnest(form.pages) AS page, unnest(form.counts) AS uses, unnest(form.emphasis) AS stress
+            form.segment AS segment, unnest(form.postings) AS posting
         FROM (
-            SELECT asked, is_minor, idf, unnest(forms) AS form
+            SELECT asked, is_minor, mean_total, ln((all_pages + 1) / (least(found, all_pages) + 0.5)) AS idf,
+                unnest(forms) AS form
             FROM (
-                SELECT asked, is_minor, min(idf) AS idf,
-                    list({word: word, pages: pages, counts: counts, emphasis: emphasis}) AS forms
-                FROM internal.search_forms(phrase) GROUP BY asked, is_minor
-                ORDER BY is_minor, idf DESC, asked LIMIT 64
-            )
+                SELECT asked, is_minor, sum(stem_pages) AS found,
+                    list({word: word, segment: segment, postings: postings}) AS forms
+                FROM internal.search_forms(phrase) GROUP BY asked, is_minor HAVING found > 0
+                ORDER BY is_minor, found, asked LIMIT 64
+            ), (SELECT count(*) AS all_pages, greatest(avg(word_total), 1) AS mean_total FROM internal.search_pages)
         )
     )
-    JOIN internal.search_pages USING (page)
+    JOIN internal.search_pages ON page = segment + (posting >> 16)::INTEGER
     GROUP BY page, number
 )
 GROUP BY page HAVING NOT bool_and(is_minor);

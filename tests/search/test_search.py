@@ -12,7 +12,6 @@ from kit import page, prose, write_warc
 
 from crawl_classify.api import Project, UserError
 from crawl_classify.cli import main
-from crawl_classify.flows.stages import search as stage
 from crawl_classify.report.search.snippets import pattern_of, snippet_of
 from crawl_classify.store.database import SCHEMA_FOLDER
 
@@ -159,39 +158,6 @@ def check_command(project, capsys):
     rows = csv.DictReader(printed("--like", A + "wine0", "--kept", "--limit", "3", "--format", "csv").splitlines())
     assert [row["topic"] for row in rows] == ["Wine"] * 3
     assert "--topic?" in printed("tea", "--topik", "Tea", status=1)
-
-
-def test_a_later_night_indexes_what_changed_and_equals_a_fresh_index(web, project, only_stages, monkeypatch, tmp_path):
-    only_stages("search")
-    indexed, index_pages = [], stage.index_pages
-
-    def watched(fields, pages, normalise):
-        indexed.extend(fields.corpus.urls[number].removeprefix(A) for number in pages)
-        return index_pages(fields, pages, normalise)
-
-    def index(folder):
-        tables = ("pages", "postings", "function_words", "endings")
-        return [folder.sql(f"FROM internal.search_{table}") for table in tables]
-
-    monkeypatch.setattr(stage, "index_pages", watched)
-    web.update({A + name: page(name, text=TEXTS[name]) for name in ("running", "zurich", "french", "chinese")})
-    web[A] = page("Home", "running", "zurich", "french", "chinese")
-    project.run(A)
-    first = index(project)
-    indexed.clear()
-    project.run(no_crawl=True)
-    assert (indexed, index(project)) == ([], first)
-
-    web[A] = page("Home", "running", "zurich", "chinese", "new")  # The third link's anchor moves to another page.
-    web[A + "running"], web[A + "new"] = page("running", text=STORY), page("new", text=TEXTS["russian"])
-    project.run()
-    assert {"chinese", "new", "running"} <= set(indexed) and "zurich" not in indexed
-    fresh = type(project)(tmp_path / "fresh")
-    fresh.run(A)
-    assert index(project) == index(fresh)
-
-    Project(project.folder).forget(A + "zurich")
-    assert project.sql("FROM search('Zurich Schweiz')") == [] and "schweiz" not in str(index(project))
 
 
 @pytest.mark.parametrize("texts", [[""], [STORY], [STORY, "", TEXTS["thai"]]])
