@@ -8,7 +8,6 @@ import numpy as np
 from ...features.encoder import Encoder
 from ...features.new_pages import NewPages
 from ...features.page_entry import PageEntry
-from ...models.clustering.centres import looked_up
 from ...models.common.neighbours import nearest_among, thread_pools
 from ...models.topics.model import centred
 from ...store.errors import UserError
@@ -91,6 +90,6 @@ def _topic_rows(trained: TrainedTopicModel, corpus: NewPages, embeddings: np.nda
 
 
 def _cluster_rows(fitted: ClusterModel, corpus: NewPages) -> list[dict[str, Any]]:
-    labels, similarities = place_pages(fitted.reader, corpus, np.arange(len(corpus)))
-    pages = zip(looked_up(fitted.ids, labels).tolist(), similarities.tolist(), strict=True)
+    ids, similarities = place_pages(fitted, corpus, np.arange(len(corpus)))
+    pages = zip(ids.tolist(), similarities.tolist(), strict=True)
     return [{"cluster_id": number, "role": "attached", "similarity": near} for number, near in pages]

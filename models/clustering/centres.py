@@ -1,6 +1,6 @@
 """Labels as matrices, and the centres that they define."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,10 @@ class Placement(NamedTuple):
     labels: np.ndarray
     similarity: np.ndarray
     """The cosine of each page and its cluster's centre; 0 if it is unclassified."""
+
+    @classmethod
+    def joined(cls, parts: Iterable["Placement"]) -> "Placement":
+        return cls(*map(np.concatenate, zip((np.zeros(0, np.int64), np.zeros(0, np.float32)), *parts, strict=True)))
 
 
 def membership(labels: np.ndarray, weights: np.ndarray | None = None) -> sparse.csr_array:

@@ -30,6 +30,7 @@ _NEIGHBOURS_TIMES_SIGNAL = 7.5
 _NEIGHBOURS_RANGE = (10, 25)
 _PAGES_PER_RESOLUTION = 5
 _REFINEMENTS = 2
+_PLACED_PAGES = 20_000
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Communities:
 
     def place(self, vectors: np.ndarray, linked: sparse.csr_array, preferred: np.ndarray) -> Placement:
         """`linked` is pages by clusters: the weight of each page's links with the cluster's pages."""
-        views = self.space.views(self.smoothing.apply(vectors, linked, self.means))
+        views = self.space.views(self.smoothing.towards(vectors, linked, self.means))
         return self.prototypes.placement(views, self.prototypes.place(views, preferred))
 
 
@@ -67,12 +68,13 @@ def find_communities(
 ) -> tuple[Communities, Placement, np.ndarray]:
     """The clustering, every page's place in it, and which pages formed it.
 
-    `previous` holds earlier clusters (-1: none). They are kept unless the pages clearly differ from them.
+    `previous` holds earlier clusters (-1: none). They are kept unless the pages clearly differ from them. `vectors`
+    are smoothed in place.
     """
-    smoothed = smoothing.apply(vectors, graph)
-    views = space.views(smoothed)
     rows = spread(np.flatnonzero(is_trainable), MAX_FITTED_PAGES)
-    sample, smallest = views.take(rows), smallest or smallest_cluster(len(rows))
+    text = space.views(vectors[rows])
+    smoothing.apply_in_place(vectors, graph)
+    sample, smallest = space.views(vectors[rows]), smallest or smallest_cluster(len(rows))
     groups, labels = np.zeros(len(rows), np.int64), np.full(len(rows), UNCLASSIFIED)
     if len(rows) >= smallest and is_one_subject(sample.plain):
         labels[:] = 0
@@ -82,7 +84,6 @@ def find_communities(
         neighbours = neighbour_graph(sample.sharp, int(wanted), seed)
         weakened = weaken_between_clusters(neighbours, previous[rows])
         groups = _leiden_groups(weakened, seed)
-        text = space.views(vectors[rows])
         labels = join_groups(sample.sharp, text.sharp, groups, kinship(groups, previous[rows]), space.text_signal)
         preferred = looked_up(successors_of(previous[rows], labels), previous[rows])
         labels = compact(voted(weakened, refined(sample.sharp, labels, _REFINEMENTS, preferred)))
@@ -97,12 +98,15 @@ def find_communities(
 
     everyone = np.full(len(vectors), UNCLASSIFIED)
     everyone[rows] = labels
-    is_centre, others = everyone >= 0, np.flatnonzero(everyone < 0)
-    means = shares(everyone) @ smoothed
-    everyone[others] = prototypes.place(
-        views.take(others), looked_up(successors_of(previous, everyone), previous[others])
-    )
-    return Communities(space, smoothing, prototypes, means), prototypes.placement(views, everyone), is_centre
+    is_centre, similarity = everyone >= 0, np.zeros(len(vectors), np.float32)
+    means, preferred = shares(everyone) @ vectors, looked_up(successors_of(previous, everyone), previous)
+    for first in range(0, len(vectors), _PLACED_PAGES):
+        part = slice(first, first + _PLACED_PAGES)
+        views, own = space.views(vectors[part]), everyone[part]
+        others = np.flatnonzero(own < 0)
+        own[others] = prototypes.place(views.take(others), preferred[part][others])
+        similarity[part] = prototypes.placement(views, own).similarity
+    return Communities(space, smoothing, prototypes, means), Placement(everyone, similarity), is_centre
 
 
 def _leiden_groups(neighbours: sparse.csr_array, seed: int) -> np.ndarray:

@@ -13,7 +13,7 @@ from ..common.neighbours import thread_pools
 from ..common.parameters import Allowed, check_parameters, number, one_of, whole
 from .centres import UNCLASSIFIED
 from .fitting import BipartiteParameters, fit_clusters
-from .subjects import Pages
+from .pages import Pages
 
 
 @dataclass(eq=False, repr=False)

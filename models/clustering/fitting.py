@@ -9,7 +9,8 @@ from scipy import sparse
 from ..common.neighbours import thread_pools
 from .centres import UNCLASSIFIED, Placement, compact
 from .encoding import PageEncoder
-from .subjects import Pages, Subjects
+from .pages import OtherPages, Pages
+from .subjects import Subjects
 
 if TYPE_CHECKING:
     from .bipartite import Centres
@@ -74,18 +75,24 @@ def fit_clusters(
     earlier: FittedClusters | None,
     parameters: BipartiteParameters | None,
     random: np.random.RandomState,
+    others: OtherPages | None = None,
 ) -> FoundClusters:
-    """By the default method, if there are no `parameters`. `CommunityClustering.fit` describes the others."""
+    """By the default method, if there are no `parameters`. `CommunityClustering.fit` describes most arguments.
+
+    With `others`, terms are learnt from `pages` alone. All arrays, given and found, have `pages` and then `others`.
+    """
     links = sparse.csr_array(links != 0, dtype=np.float32)
     links = sparse.csr_array(links - sparse.diags_array(links.diagonal()))
-    order = _canonical_order(pages.X, links)
-    pages, links, eligible, restore = pages.take(order), links[order][:, order], eligible[order], np.argsort(order)
+    sampled = len(pages.languages)
+    order = np.append(_canonical_order(pages.X, links[:sampled, :sampled]), np.arange(sampled, len(eligible)))
+    pages, links, eligible = pages.take(order[:sampled]), links[order][:, order], eligible[order]
+    previous, restore = compact(previous[order]), np.argsort(order)
     links.sort_indices()
     with thread_pools().limit(limits=1):
         if parameters is None:
             before = earlier.model if earlier and isinstance(earlier.model, Subjects) else None
             seed = int(random.randint(2**31 - 1))
-            model, placement, is_centre = Subjects.fit(pages, links, eligible, compact(previous[order]), before, seed)
+            model, placement, is_centre = Subjects.fit(pages, others, links, eligible, previous, before, seed)
             fitted, communities = FittedClusters(model, model.centres()), None
         else:
             from . import bipartite
@@ -94,10 +101,11 @@ def fit_clusters(
             encoder, terms = PageEncoder.common_terms(pages.X, max_idf)
             fan_links = sparse.csr_array(sparse.diags_array(eligible, dtype=np.float32) @ links)
             communities = bipartite.dense_bipartite_graphs(fan_links, p, q, threshold)
-            cores = bipartite.refine(terms, communities, radius, min_pages)
+            cores = bipartite.refine(terms, communities[:sampled], radius, min_pages)
             centres, placement = bipartite.find_centres(terms, cores, max_distance)
-            fitted, is_centre = FittedClusters((encoder, centres), centres.centres()), cores >= 0
-            communities = communities[restore]
+            fitted = FittedClusters((encoder, centres), centres.centres())
+            placement = Placement.joined([placement, *(others.map(fitted.place) if others else ())])
+            is_centre, communities = np.pad(cores >= 0, (0, len(order) - sampled)), communities[restore]
     placement = Placement(placement.labels[restore], placement.similarity[restore])
     return FoundClusters(fitted, placement, is_centre[restore], communities)
 

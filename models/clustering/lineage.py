@@ -39,8 +39,10 @@ class Signature(NamedTuple):
         return directions(rows)[:, self.columns].sum() >= _SAME_SUBJECT * self.weight * rows.shape[0]
 
 
-def signatures(rows: Any, labels: np.ndarray) -> list[Signature]:
+def signatures(rows: Any, labels: np.ndarray, clusters: int) -> list[Signature]:
+    """That of a cluster with none of these pages matches any."""
     means, found = sparse.csr_array(shares(labels) @ directions(rows)), []
+    means.resize(clusters, rows.shape[1])
     for start, end in zip(means.indptr, means.indptr[1:], strict=False):
         heaviest = start + np.argsort(means.data[start:end], kind="stable")[-_SIGNATURE_TERMS:]
         found.append(Signature(means.indices[heaviest], float(means.data[heaviest].sum())))

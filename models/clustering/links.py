@@ -22,6 +22,8 @@ _EVIDENCE_TO_KEEP = 3.5
 _PROBED_LINKS = 10_000
 _SEARCHED_PAGES = 10_000
 _SEARCHED_LINKS = 12
+_SMOOTHED_VALUES = 1 << 24
+MAX_LINKS = 3_000_000
 
 
 class Smoothing(NamedTuple):
@@ -34,27 +36,50 @@ class Smoothing(NamedTuple):
         totals = graph.sum(axis=1)
         return cls(weight, max(float(totals.sum()) / max(np.count_nonzero(totals), 1), 1))
 
-    def apply(self, vectors: np.ndarray, graph: sparse.csr_array, others: np.ndarray | None = None) -> np.ndarray:
-        """Each page becomes a weighted mean of itself and the pages around it, as in personalised PageRank.
-
-        The columns of `graph` are the same pages, or else `others`, which stay where they are.
-        """
+    def apply_in_place(self, vectors: np.ndarray, graph: sparse.csr_array) -> np.ndarray:
+        """Each page becomes a weighted mean of itself and the pages around it, as in personalised PageRank."""
         if not self.weight:
             return vectors
+        kept, step = self._step(vectors, graph)
+        hops = next((hop for hop in range(1, _HOPS) if self.weight ** (hop + 1) < 0.1), _HOPS)
+        # The last hop averages over all links, so that a sample of them is enough for the earlier ones.
+        rough = _thinned(step, 0) if hops > 1 and step.nnz > _MANY_LINKS else step
+        for columns in np.array_split(vectors, 1 + vectors.size // _SMOOTHED_VALUES, axis=1):
+            own, smoothed = columns * kept, columns
+            for _ in range(hops - 1):
+                smoothed = own + rough @ smoothed
+            columns[:] = own + step @ smoothed
+        return vectors
+
+    def towards(self, vectors: np.ndarray, graph: sparse.csr_array, others: np.ndarray) -> np.ndarray:
+        """One step of that, where the columns of `graph` are `others`, which stay where they are."""
+        if not self.weight:
+            return vectors
+        kept, step = self._step(vectors, graph)
+        return vectors * kept + step @ others
+
+    def _step(self, vectors: np.ndarray, graph: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array]:
+        """The share of itself that each page keeps, and the share that it takes of each of its neighbours."""
         totals = graph.sum(axis=1)
         # One link says less than ten. It would otherwise make two linked pages alike, and unlike all others.
         odds = self.weight / (1 - self.weight) * (totals / self.usual_links) ** _DEGREE_POWER
         pull = np.where(vectors.any(axis=1), odds / (1 + odds), totals > 0)
         step = sparse.diags_array((pull / np.maximum(totals, 1e-9)).astype(np.float32)) @ graph
-        own = vectors * (1 - pull[:, None]).astype(np.float32)
-        if others is not None:
-            return own + step @ others
-        hops = next((hop for hop in range(1, _HOPS) if self.weight ** (hop + 1) < 0.1), _HOPS)
-        # The last hop averages over all links, so that a sample of them is enough for the earlier ones.
-        rough = _thinned(sparse.csr_array(step), 0) if hops > 1 and step.nnz > _MANY_LINKS else step
-        for _ in range(hops - 1):
-            vectors = own + rough @ vectors
-        return own + step @ vectors
+        return (1 - pull[:, None]).astype(np.float32), sparse.csr_array(step)
+
+
+def bounded(links: sparse.csr_array) -> sparse.csr_array:
+    """At most `MAX_LINKS`, or two a page. The pages with most links keep an evenly spaced part of them."""
+    degrees = np.diff(links.indptr)
+    if links.nnz <= MAX_LINKS:
+        return links
+    totals = np.cumsum(len(degrees) - np.cumsum(np.bincount(degrees)))  # With a cap of 1, of 2, and so on.
+    kept = np.minimum(degrees, max(np.count_nonzero(totals <= MAX_LINKS), 2))
+    starts, rows = np.append(0, np.cumsum(kept)).astype(np.int32), np.repeat(np.arange(len(kept)), kept)
+    # Targets are in the order of their addresses, so each page starts at another one.
+    places = ((np.arange(len(rows)) - starts[rows]) * degrees[rows] // kept[rows] + rows) % degrees[rows]
+    entries = links.indptr[rows] + places
+    return sparse.csr_array((links.data[entries], links.indices[entries], starts), links.shape)
 
 
 def link_graph(links: sparse.csr_array, is_trainable: np.ndarray) -> sparse.csr_array:
@@ -68,11 +93,10 @@ def link_graph(links: sparse.csr_array, is_trainable: np.ndarray) -> sparse.csr_
 class ClusterLinks:
     """The weight of pages' links with the pages of each cluster."""
 
-    def __init__(self, links: sparse.csr_array, labels: np.ndarray, clusters: int, fitted_pages: int) -> None:
-        """`labels` has -1 for a page in none. The weights are as if only `fitted_pages` had one, as in the fit."""
+    def __init__(self, links: sparse.csr_array, labels: np.ndarray, clusters: int) -> None:
+        """`labels` has -1 for a page in none."""
         self._graph = sparse.csr_array(links + links.T)
-        scale = min(fitted_pages / max(np.count_nonzero(labels >= 0), 1), 1)
-        members = membership(labels, scale * _worth(self._graph, labels >= 0))
+        members = membership(labels, _worth(self._graph, labels >= 0))
         members.resize(clusters, len(labels))
         self._members = sparse.csr_array(members.T)
 
@@ -107,7 +131,7 @@ def choose_link_weight(
         return 0.0
 
     def smoothed(weight: float) -> Halves:
-        first, second = np.hsplit(Smoothing.of(around, weight).apply(both, around)[: len(scored)], 2)
+        first, second = np.hsplit(Smoothing.of(around, weight).apply_in_place(both.copy(), around)[: len(scored)], 2)
         return Halves(unit_rows(first), unit_rows(second))
 
     held_out = smoothed(0)

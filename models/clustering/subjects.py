@@ -1,6 +1,8 @@
 """The default method: the communities of each language, as one set of clusters."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,24 +17,13 @@ from .encoding import PageEncoder, holds_counts
 from .held_out import Halves, choose_encoder_weight
 from .languages import Languages
 from .links import Smoothing, choose_link_weight, link_graph
+from .pages import OtherPages, Pages
 from .slices import average_linkage
 from .space import Space
 
 _SEARCHED_DIMENSIONS = 64
 _SAME_SUBJECT = 0.7
 _INERTIA = 0.2
-
-
-class Pages(NamedTuple):
-    X: Any
-    languages: np.ndarray
-    """As detected; "" if not known."""
-    embeddings: np.ndarray | None
-
-    def take(self, rows: np.ndarray) -> "Pages":
-        if len(rows) == self.X.shape[0] and (np.diff(rows) > 0).all():
-            return self
-        return Pages(self.X[rows], self.languages[rows], None if self.embeddings is None else self.embeddings[rows])
 
 
 class OneLanguage(NamedTuple):
@@ -42,6 +33,20 @@ class OneLanguage(NamedTuple):
     def place(self, pages: Pages, linked: sparse.csr_array, preferred: np.ndarray) -> Placement:
         vectors = self.communities.space.joined(self.encoder.transform(pages.X), pages.embeddings)
         return self.communities.place(vectors, linked, preferred)
+
+
+class _Reader(NamedTuple):
+    """Gives the vectors of one language's pages."""
+
+    encoder: PageEncoder
+    space: Space
+
+    def vectors(self, pages: Pages, text: np.ndarray | None = None) -> np.ndarray:
+        """The text's columns, and then any of the encoder."""
+        text = self.encoder.transform(pages.X) if text is None else text
+        if pages.embeddings is None or self.space.encoder is None:
+            return text
+        return np.hstack([text, self.space.encoder.sharpen(pages.embeddings)])
 
 
 @dataclass(frozen=True)
@@ -59,30 +64,49 @@ class Subjects:
     def fit(
         cls,
         pages: Pages,
+        others: OtherPages | None,
         links: sparse.csr_array,
         eligible: np.ndarray,
         previous: np.ndarray,
         earlier: "Subjects | None",
         seed: int,
     ) -> tuple[Self, Placement, np.ndarray]:
-        """The clustering, every page's place in it, and which pages formed it."""
-        smallest, count = smallest_cluster(int(eligible.sum())), len(eligible)
+        """The clustering, every page's place in it, and which pages formed it. Arrays have `pages`, then `others`."""
+        count, sampled, smallest = len(eligible), len(pages.languages), smallest_cluster(int(eligible.sum()))
         weights = TermWeights.fit(pages.X) if holds_counts(pages.X) else None
         terms = _unit_terms(pages.X, weights)
-        languages = Languages.learn(terms, pages.languages, eligible, smallest)
+        languages = Languages.learn(terms, pages.languages, eligible[:sampled], smallest)
         numbers = languages.of(terms, pages.languages)
-        numbers[languages.strangers(terms, pages.languages, eligible)] = UNCLASSIFIED
+        numbers[languages.strangers(terms, pages.languages, eligible[:sampled])] = UNCLASSIFIED
         del terms
         before = dict(zip(earlier.languages.names, earlier.models, strict=True)) if earlier else {}
+
+        readers, vectors = [], []
+        for number in range(len(languages.names)):
+            own = pages.take(rows := np.flatnonzero(numbers == number))
+            encoder, text = PageEncoder.latent(own.X, eligible[rows], seed)
+            readers.append(_Reader(encoder, Space.measure(text, own.embeddings, eligible[rows] & text.any(axis=1))))
+            vectors.append([readers[-1].vectors(own, text)])
+        for found, parts in others.map(partial(_read, weights, languages, readers)) if others else ():
+            numbers = np.append(numbers, found)
+            for number, part in parts.items():
+                vectors[number].append(part)
+
+        def terms_of(rows: np.ndarray) -> Any:
+            if others is None or (is_sampled := rows < sampled).all():
+                return pages.X[rows]
+            both = sparse.vstack([pages.X[rows[is_sampled]], others.take(rows[~is_sampled] - sampled).X], "csr")
+            return both[np.argsort(np.argsort(~is_sampled, kind="stable"))]
 
         labels, similarity, is_centre = np.full(count, UNCLASSIFIED), np.zeros(count, np.float32), np.zeros(count, bool)
         models, owners = [], []
         for number, name in enumerate(languages.names):
             rows = np.flatnonzero(numbers == number)
-            within = links if len(rows) == count else links[rows][:, rows]
             model, placement, is_centre[rows] = _fit_one(
-                pages.take(rows),
-                within,
+                readers[number],
+                np.vstack(vectors.pop(0), dtype=np.float32),
+                lambda own, rows=rows: terms_of(rows[own]),
+                links if len(rows) == count else links[rows][:, rows],
                 eligible[rows],
                 compact(previous[rows]),
                 before.get(name),
@@ -96,7 +120,7 @@ class Subjects:
 
         centres, clusters = np.where(is_centre, labels, UNCLASSIFIED), np.arange(len(owners))
         if pages.embeddings is not None and len(set(owners)) > 1:
-            clusters = _same_subjects(pages.embeddings, centres, np.array(owners), previous)
+            clusters = _same_subjects(pages.embeddings, labels, centres, np.array(owners), previous)
         ranked = np.zeros(len(owners), np.int64)
         ranked[centres[is_centre]] = by_size(clusters[centres[is_centre]])
         by_language = [ranked[np.array(owners) == number] for number in range(len(models))]
@@ -134,8 +158,21 @@ def _unit_terms(X: Any, weights: TermWeights | None) -> Any:
     return directions(X) if weights is None else weights.transform(X)
 
 
+def _read(
+    weights: TermWeights | None, languages: Languages, readers: list[_Reader], pages: Pages
+) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+    """Each page's language, and the vectors of each language's pages."""
+    numbers = languages.of(_unit_terms(pages.X, weights), pages.languages)
+    return numbers, {
+        number: readers[number].vectors(pages.take(np.flatnonzero(numbers == number))).astype(np.float16)
+        for number in np.unique(numbers).tolist()
+    }
+
+
 def _fit_one(
-    pages: Pages,
+    reader: _Reader,
+    vectors: np.ndarray,
+    terms_of: Callable[[np.ndarray], Any],
     links: sparse.csr_array,
     eligible: np.ndarray,
     previous: np.ndarray,
@@ -143,20 +180,21 @@ def _fit_one(
     smallest: int | None,
     seed: int,
 ) -> tuple[OneLanguage, Placement, np.ndarray]:
-    encoder, text = PageEncoder.latent(pages.X, eligible, seed)
+    encoder, space = reader
+    text, encoded = np.hsplit(vectors, [len(space.text.mean)])
     is_trainable = eligible & text.any(axis=1)
-    graph, space = link_graph(links, is_trainable), Space.measure(text, pages.embeddings, is_trainable)
+    graph = link_graph(links, is_trainable)
 
     def halves_of(rows: np.ndarray) -> Halves:
-        return Halves(*(space.text.sharpen(half, _SEARCHED_DIMENSIONS) for half in encoder.halves(pages.X[rows])))
+        return Halves(*(space.text.sharpen(half, _SEARCHED_DIMENSIONS) for half in encoder.halves(terms_of(rows))))
 
     before = earlier.communities if earlier else None
     link_weight = choose_link_weight(halves_of, graph, is_trainable, before and before.smoothing.weight, seed)
-    if pages.embeddings is not None and space.encoder:
-        encoded, kept = space.encoder.sharpen(pages.embeddings), before and before.space.encoder_weight
+    if space.encoder:
+        kept = before and before.space.encoder_weight
         space = space._replace(encoder_weight=choose_encoder_weight(halves_of, encoded, is_trainable, kept, seed))
     communities, placement, is_centre = find_communities(
-        space.joined(text, pages.embeddings),
+        vectors if space.encoder_weight else text,
         space,
         Smoothing.of(graph, link_weight),
         graph,
@@ -169,14 +207,19 @@ def _fit_one(
 
 
 def _same_subjects(
-    embeddings: np.ndarray, labels: np.ndarray, languages: np.ndarray, previous: np.ndarray
+    embeddings: np.ndarray, labels: np.ndarray, centres: np.ndarray, languages: np.ndarray, previous: np.ndarray
 ) -> np.ndarray:
-    """Joins the communities of different languages that a multilingual encoder finds alike."""
-    sizes, means = np.bincount(labels[labels >= 0]), shares(labels) @ embeddings
+    """Joins the communities of different languages that a multilingual encoder finds alike.
+
+    `embeddings` are the sample's. `centres` has the `labels` of the pages that formed their community.
+    """
+    members = shares((centres if len(centres) == len(embeddings) else labels)[: len(embeddings)])
+    members.resize(len(languages), len(embeddings))
+    sizes, means = np.bincount(centres[centres >= 0]), members @ embeddings
     is_same_language = languages[:, None] == languages
     # Without its language's mean, since all foreign text looks alike to an encoder of one language.
     weights = is_same_language * sizes
     subjects = unit_rows(means - weights @ means / weights.sum(axis=1, keepdims=True))
     subjects[is_same_language.sum(axis=1) < 2] = 0
-    affinity = np.where(is_same_language, -1e6, subjects @ subjects.T + _INERTIA * kinship(labels, previous))
+    affinity = np.where(is_same_language, -1e6, subjects @ subjects.T + _INERTIA * kinship(centres, previous))
     return average_linkage(affinity, np.ones(len(sizes)), _SAME_SUBJECT)

@@ -36,7 +36,7 @@ def test_a_cluster_that_alone_loses_nearly_everything_dies():
 
 def test_a_remnant_on_another_subject_inherits_nothing():
     rows = sparse.csr_array(np.repeat([[1.0] * 20 + [0] * 20, [0.2] * 20 + [1] * 20], [14, 6], axis=0))
-    (signature,) = signatures(rows, np.zeros(20, int))
+    (signature,) = signatures(rows, np.zeros(20, int), 1)
     assert signature.matches(rows[:6])
     assert not signature.matches(rows[14:])
     ids, events = trace(np.zeros(6, int), np.ones(6, int), np.full(6, -1), {1: 20}, 2, lost=[1])

@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from crawl_classify.models import CommunityClustering
 from crawl_classify.models.clustering.bipartite import dense_bipartite_graphs
 from crawl_classify.models.clustering.links import ClusterLinks
-from crawl_classify.models.clustering.subjects import Pages
+from crawl_classify.models.clustering.pages import Pages
 
 ZIPF = 1 / np.arange(1, 301)
 
@@ -183,7 +183,7 @@ def test_a_later_page_with_no_text_is_placed_by_its_links():
     model = CommunityClustering().fit(counts, links=links)
     links = np.pad(links, (0, 1))
     links[120, 70:75] = 1
-    linked = ClusterLinks(sparse.csr_array(links), np.append(model.labels_, -1), model.n_clusters_, 120)
+    linked = ClusterLinks(sparse.csr_array(links), np.append(model.labels_, -1), model.n_clusters_)
     placed = model._fitted.place(Pages(0.0 * counts[:1], np.array([""]), None), linked.of(np.array([120])))
     assert placed.labels.tolist() == [model.labels_[70]]
 

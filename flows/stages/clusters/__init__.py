@@ -61,7 +61,7 @@ def _metrics(clustering: Clustering, past: PreviousClusters, reclustered: bool) 
     ids, earlier = clustering.members.ids, past.members.ids
     comparable = (earlier >= 0) & ~past.is_pending
     fitted = clustering.fitted
-    link_weight, encoder_weight = fitted.reader.clusters.weights if fitted else (None, None)
+    link_weight, encoder_weight = fitted.clusters.weights if fitted else (None, None)
     return {
         "clusters": len(np.unique(ids[ids >= 0])),
         "unclassified_share": (ids < 0).mean(),

@@ -1,47 +1,64 @@
-"""Places pages in the clusters that exist, a batch at a time."""
+"""Hands a corpus's pages to the clustering in batches, and places pages in the clusters that exist."""
 
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from ....features.clusters.terms import COLUMNS
+from ....features.clusters.terms import COLUMNS, SubjectTerms
 from ....features.corpus import Corpus
 from ....features.page_batch import PageBatch
 from ....features.template import without_template
-from ....models.clustering.centres import Placement
-from ....models.clustering.links import ClusterLinks
+from ....models.clustering.centres import Placement, looked_up
+from ....models.clustering.links import ClusterLinks, bounded
+from ....models.clustering.pages import Pages
 from ....models.common.neighbours import thread_pools
-from .previous import ClusterReader
+from .previous import ClusterModel
+
+_Result = TypeVar("_Result")
 
 
-def place_pages(
-    reader: ClusterReader,
-    corpus: Corpus,
-    rows: np.ndarray,
-    labels: np.ndarray | None = None,
-    preferred: np.ndarray | None = None,
-    links: sparse.csr_array | None = None,
-) -> Placement:
-    """`labels` are the clusters to which links can draw them. It and `preferred` cover the whole corpus."""
-    linked = None
-    if labels is not None and reader.clusters.uses_links and len(rows):
-        links = content_links(corpus) if links is None else links
-        linked = ClusterLinks(links, labels, len(reader.clusters.centres), reader.fitted_pages)
-    tasks = (
-        (batch, linked and linked.of(batch.rows), None if preferred is None else preferred[batch.rows])
-        for batch in corpus.batches(rows, COLUMNS)
-    )
+@dataclass(frozen=True)
+class CorpusPages:
+    """Some rows of a corpus, as `OtherPages`."""
+
+    corpus: Corpus
+    rows: np.ndarray
+    terms: SubjectTerms
+
+    def take(self, rows: np.ndarray) -> Pages:
+        return _pages_of(self.terms, self.corpus.batch(self.rows[rows], COLUMNS))
+
+    def map(
+        self, function: Callable[..., _Result], arguments: Callable[[np.ndarray], tuple[Any, ...]] = lambda _: ()
+    ) -> Iterator[_Result]:
+        """The function gets each batch's pages, and then the `arguments` of their rows in the corpus."""
+        tasks = ((batch, *arguments(batch.rows)) for batch in self.corpus.batches(self.rows, COLUMNS))
+        return self.corpus.runner.map(partial(_apply, function, self.terms), tasks)
+
+
+def place_pages(model: ClusterModel, corpus: Corpus, rows: np.ndarray, ids: np.ndarray | None = None) -> Placement:
+    """The id of the cluster that each page joins, or -1. Without all pages' `ids`, it is placed by its text alone."""
+    labels = model.labels_of(np.full(len(corpus), -1) if ids is None else ids)
+    uses_links = ids is not None and model.clusters.uses_links and len(rows)
+    linked = ClusterLinks(content_links(corpus), labels, len(model.ids)) if uses_links else None
     with thread_pools().limit(limits=1):
-        parts = [(np.zeros(0, np.int64), np.zeros(0, np.float32)), *corpus.runner.map(partial(_place, reader), tasks)]
-    return Placement(*map(np.concatenate, zip(*parts, strict=True)))
+        pages = CorpusPages(corpus, rows, model.terms)
+        found = Placement.joined(pages.map(model.clusters.place, lambda own: (linked and linked.of(own), labels[own])))
+    return Placement(looked_up(model.ids, found.labels), found.similarity)
 
 
 def content_links(corpus: Corpus) -> sparse.csr_array:
     """Without menus and footers."""
-    return without_template(corpus.adjacency.astype(bool, copy=False), corpus.hosts)
+    return bounded(without_template(corpus.adjacency.astype(bool, copy=False), corpus.hosts))
 
 
-def _place(reader: ClusterReader, task: tuple[PageBatch, sparse.csr_array | None, np.ndarray | None]) -> Placement:
-    batch, linked, preferred = task
-    return reader.clusters.place(reader.pages_of(batch), linked, preferred)
+def _apply(function: Callable[..., _Result], terms: SubjectTerms, task: tuple[Any, ...]) -> _Result:
+    return function(_pages_of(terms, task[0]), *task[1:])
+
+
+def _pages_of(terms: SubjectTerms, batch: PageBatch) -> Pages:
+    return Pages(terms.of(batch), batch.languages, batch.embeddings)

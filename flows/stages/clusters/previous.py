@@ -7,10 +7,8 @@ import numpy as np
 
 from ....features.clusters.terms import SubjectTerms
 from ....features.corpus import Corpus
-from ....features.page_batch import PageBatch
 from ....models.clustering.fitting import FittedClusters
 from ....models.clustering.lineage import Signature
-from ....models.clustering.subjects import Pages
 from ....store.database import Database
 from ....store.queries import SQL
 
@@ -23,24 +21,14 @@ class ClusterPages(NamedTuple):
     """The fingerprint of the corpus's encoder."""
 
 
-class ClusterReader(NamedTuple):
-    """All that it takes to place a page."""
-
-    terms: SubjectTerms
-    clusters: FittedClusters
-    fitted_pages: int
-
-    def pages_of(self, batch: PageBatch) -> Pages:
-        return Pages(self.terms.of(batch), batch.languages, batch.embeddings)
-
-
 @dataclass(frozen=True)
 class ClusterModel:
     """A full clustering, as it is stored."""
 
-    reader: ClusterReader
+    terms: SubjectTerms
+    clusters: FittedClusters
     ids: np.ndarray
-    """The lasting id of each of the reader's clusters."""
+    """The lasting id of each of those clusters."""
     sizes: np.ndarray
     """How many pages that may shape clusters each one had. The last entry counts the unclassified."""
     signatures: list[Signature]

@@ -56,7 +56,7 @@ def _describe(
     run: RunContext, pages: ClusterPages, clustering: Clustering, fitted: ClusterModel, past: PreviousClusters
 ) -> tuple[list[dict[str, Any]], np.ndarray]:
     """The rows of internal.clusters, and each page's place on the map."""
-    members, ids, centres = clustering.members, fitted.ids.tolist(), fitted.reader.clusters.centres
+    members, ids, centres = clustering.members, fitted.ids.tolist(), fitted.clusters.centres
     labels = fitted.labels_of(members.ids)
     sizes = np.bincount(labels + 1, minlength=len(ids) + 1)[1:]
     earlier = [past.clusters.get(cluster_id, {}) for cluster_id in ids]

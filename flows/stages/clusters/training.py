@@ -6,22 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from ....features.clusters.terms import COLUMNS, HostPages, SubjectTerms
 from ....features.corpus import Corpus
 from ....features.page_batch import PageBatch
 from ....features.text.naming import GroupName, name_groups
 from ....models.clustering.centres import looked_up, spread
-from ....models.clustering.continuity import successors_of
 from ....models.clustering.drift import Drift, measure_drift
 from ....models.clustering.fitting import BipartiteParameters, fit_clusters
-from ....models.clustering.lineage import Event, Signature, signatures, trace
-from ....models.clustering.space import MAX_FITTED_PAGES
-from ....models.clustering.subjects import Pages
+from ....models.clustering.lineage import Event, signatures, trace
+from ....models.clustering.pages import Pages
 from ...settings.clusters import ClusterSettings
-from .placing import content_links, place_pages
-from .previous import ClusterModel, ClusterPages, ClusterReader, Members, PreviousClusters
+from .placing import CorpusPages, content_links, place_pages
+from .previous import ClusterModel, ClusterPages, Members, PreviousClusters
 
+SAMPLE_PAGES = 12_000
 _TEMPLATE_PAGES = 20  # Of each host, in a crawl that is larger than the sample.
 _GOOD_FIT = 0.85
 _NAMING_PAGES = 300
@@ -35,23 +35,11 @@ class Clustering(NamedTuple):
     """For each living cluster, by id."""
 
 
-class _Found(NamedTuple):
-    reader: ClusterReader
-    sample: PageBatch
-    signatures: list[Signature]
-    labels: np.ndarray
-    """For each page of the corpus, like the next two."""
-    similarity: np.ndarray
-    is_centre: np.ndarray
-
-
 def assign_new_pages(pages: ClusterPages, fitted: ClusterModel, past: PreviousClusters) -> Clustering:
     """Places the new and changed pages. No other page moves."""
     corpus = pages.corpus
     members, rows = deepcopy(past.members), np.flatnonzero(past.is_pending)
-    labels = fitted.labels_of(members.ids)
-    labels, members.similarity[rows] = place_pages(fitted.reader, corpus, rows, labels, labels)
-    members.ids[rows] = looked_up(fitted.ids, labels)
+    members.ids[rows], members.similarity[rows] = place_pages(fitted, corpus, rows, members.ids)
     _follow_originals(corpus, members)
     stays = (members.ids == past.members.ids) & pages.is_trainable
     members.is_centre &= stays
@@ -78,51 +66,44 @@ def train_clusters(
     left = np.bincount(settled + 1, minlength=past.next_id + 1)[1:]
     whole = [cluster_id for cluster_id, size in past.shaping.items() if 2 * left[cluster_id] >= size]
     previous = np.where(np.isin(placed.ids, whole) & (placed.is_settled | ~is_trainable), placed.ids, -1)
-    found = _find_clusters(pages, settings, previous, joined and joined.fitted)
+    sample, terms, matrix = _sample_terms(pages, weighted=settings.model == "auto")
+    others = np.delete(np.arange(len(corpus)), sample.rows)
+    order = np.append(sample.rows, others)
+    clusters, placement, is_centre, _ = fit_clusters(
+        Pages(matrix, sample.languages, sample.embeddings),
+        content_links(corpus)[order][:, order],
+        is_trainable[order],
+        previous[order],
+        joined.fitted.clusters if joined and joined.fitted else None,
+        BipartiteParameters(**settings.model_dump(exclude={"model"})) if settings.model == "bipartite" else None,
+        np.random.RandomState(0),
+        CorpusPages(corpus, others, terms) if len(others) else None,
+    )
+    found, similarity, is_centre = (values[np.argsort(order)] for values in (*placement, is_centre))
 
     cohesion = np.full(past.next_id + 1, np.inf)
     for cluster_id, row in past.clusters.items():
         cohesion[cluster_id] = row["cohesion"] or 0
     fits_well = ~placed.is_settled & (placed.similarity >= _GOOD_FIT * cohesion[placed.ids])
-    labels = np.where(is_trainable, found.labels, -1)
+    labels = np.where(is_trainable, found, -1)
     lost = _lost_subjects(corpus, joined, set(past.shaping).difference(whole)) if joined else []
     ids, events = trace(labels, settled, np.where(fits_well, placed.ids, -1), past.shaping, past.next_id, lost)
 
-    members = Members(looked_up(ids, found.labels), found.similarity, found.is_centre, is_trainable.copy())
+    members = Members(looked_up(ids, found), similarity.astype(np.float64), is_centre, is_trainable.copy())
     _follow_originals(corpus, members)
-    fitted = ClusterModel(found.reader, ids, _sizes(labels[is_trainable], len(ids)), found.signatures, pages.encoder)
-    return Clustering(fitted, members, events, _names(pages, found.sample, members.ids, ids, past))
+    sizes, heaviest = _sizes(labels[is_trainable], len(ids)), signatures(matrix, labels[sample.rows], len(ids))
+    fitted = ClusterModel(terms, clusters, ids, sizes, heaviest, pages.encoder)
+    return Clustering(fitted, members, events, _names(pages, members.ids, ids, past))
 
 
-def _find_clusters(
-    pages: ClusterPages, settings: ClusterSettings, previous: np.ndarray, earlier: ClusterModel | None
-) -> _Found:
-    """On a sample, if the crawl is large. The other pages then join them."""
+def _sample_terms(pages: ClusterPages, weighted: bool) -> tuple[PageBatch, SubjectTerms, sparse.csr_array]:
+    """The pages from which the terms are learnt, the terms, and those pages' rows. A small crawl is its own sample."""
     corpus, of_hosts = pages.corpus, None
-    rows = corpus.sample(np.arange(len(corpus)), MAX_FITTED_PAGES)
-    if len(rows) < len(corpus):
-        rows, of_hosts = corpus.sample(np.flatnonzero(pages.is_trainable), MAX_FITTED_PAGES), _some_of_each_host(corpus)
-        corpus.prepare(np.arange(len(corpus)))
-    sample, is_trainable, links = corpus.batch(rows, COLUMNS), pages.is_trainable[rows], content_links(corpus)
-    terms, matrix = SubjectTerms.learn(sample, is_trainable, settings.model == "auto", of_hosts)
-    clusters, placement, is_centre, _ = fit_clusters(
-        Pages(matrix, sample.languages, sample.embeddings),
-        links[rows][:, rows],
-        is_trainable,
-        previous[rows],
-        earlier and earlier.reader.clusters,
-        BipartiteParameters(**settings.model_dump(exclude={"model"})) if settings.model == "bipartite" else None,
-        np.random.RandomState(0),
-    )
-    heaviest = signatures(matrix, np.where(is_trainable, placement.labels, -1))
-    del matrix
-
-    reader, count = ClusterReader(terms, clusters, len(rows)), len(corpus)
-    found = _Found(reader, sample, heaviest, np.full(count, -1), np.zeros(count), np.zeros(count, bool))
-    found.labels[rows], found.similarity[rows], found.is_centre[rows] = *placement, is_centre
-    others, preferred = np.delete(np.arange(count), rows), looked_up(successors_of(previous, found.labels), previous)
-    found.labels[others], found.similarity[others] = place_pages(reader, corpus, others, found.labels, preferred, links)
-    return found
+    corpus.prepare(everyone := np.arange(len(corpus)))
+    if len(rows := corpus.sample(everyone, SAMPLE_PAGES)) < len(corpus):
+        rows, of_hosts = corpus.sample(np.flatnonzero(pages.is_trainable), SAMPLE_PAGES), _some_of_each_host(corpus)
+    sample = corpus.batch(rows, COLUMNS)
+    return sample, *SubjectTerms.learn(sample, pages.is_trainable[rows], weighted, of_hosts)
 
 
 def _some_of_each_host(corpus: Corpus) -> Iterator[HostPages]:
@@ -141,10 +122,10 @@ def no_clusters(pages: ClusterPages, past: PreviousClusters) -> Clustering:
 def _lost_subjects(corpus: Corpus, joined: Clustering, depleted: set[int]) -> list[int]:
     """The depleted clusters whose remaining pages are about something else, and must not inherit the name."""
     fitted, members = joined.fitted, joined.members
-    rows = corpus.sample(np.flatnonzero(np.isin(members.ids, list(depleted)) & members.is_settled), MAX_FITTED_PAGES)
+    rows = corpus.sample(np.flatnonzero(np.isin(members.ids, list(depleted)) & members.is_settled), SAMPLE_PAGES)
     if fitted is None or not len(rows):
         return []
-    terms, labels = fitted.reader.terms.of(corpus.batch(rows, COLUMNS)), fitted.labels_of(members.ids[rows])
+    terms, labels = fitted.terms.of(corpus.batch(rows, COLUMNS)), fitted.labels_of(members.ids[rows])
     changed = [label for label in np.unique(labels) if not fitted.signatures[label].matches(terms[labels == label])]
     return fitted.ids[changed].tolist()
 
@@ -159,13 +140,14 @@ def _sizes(labels: np.ndarray, clusters: int) -> np.ndarray:
     return np.roll(np.bincount(labels + 1, minlength=clusters + 1), -1)
 
 
-def _names(
-    pages: ClusterPages, sample: PageBatch, page_ids: np.ndarray, ids: np.ndarray, past: PreviousClusters
-) -> dict[int, GroupName]:
+def _names(pages: ClusterPages, page_ids: np.ndarray, ids: np.ndarray, past: PreviousClusters) -> dict[int, GroupName]:
     """A cluster keeps its name, and its terms are found anew."""
     kept = {int(cluster_id): past.clusters[cluster_id]["name"] for cluster_id in ids if cluster_id in past.clusters}
-    page_ids, trainable = page_ids[sample.rows], np.flatnonzero(pages.is_trainable[sample.rows])
-    rows = np.concatenate([spread(trainable[page_ids[trainable] == group], _NAMING_PAGES) for group in [-1, *ids]])
-    titles = pages.corpus.title_words.take(sample.rows[rows])
-    found = name_groups(sample.words.take(rows), page_ids[rows], titles, list(kept.values()))
+    corpus, trainable = pages.corpus, np.flatnonzero(pages.is_trainable)
+    groups = [trainable[page_ids[trainable] == group] for group in [-1, *ids]]
+    most = _NAMING_PAGES if len(trainable) <= SAMPLE_PAGES else min(SAMPLE_PAGES // len(groups) + 1, _NAMING_PAGES)
+    rows = np.concatenate([spread(own, most) for own in groups])
+    found = name_groups(
+        corpus.batch(rows, ()).words, page_ids[rows], corpus.title_words.take(rows), list(kept.values())
+    )
     return {group: GroupName(kept.get(group, name), terms) for group, (name, terms) in found.items()}
