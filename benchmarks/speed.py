@@ -53,7 +53,7 @@ def two_nights(web: Web, pages: int, interface: str) -> Iterator[tuple[Path, str
     prefect = Path(sys.executable).with_name("prefect")
     commands = {
         "command": [COMMAND, "run"],
-        "deployment": [prefect, "deployment", "run", "crawl-classify/crawl-classify", "--watch", "--watch-interval", 1],
+        "deployment": [prefect, "deployment", "run", "crawl-classify/crawl-classify", "--watch"],
         "Python": [sys.executable, "-c", _FLOW],
     }
     with new_project(seeds) as project, served(project) if interface != "command" else nullcontext():

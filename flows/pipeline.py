@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ..store.garbage import rare_collections
 from ..store.project import ProjectFolder
 from .context import RunContext
 from .inputs import RunRequest
@@ -13,7 +14,7 @@ from .stages.crawl import crawl
 
 def refresh(project: ProjectFolder, request: RunRequest, runner: Runner | None = None) -> RunSummary | None:
     """None for a scheduled run that another run has made unnecessary."""
-    with open_run(project, request, runner or Runner()) as run:
+    with rare_collections(), open_run(project, request, runner or Runner()) as run:
         return run and run_stages(run)
 
 

@@ -2,13 +2,14 @@
 
 import base64
 import hashlib
+import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from duckdb import DuckDBPyConnection
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from ..store.project import ProjectFolder
@@ -80,8 +81,10 @@ def render_report(
 
 @cache
 def templates() -> Environment:
+    compiled = _HERE / "__pycache__"  # Compiling the templates is a third of a small report's time.
     environment = Environment(
         loader=FileSystemLoader(_HERE / "templates"),
+        bytecode_cache=FileSystemBytecodeCache(str(compiled)) if os.access(compiled, os.W_OK) else None,
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -17,8 +17,9 @@ from ...store.errors import UserError
 from ..contract import CrawlShard, Shard, ShardResult
 from .shard_splitting import page_count, run_in_parts
 
-# A process takes about as long to start as this many pages take.
-_PAGES_PER_NEW_PROCESS = 100
+# Another process starts once each has this many pages waiting, unless the whole run is too small to gain from it:
+# a start takes about as long as 400 small pages do.
+_WAITING_PAGES, _PAGES_PER_PROCESS = 100, 400
 _SHARED_ATTEMPTS = 2
 _MAX_SILENCE_S = 30
 _CLOSING_S = 10
@@ -49,6 +50,7 @@ class LocalWorkers:
         self._isolated: _WorkerProcess | None = None
         self._isolating = threading.Lock()
         self._numbers = itertools.count()
+        self._pages = 0
         self._lock = threading.RLock()
         self._closed = False
 
@@ -77,8 +79,9 @@ class LocalWorkers:
                 job.future.set_exception(UserError("The run was stopped."))
                 return
             process = min(self._processes, key=_WorkerProcess.load, default=None)
-            busy = process is not None and process.load() + job.pages > _PAGES_PER_NEW_PROCESS and process.jobs
-            if process is None or (busy and len(self._processes) < self.count):
+            busy = process is not None and process.load() + job.pages > _WAITING_PAGES and process.jobs
+            self._pages += job.pages
+            if process is None or (busy and len(self._processes) < min(self.count, self._pages / _PAGES_PER_PROCESS)):
                 self._processes.append(process := _WorkerProcess())
                 threading.Thread(target=self._collect, args=(process,), daemon=True).start()
             number = next(self._numbers)

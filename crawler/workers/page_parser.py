@@ -10,6 +10,7 @@ from ...features.documents.formats import UnreadableError, formats
 from ...features.documents.link_targets import resolve_links
 from ...features.documents.parse import MAX_NESTING, Record, TooDeepError, parse
 from ...models.common.compiled import compile_kernels
+from ...store.garbage import rare_collections
 from ...store.ids import id_of
 from .sandbox_child import serve
 
@@ -54,6 +55,7 @@ def _block_hashes(text: str) -> bytes:
 if __name__ == "__main__":
     # Numba would import this for linear algebra, which parsing does not use. That is a quarter of the start-up.
     sys.modules["scipy.linalg"] = None  # pyright: ignore[reportArgumentType]
-    compile_kernels(wait=True)
-    parse("<p>x" + " " * 3 * MAX_NESTING)  # Long enough to need every compiled loop.
-    serve(parse_page)
+    with rare_collections():
+        compile_kernels(wait=True)
+        parse("<p>x" + " " * 3 * MAX_NESTING)  # Long enough to need every compiled loop.
+        serve(parse_page)

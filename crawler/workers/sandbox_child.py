@@ -22,7 +22,6 @@ def serve(function: Callable[..., object]) -> None:
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
     gc.freeze()
-    gc.set_threshold(50_000, 20, 20)  # Parsing makes many small objects and hardly any cycles.
     with open(0, "rb", 1 << 16) as requests, open(0, "wb", 1 << 16, closefd=False) as replies:
         os.write(0, b"+")
         while header := requests.read(REQUEST.size):

@@ -6,7 +6,6 @@ It leads a process group, which also holds the processes that parse its pages.
 
 import asyncio
 import contextlib
-import gc
 import os
 import resource
 import signal
@@ -18,6 +17,7 @@ from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
 from ...store.errors import UserError
+from ...store.garbage import rare_collections
 from ..contract import ParseShard, Shard, ShardResult
 from .result_builder import parse_shard
 from .sandbox import Sandbox
@@ -84,8 +84,8 @@ async def main() -> None:
     with contextlib.suppress(ValueError):
         wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
-    gc.set_threshold(50_000, 20, 20)  # Rows are many small objects with no cycles.
-    await _Worker().serve()
+    with rare_collections():
+        await _Worker().serve()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The flows. They call the same `refresh` as the command does, with tasks for its stages and shards."""
 
+import atexit
+import gc
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
@@ -71,6 +73,8 @@ def _refresh(project: str | Path, **flags: Any) -> Any:
     folder = ProjectFolder(project)
     context = FlowRunContext.get()
     flow_run = context and context.flow_run
+    if flow_run and flow_run.deployment_id:  # The process is ours. A last collection would only delay its exit.
+        atexit.register(gc.freeze)
     due_at = flow_run.expected_start_time if flow_run and flow_run.auto_scheduled else None
     try:
         with closing(PrefectRunner()) as runner:

@@ -74,7 +74,7 @@ def _configure(project: ProjectFolder, settings: Settings, address: str) -> None
         "server.services.db_vacuum.enabled": "events,flow_runs",
         "server.services.db_vacuum.retention_period": retention,
         "server.events.retention_period": retention,
-        "runner.poll_frequency": 2,
+        "runner.poll_frequency": 1,
     }
     project.keep_out_of_git()
     project.prefect_home.mkdir(0o700, parents=True, exist_ok=True)

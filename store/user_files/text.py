@@ -1,6 +1,7 @@
 """The bytes and the text of a user's file."""
 
 import codecs
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import UserError
@@ -8,7 +9,6 @@ from .unpacking import open_file, read_unpacked
 
 MAX_FILE_BYTES = 1 << 30
 WINDOWS = "windows-1252"
-_EMPTY_FILES = {b"": "utf-8", codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le"}
 
 
 def read_bytes(path: Path) -> bytes:
@@ -30,8 +30,10 @@ def markup(data: bytes) -> str:
 
 def text_and_encoding(data: bytes, source: str) -> tuple[str, str]:
     """Reads UTF-8, UTF-16 with a byte-order mark, or Windows-1252. A mixture or another encoding is refused."""
-    if data in _EMPTY_FILES:  # The library takes an empty result for a failure.
-        return "", _EMPTY_FILES[data]
+    with suppress(UnicodeDecodeError):  # Most files need no library, which takes long to import.
+        return data.decode("utf-8-sig"), "utf-8"
+    if data == codecs.BOM_UTF16_LE:  # The library takes an empty result for a failure.
+        return "", "utf-16le"
     from bs4 import UnicodeDammit
 
     read = UnicodeDammit(data, user_encodings=["utf-8", WINDOWS])
