@@ -16,7 +16,9 @@ _COMPARISONS_A_BAND = 12
 
 def sketches(tokens: Tokens) -> np.ndarray:
     """(texts, bins), of 16 bits each. A text too short for an estimate is only ever like its exact copy."""
-    return _sketches(tokens.ids, tokens.offsets, tokens.hashes).astype(np.uint16)
+    result = np.zeros((len(tokens.offsets) - 1, BINS), np.uint32)
+    _sketch(tokens.ids, tokens.offsets, tokens.hashes, result)
+    return result.astype(np.uint16)
 
 
 def originals(sketch: np.ndarray, preferred_first: np.ndarray) -> np.ndarray:
@@ -27,12 +29,15 @@ def originals(sketch: np.ndarray, preferred_first: np.ndarray) -> np.ndarray:
         for values in sketch[:, band * _ROWS : (band + 1) * _ROWS].T:
             keys = (keys ^ values) * np.uint64(0x9E3779B97F4A7C15)
         buckets[:, band] = np.unique(keys, return_inverse=True)[1]
-    return _originals(sketch, buckets, preferred_first)
+    original = np.full(len(sketch), -1)
+    _find_originals(sketch, buckets, preferred_first, np.full_like(buckets, -1), np.full_like(buckets, -1), original)
+    return original
 
 
 @kernel
-def _sketches(ids: Vector[np.int32], offsets: Vector[np.int64], hashes: Vector[np.uint64]) -> np.ndarray:
-    result = np.zeros((len(offsets) - 1, BINS), np.uint32)
+def _sketch(
+    ids: Vector[np.int32], offsets: Vector[np.int64], hashes: Vector[np.uint64], result: Matrix[np.uint32]
+) -> None:
     for text in range(len(offsets) - 1):
         start, end, row = offsets[text], offsets[text + 1], result[text]
         is_short = end - start < MIN_WORDS
@@ -48,14 +53,18 @@ def _sketches(ids: Vector[np.int32], offsets: Vector[np.int64], hashes: Vector[n
                     row[slot] = np.uint32(state >> np.uint64(16 * (slot % 4)))
             elif value > row[slot]:
                 row[slot] = value
-    return result
 
 
 @kernel
-def _originals(sketch: Matrix[np.uint32], buckets: Matrix[np.int32], order: Vector[np.int64]) -> np.ndarray:
-    original = np.full(len(sketch), -1, np.int64)
-    latest = np.full((len(sketch), _BANDS), -1, np.int32)
-    earlier = np.full((len(sketch), _BANDS), -1, np.int32)
+def _find_originals(
+    sketch: Matrix[np.uint16],
+    buckets: Matrix[np.int32],
+    order: Vector[np.int64],
+    latest: Matrix[np.int32],
+    earlier: Matrix[np.int32],
+    original: Vector[np.int64],
+) -> None:
+    """`latest` has the last original of each bucket, and `earlier` the one before each original in its bucket."""
     for page in order:
         best = SIMILARITY - 1e-9
         for band in range(_BANDS):
@@ -75,4 +84,3 @@ def _originals(sketch: Matrix[np.uint32], buckets: Matrix[np.int32], order: Vect
             for band in range(_BANDS):
                 earlier[page, band] = latest[buckets[page, band], band]
                 latest[buckets[page, band], band] = page
-    return original
