@@ -18,9 +18,12 @@ class _Server(ThreadingHTTPServer):
 def serving(web: DemoWeb) -> Iterator[None]:
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
-            body = web.pages.get(self.path, "").encode()
-            self.send_response(web.statuses.get(self.path, 200 if body else 404))
-            self.send_header("Content-Type", "text/html; charset=utf-8")
+            pdf, target = web.pdfs.get(self.path), web.redirects.get(self.path)
+            body = b"" if target else pdf or web.pages.get(self.path, "").encode()
+            self.send_response(302 if target else web.statuses.get(self.path, 200 if body else 404))
+            if target:
+                self.send_header("Location", target)
+            self.send_header("Content-Type", "application/pdf" if pdf else "text/html; charset=utf-8")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)

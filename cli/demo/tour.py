@@ -1,5 +1,6 @@
 """Two nights on the demo's web, and what they found."""
 
+import csv
 import shlex
 import shutil
 import sys
@@ -7,43 +8,36 @@ from pathlib import Path
 
 from ...api import Project, UserError
 from ..run import print_summary, spinner
+from .findings import print_findings
 from .server import serving
-from .web import demo_web
+from .web import DESCRIPTIONS, demo_web
 
 _MARK = "# The demo's project. Its hosts exist only while `crawl-classify demo` runs; --no-crawl works at any time.\n"
-_FINDINGS = {
-    "Topics": "SELECT topic, count(*) AS pages, min(title) AS example FROM results WHERE keep "
-    "GROUP BY ALL ORDER BY ALL",
-    "Spam hosts that nobody labelled": "SELECT host, round(score, 2) AS score, reasons FROM host_spam "
-    "WHERE is_spam AND label IS NULL ORDER BY host",
-    "Clusters": "SELECT cluster_id, name, size, born_run FROM clusters ORDER BY cluster_id",
-    "Not kept": "SELECT drop_reason, count(*) AS pages, min(url) AS example FROM results WHERE NOT keep "
-    "GROUP BY ALL ORDER BY ALL",
-    "The second night": "SELECT change, url, round(vandalism_score, 2) AS vandalism_score FROM page_changes "
-    "WHERE run_id = 2 ORDER BY ALL",
-    "Suspected vandalism": "SELECT url, reasons FROM suspect_changes ORDER BY url",
-}
-_QUERY_TO_TRY = "SELECT url, topic, cluster_name FROM results WHERE keep LIMIT 10"
+_QUERY_TO_TRY = "SELECT url, topic FROM results"
 
 
 def tour(folder: Path) -> None:
     project = Project(folder)
     _prepare(project)
     paths = project.paths
+    _write_table(paths.descriptions, ("topic", "description"), DESCRIPTIONS)
     for night in (1, 2):
         web = demo_web(night)
-        for path, header, rows in ((paths.seeds, "url", web.seeds), (paths.spam_labels, "host", web.spam_labels)):
-            path.write_text("".join(f"{item},{label}\n" for item, label in [(header, "label"), *rows]))
+        _write_table(paths.seeds, ("url", "label"), [*web.seeds, *((url, "") for url in web.pdfs)])
+        _write_table(paths.spam_labels, ("host", "label"), web.spam_labels)
         print(f"\nNight {night}", file=sys.stderr)
         with serving(web), spinner() as show:
             summary = project.run(on_progress=show)
         print_summary(summary)
-    with project.snapshot() as results:
-        for heading, query in _FINDINGS.items():
-            print(f"\n{heading}")
-            results.sql(query).show(max_width=120)
+    print_findings(project)
     program = "crawl-classify" if shutil.which("crawl-classify") else sys.argv[0]
-    print(f"Try:\n  {shlex.join([program, 'sql', _QUERY_TO_TRY, '--project', str(folder)])}")
+    print(f"\nOpen {folder / paths.report.name} in a browser, or try:")
+    print(f"  {shlex.join([program, 'sql', _QUERY_TO_TRY, '--project', str(folder)])}")
+
+
+def _write_table(path: Path, header: tuple[str, str], rows: list[tuple[str, str]]) -> None:
+    with path.open("w", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([header, *rows])
 
 
 def _prepare(project: Project) -> None:

@@ -1,4 +1,4 @@
-"""The demo's web: sites on three subjects and a fourth with no labels, on two nights."""
+"""The demo's web: sites on three labelled subjects and a fourth that has only a description, on two nights."""
 
 import random
 import tomllib
@@ -8,6 +8,7 @@ from pathlib import Path
 
 SUBJECTS = tomllib.loads(Path(__file__).with_name("subjects.toml").read_text())
 STRAY_SUBJECT = "Cycling"
+DESCRIPTIONS = [(STRAY_SUBJECT, "bicycle repairs: wheels, brakes and chains")]
 _PAGES_A_SITE = 7
 _LABELLED_A_SITE = 2
 
@@ -16,7 +17,10 @@ _LABELLED_A_SITE = 2
 class DemoWeb:
     pages: dict[str, str] = field(default_factory=dict)
     """HTML by address."""
+    pdfs: dict[str, bytes] = field(default_factory=dict)
+    """No page links to them, so they must be given as seeds."""
     statuses: dict[str, int] = field(default_factory=dict)
+    redirects: dict[str, str] = field(default_factory=dict)
     seeds: list[tuple[str, str]] = field(default_factory=list)
     spam_labels: list[tuple[str, str]] = field(default_factory=list)
 
@@ -46,11 +50,13 @@ def demo_web(night: int) -> DemoWeb:
     for subject in SUBJECTS:
         _add_subject(web, subject, night)
     _add_links_page(web, night)
+    web.pdfs["http://village-oven.example/starter.pdf"] = Path(__file__).with_name("starter.pdf").read_bytes()
     add_spam(web, night)
     if night > 1:
         _add_a_days_events(web)
         add_new_subject(web, night)
         _add_vandalism(web)
+        _add_hijack(web)
     return web
 
 
@@ -106,3 +112,14 @@ def _add_vandalism(web: DemoWeb) -> None:
     broken_into = articles("Baking", "flour-hour.example")[4][0]
     link = '<div style="position:absolute;left:-9999px"><a href="http://watch-copies.example/">watches</a></div>'
     web.pages[broken_into] = web.pages[broken_into].replace("</main>", f"{link}</main>")
+
+
+def _add_hijack(web: DemoWeb) -> None:
+    """A page begins to redirect to an unrelated site."""
+    host = "prize-desk.example"
+    text = (
+        "You are today's lucky visitor, and a new telephone has been put aside in your name. Tell us where you live "
+        "and give the number of your card, so that we can cover the postage. This offer ends in five minutes."
+    )
+    web.pages[f"http://{host}/"] = page(host, "You have won", [text], [], 2)
+    web.redirects[articles("Gardening", "allotment-notes.example")[4][0]] = f"http://{host}/"

@@ -1,5 +1,6 @@
 """The manual's commands, queries, links and reference, against the product."""
 
+import os
 import re
 import runpy
 import shlex
@@ -11,7 +12,9 @@ import duckdb
 import pytest
 from kit import Folder, command, page, prose
 
+from crawl_classify.api import Project
 from crawl_classify.cli import COMMANDS, app, main
+from crawl_classify.cli.demo.findings import print_findings
 from crawl_classify.crawler.outcomes import Outcome
 
 ROOT = Path(__file__).parents[2]
@@ -27,12 +30,15 @@ COMMAND_LINES = [
 
 
 @pytest.fixture(scope="module")
-def demo_folder(tmp_path_factory, _proxy):
+def demo_run(tmp_path_factory, _proxy):
+    """The demo's folder, and its last screen."""
     folder = tmp_path_factory.mktemp("demo")
-    output = command("demo", folder).stdout
-    suggested = shlex.split(output.splitlines()[-1])
-    assert "http://" in subprocess.run(suggested, capture_output=True, text=True, check=True).stdout
-    return folder
+    return folder, command("demo", folder, env={**os.environ, "COLUMNS": "120"}).stdout
+
+
+@pytest.fixture(scope="module")
+def demo_folder(demo_run):
+    return demo_run[0]
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +78,28 @@ def test_the_demo_finds_what_its_web_holds(demo):
     assert (
         values("SELECT count(*) > 0 FROM gp_features") == values("SELECT count(*) > 0 FROM suspect_changes") == {True}
     )
+
+
+def test_the_demo_ends_on_one_screen_that_shows_each_finding(demo_run, monkeypatch, capsys):
+    folder, screen = demo_run
+    assert len(screen.splitlines()) <= 45
+    for finding in (
+        r"Baking +\d+ pages +from 9 labels",
+        r"Cycling +1\d pages +from no labels",
+        r"kayak.* new on night 2",
+        r"link farm",
+        r'starter.pdf +"Keeping a sourdough starter" by Ada Miller, in the topic Baking',
+        r"double-stars +adds insults",
+        r"tomatoes-under-glass +now redirects to prize-desk.example",
+        r"search for .*\n.*/feeding-a-starter",
+    ):
+        assert re.search(finding, screen), screen
+    suggested = shlex.split(screen.splitlines()[-1])
+    assert "http://" in subprocess.run(suggested, capture_output=True, text=True, check=True).stdout
+    monkeypatch.setenv("COLUMNS", "80")
+    print_findings(Project(folder))
+    narrow = capsys.readouterr().out
+    assert max(map(len, narrow.splitlines())) <= 80 and narrow.split() == screen.split()[: len(narrow.split())]
 
 
 def test_every_query_runs(demo):
