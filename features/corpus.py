@@ -12,13 +12,14 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from ..models.common.parallel import BatchRunner
-from ..store.ids import id_of, links_id
+from ..store.ids import ids_of, links_id
 from ..store.page_store import PageStore
 from ..store.urls import host_of, normalise, site_of
 from .documents.quality import OK
 from .duplicates import MIN_WORDS, originals
 from .encoder import PAGE_COLUMNS, Encoder
 from .link_table import LinkTable
+from .link_updates import LinkingPages
 from .page_batch import COLUMNS, PageBatch, slices
 from .page_entry import PageEntry
 from .page_reading import FIELDS, StoredPages, read_pages
@@ -83,6 +84,10 @@ class Corpus:
         ids = self.record_ids if pages is None else [self.record_ids[page] for page in pages]
         return self._page_store.records.take(ids, names)
 
+    def records(self, rows: np.ndarray, names: Sequence[str]) -> Iterator[tuple[np.ndarray, pa.Table]]:
+        """Like `fields`, but gives some of the rows and their records at a time, in no order."""
+        return scan_records(self._page_store, np.array(self.record_ids, np.int64), rows, names)
+
     def field(self, name: str) -> pa.Array:
         return self.fields(name)[name].combine_chunks()
 
@@ -105,6 +110,11 @@ class Corpus:
         """The normalised address that each page names as its original, by a link element or else a Link header."""
         hrefs = zip(self._pages, self.field("canonical_href").to_pylist(), strict=True)
         return [(href and normalise(href, page.url)) or page.canonical_by_header for page, href in hrefs]
+
+    @cached_property
+    def url_ids(self) -> np.ndarray:
+        """Of each page's address. Samples are drawn by them."""
+        return ids_of(self.urls)
 
     @cached_property
     def page_ids(self) -> np.ndarray:
@@ -140,7 +150,7 @@ class Corpus:
 
     def sample(self, rows: np.ndarray, most: int) -> np.ndarray:
         """In rising order, and fewer than `most` if the pages are very long. Other pages hardly change the draw."""
-        drawn = rows[np.argsort(self._ranks[rows], kind="stable")[:most]]
+        drawn = rows[np.argsort(self.url_ids[rows], kind="stable")[:most]]
         words_before = np.cumsum(self.different_words[drawn], dtype=np.int64) - self.different_words[drawn]
         return np.sort(drawn[words_before < most * _SAMPLE_WORDS_A_PAGE])
 
@@ -203,7 +213,7 @@ class Corpus:
     def _stored_pages(self, rows: np.ndarray, with_markdown: bool) -> Iterator[StoredPages]:
         if not len(rows):
             return
-        for pages, records in scan_records(self._page_store, np.array(self.record_ids), rows, FIELDS):
+        for pages, records in self.records(rows, FIELDS):
             ids = self.page_ids[pages]
             cited = self._page_store.links.take(ids.tolist(), ["cited"])[0].combine_chunks() if with_markdown else None
             for part in slices(pc.binary_length(records["text"]).to_numpy(), _READ_BYTES):
@@ -212,7 +222,7 @@ class Corpus:
                 yield StoredPages(own, ids[part], hosts, records[part], template, own_cited)
 
     def _site_templates(self) -> SiteTemplates:
-        return SiteTemplates(self._page_store, np.array(self.record_ids, np.int64), self.hosts, self._ranks)
+        return SiteTemplates(self._page_store, np.array(self.record_ids, np.int64), self.hosts, self.url_ids)
 
     @cached_property
     def _all_summaries(self) -> PageSummaries:
@@ -226,10 +236,6 @@ class Corpus:
     @cached_property
     def _salts(self) -> np.ndarray:
         return host_salts(self.hosts)
-
-    @cached_property
-    def _ranks(self) -> np.ndarray:
-        return np.fromiter((id_of(url.encode()) for url in self.urls), np.int64, len(self))
 
     # The whole crawl at once. These go as soon as no stage uses them.
 
@@ -264,7 +270,7 @@ class Corpus:
         names_other = (named >= 0) & (named != np.arange(len(self)))
         is_named = np.isin(np.arange(len(self)), named[names_other])
         first_seen = np.array([page.first_seen.timestamp() for page in self._pages])
-        linked = np.bincount(self.links.target, minlength=len(self))[: len(self)]
+        linked = self.links.in_degrees
         lengths = np.array(list(map(len, self.urls)))
         order = np.lexsort((lengths, -linked, self.hops, first_seen, ~is_named, names_other, self.noindex))
         has_words = self.is_ok & (self.word_totals > 0) & ~self._all_summaries.is_boilerplate
@@ -279,14 +285,17 @@ class Corpus:
         """The pages with content of their own: no login page, error or duplicate."""
         return self.is_ok & (self.duplicate_of < 0)
 
-    @cached_property
-    def links(self) -> LinkTable:
-        return LinkTable.read(self._page_store.links, self._pages, self.redirects)
+    @property
+    def linking_pages(self) -> LinkingPages:
+        return LinkingPages(self.urls, self.url_ids, self.page_ids, self.index, self.redirects, self._page_store.links)
 
     @cached_property
+    def links(self) -> LinkTable:
+        """In memory. The stage `features` sets it to the table in tonight's results instead."""
+        return LinkTable(self.linking_pages)
+
+    @property
     def adjacency(self) -> sparse.csr_array:
-        """(pages, pages): 1 where the row links to the column."""
-        links = self.links
-        inside = links.target < len(self)
-        ones = np.ones(int(inside.sum()), np.float32)
-        return sparse.csr_array((ones, (links.source[inside], links.target[inside])), (len(self), len(self)))
+        """(pages, pages): 1 where the row links to the column. Do not change it in place."""
+        starts, targets, _ = self.links.between_pages
+        return sparse.csr_array((np.ones(len(targets), np.float32), targets, starts), (len(self), len(self)))

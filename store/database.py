@@ -46,6 +46,14 @@ class Database:
                 for name in tables:
                     self.connection.unregister(name)
 
+    def batches(self, query: str, size: int, **tables: Rows) -> Iterator[pa.RecordBatch]:
+        """A result that should not be in memory at once. Run no other query until all of it is read."""
+        for name, rows in tables.items():
+            self.connection.register(name, _table(rows))
+        yield from self.connection.sql(query).to_arrow_reader(size)
+        for name in tables:
+            self.connection.unregister(name)
+
     def rows(self, sql: str, parameters: Mapping[str, Any] | None = None, **tables: Rows) -> list[dict[str, Any]]:
         return self.execute(sql, parameters, **tables).to_pylist()
 

@@ -23,6 +23,11 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 FORMAT_VERSION = 2
 UPDATED_IN_PLACE = (
     "texts",
+    "urls",
+    "links",
+    "link_counts",
+    "link_redirects",
+    "anchor_keys",
     "search_pages",
     "search_segments",
     "search_postings",

@@ -111,6 +111,12 @@ def site_of(host: str) -> str:
     return host if _is_address(host) else _public_suffixes("xn--" in host).privatesuffix(host) or host
 
 
+def site_name(host: str) -> str:
+    """The site without its ending, so that shop.de and shop.co.uk are editions of shop.com."""
+    site = site_of(host)
+    return site if site[-1].isdigit() else site.partition(".")[0]
+
+
 def owner_of(url: str) -> str:
     """Whose an address is: its site, or one port of a bare address."""
     return site_of(host) if (host := host_of(url)) == (server := server_of(url)) else server

@@ -4,7 +4,6 @@ from itertools import product
 
 import numpy as np
 
-from .graph import membership
 from .links import PAGES, Columns
 
 SIZES = (100, 200, 500, 1000)
@@ -37,11 +36,14 @@ DESCRIPTIONS = {
 
 
 def content_features(
-    measures: np.ndarray, homes: np.ndarray, tops: np.ndarray, sample: np.ndarray, host_of_sample: np.ndarray
+    measures: Columns, homes: np.ndarray, tops: np.ndarray, sample: np.ndarray, host_of_sample: np.ndarray
 ) -> Columns:
     """`homes`, `tops` and `sample` are rows of `measures`."""
-    members = membership(host_of_sample, len(homes)).T
-    sizes = np.bincount(host_of_sample)[:, None]
-    mean = members @ measures[sample] / sizes
-    variance = members @ (measures[sample] - mean[host_of_sample]) ** 2 / sizes
-    return dict(zip(DESCRIPTIONS, np.hstack([measures[homes], measures[tops], mean, variance]).T, strict=True))
+    sizes, columns = np.bincount(host_of_sample), {}
+    for name in MEASURES:
+        values, sampled = measures[name], measures[name][sample]
+        mean = np.bincount(host_of_sample, sampled) / sizes
+        variance = np.bincount(host_of_sample, (sampled - mean[host_of_sample]) ** 2) / sizes
+        views = zip(_VIEWS, (values[homes], values[tops], mean, variance), strict=True)
+        columns |= {f"{name}_{view}": column for view, column in views}
+    return columns

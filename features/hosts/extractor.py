@@ -2,24 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
+from ...models.common.parallel import BatchRunner
 from ...models.spam import rules
+from ...store.ids import key_of
+from ...store.model_store import ModelStore
 from ...store.user_files.spam_labels import NONSPAM, SPAM, UNLABELLED
 from ..corpus import Corpus
-from ..documents.quality import PLACEHOLDERS
+from ..link_table import LinkTable
 from . import content, links, signals
 from .content import content_features
 from .graph import PageGraph
 from .layout import Hosts
-from .links import PAGES, Columns, link_features, top_pages
+from .links import PAGES, Columns, GraphMeasures
 from .network import HostNetwork
-from .page_measures import PageMeasures
+from .page_measures import PageMeasures, PopularWords
+from .page_traits import page_traits
 from .signals import host_signals
 from .transformed import formulas, transformed_features
 
+_HOSTS, _PAGES, _TRUST = "spam-hosts", "spam-pages", "spam-trust"
+"""Names in the model store."""
 DESCRIPTIONS = {
     "content_features": content.DESCRIPTIONS,
     "link_features": links.DESCRIPTIONS,
@@ -41,6 +48,23 @@ class HostFeatures:
         return np.column_stack([*(self.columns[name][rows] for name in COLUMN_NAMES), self.rule_scores[rows]])
 
 
+@dataclass(frozen=True)
+class HostMeasures:
+    """What no host's label changes."""
+
+    key: int
+    """Changes with anything that is measured."""
+    graph_key: int
+    graph: GraphMeasures
+    read: np.ndarray
+    """A mask of the pages whose links are known."""
+    columns: Columns
+    network: HostNetwork
+    example_pages: np.ndarray
+    popular_words_key: tuple[PopularWords, int]
+    """Changes when the popular words are found again."""
+
+
 class HostFeatureExtractor:
     """Measures once what no label changes. `features` adds the rest, so that validation can hide labels from it."""
 
@@ -50,39 +74,33 @@ class HostFeatureExtractor:
         hosts: Hosts,
         spam_pages: np.ndarray,
         query_terms: Sequence[str] = (),
-        earlier: PageMeasures | None = None,
+        models: ModelStore | None = None,
+        runner: BatchRunner | None = None,
     ) -> None:
-        """`spam_pages` marks pages that are labelled spam one by one. They are not held against their host."""
-        self.hosts = hosts
-        records = corpus.fields("quality", "redirects_to", "scripts", "tracking_ids")
-        quality = records["quality"].to_pylist()
-        read = np.array([kind not in PLACEHOLDERS for kind in quality], bool)
-        # A parked domain's page is its own, unlike a login page or an error.
-        counted = (read | np.array([kind == "parked" for kind in quality], bool)) & ~spam_pages
-        table = corpus.links
-        starts = np.searchsorted(table.source, np.arange(len(corpus) + 1))
-        shape = (len(corpus), len(table.urls))
-        self.graph = PageGraph(sp.csr_matrix((np.ones(len(table.target), bool), table.target, starts), shape), read)
-        self._pages = hosts.homes, top_pages(self.graph, hosts.of_page, hosts.homes)
-        self._seeds = (corpus.hops == 0) & ~spam_pages
-        self._network = HostNetwork(corpus, records, hosts, counted)
+        """`spam_pages` marks pages that are labelled spam one by one. They are not held against their host.
 
-        sample = np.flatnonzero(hosts.sample(corpus.urls, counted))
-        measured = np.unique(np.concatenate([sample, *self._pages]))
-        homes, tops, sampled = (np.searchsorted(measured, pages) for pages in (*self._pages, sample))
-        self.page_measures = PageMeasures.of(corpus, measured, query_terms, earlier)
-        of_pages = {name: values[sampled] for name, values in self.page_measures.signals.items()}
-        self._columns, self.example_pages = host_signals(corpus, hosts, sample, of_pages, self._network, counted)
-        self._columns |= content_features(self.page_measures.content, homes, tops, sampled, hosts.of_page[sample])
-        self._columns |= link_features(self.graph, hosts.of_page, *self._pages)
-        self._flagged = rules.score(self._columns, (*rules.PAGE_RULES, *rules.HOST_RULES)) >= rules.THRESHOLD
+        `models` keeps measures from one night to the next, so that only what has changed is measured again.
+        """
+        self.hosts, self._corpus, self._models, self._runner = hosts, corpus, models, runner or BatchRunner()
+        self._seeds = (corpus.hops == 0) & ~spam_pages
+        key = key_of(corpus.text_keys, corpus.duplicate_of, corpus.links.key, spam_pages, list(query_terms))
+        earlier: HostMeasures | None = self._load(_HOSTS)
+        if earlier and earlier.key == key:
+            self.measures = earlier
+        else:
+            self.measures = self._measure(key, spam_pages, query_terms, earlier)
+            self._store(_HOSTS, self.measures)
+        self._flagged = rules.score(self.measures.columns, (*rules.PAGE_RULES, *rules.HOST_RULES)) >= rules.THRESHOLD
+
+    @cached_property
+    def graph(self) -> PageGraph:
+        return _page_graph(self._corpus.links, self.measures.read)
 
     def features(self, labels: np.ndarray, visits: np.ndarray | None = None) -> HostFeatures:
         """`labels` has `SPAM`, `NONSPAM` or `UNLABELLED` for each host. `visits` saves a walk, if known."""
-        visits = self.graph.visits(self.trusted_pages(labels)) if visits is None else visits
-        trustrank = visits / (visits.sum() or 1)
-        columns = self._columns | self._network.ties_to(np.where(labels == UNLABELLED, self._flagged, labels == SPAM))
-        columns |= {f"trustrank_{page}": trustrank[rows] for page, rows in zip(PAGES, self._pages, strict=True)}
+        ties = self.measures.network.ties_to(np.where(labels == UNLABELLED, self._flagged, labels == SPAM))
+        trust = self._stored_trustrank(self.trusted_pages(labels)) if visits is None else self._trustrank(visits)
+        columns = self.measures.columns | ties | trust
         return HostFeatures(columns | transformed_features(columns), rules.score(columns))
 
     def trusted_pages(self, labels: np.ndarray) -> np.ndarray:
@@ -90,3 +108,60 @@ class HostFeatureExtractor:
         trusted = self._seeds & (labels[self.hosts.of_page] != SPAM)
         trusted[self.hosts.homes[labels == NONSPAM]] = True
         return trusted
+
+    def _measure(
+        self, key: int, spam_pages: np.ndarray, query_terms: Sequence[str], earlier: HostMeasures | None
+    ) -> HostMeasures:
+        corpus, hosts = self._corpus, self.hosts
+        traits, pages = self._load(_PAGES) or (None, None)
+        traits = page_traits(corpus, traits)
+        read = traits["has_known_links"].to_numpy()
+        # A parked domain's page is its own, unlike a login page or an error.
+        counted = (read | traits["is_parked"].to_numpy()) & ~spam_pages
+        graph_key = key_of(corpus.links.graph_key, read)
+        if earlier and earlier.graph_key == graph_key:
+            graph = earlier.graph
+        else:
+            self.graph = _page_graph(corpus.links, read)
+            graph = GraphMeasures.of(self.graph, corpus.links, hosts)
+
+        sample = np.flatnonzero(hosts.sample(corpus.urls, counted))
+        measured = np.unique(np.concatenate([sample, hosts.homes, graph.tops]))
+        homes, tops, sampled = (np.searchsorted(measured, rows) for rows in (hosts.homes, graph.tops, sample))
+        pages = PageMeasures.of(corpus, measured, query_terms, pages, self._runner)
+        self._store(_PAGES, (traits, pages))
+        of_pages = {name: values[sampled] for name, values in pages.columns.items() if name not in content.MEASURES}
+        of_pages["hidden_link_sites"] = corpus.links.counts.hidden_sites[sample].astype(float)
+        of_pages["redirects_off_site"] = traits["redirects_off_site"].to_numpy()[sample].astype(float)
+        for values in of_pages.values():
+            values *= counted[sample]
+        network = HostNetwork(corpus.links, traits, hosts, counted)
+        columns, examples = host_signals(corpus, hosts, sample, of_pages, network, counted)
+        columns |= content_features(pages.columns, homes, tops, sampled, hosts.of_page[sample]) | graph.columns
+        words_key = pages.popular, key_of(pages.basis)
+        return HostMeasures(key, graph_key, graph, read, columns, network, examples, words_key)
+
+    def _stored_trustrank(self, trusted: np.ndarray) -> Columns:
+        if not trusted.any():
+            return self._trustrank(np.zeros(len(trusted)))
+        known, key = self._load(_TRUST) or {}, key_of(self.measures.graph_key, trusted)
+        if key not in known:
+            # A night needs two at most: with the labels, and without them.
+            known = dict([*known.items()][-1:]) | {key: self._trustrank(self.graph.visits(trusted))}
+            self._store(_TRUST, known)
+        return known[key]
+
+    def _trustrank(self, visits: np.ndarray) -> Columns:
+        pages = zip(PAGES, (self.hosts.homes, self.measures.graph.tops), strict=True)
+        return {f"trustrank_{page}": visits[rows] / (visits.sum() or 1) for page, rows in pages}
+
+    def _load(self, name: str) -> Any:
+        return self._models and self._models.load(name)
+
+    def _store(self, name: str, value: object) -> None:
+        if self._models:
+            self._models.store(name, value)
+
+
+def _page_graph(table: LinkTable, read: np.ndarray) -> PageGraph:
+    return PageGraph(table.between_pages.starts, table.between_pages.targets, table.out_degrees, read)

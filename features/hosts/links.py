@@ -1,9 +1,12 @@
 """The 41 link features of a host, under the names of the WEBSPAM-UK tables."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from ..link_table import LinkTable
 from .graph import MAX_DISTANCE, PageGraph
-from .layout import first_of_each
+from .layout import Hosts, first_of_each
 from .supporters import count_supporters
 
 Columns = dict[str, np.ndarray]
@@ -31,23 +34,28 @@ DESCRIPTIONS = {"eq_hp_mp": "1 if the home page has the host's highest PageRank"
 }
 
 
-def top_pages(graph: PageGraph, host_of_page: np.ndarray, homes: np.ndarray) -> np.ndarray:
+class GraphMeasures(NamedTuple):
+    """All link features but TrustRank, which depends on labels."""
+
+    tops: np.ndarray
     """Each host's page with the highest PageRank. The home page wins a tie."""
-    is_home = homes[host_of_page] == np.arange(graph.n_pages)
-    return first_of_each(host_of_page, -graph.pagerank.astype(np.float32), ~is_home)
+    columns: Columns
 
-
-def link_features(graph: PageGraph, host_of_page: np.ndarray, homes: np.ndarray, tops: np.ndarray) -> Columns:
-    """All but TrustRank, which depends on labels."""
-    pages, places = np.unique(np.concatenate([homes, tops]), return_inverse=True)
-    supporters, supporting_hosts = count_supporters(graph.incoming, host_of_page, pages)
-    measures = graph.local_measures(pages) | {"pagerank": graph.pagerank[pages]}
-    for d, truncated in zip(_DISTANCES, graph.truncated_pageranks(), strict=True):
-        measures[f"neighbors_{d}"] = supporters[:, d - 1]
-        measures[f"siteneighbors_{d}"] = supporting_hosts[:, d - 1]
-        measures[f"truncatedpagerank_{d}"] = truncated[pages]
-    return {"eq_hp_mp": (homes == tops).astype(float)} | {
-        f"{measure}_{page}": measures[measure][rows].astype(float)
-        for measure in measures
-        for page, rows in zip(PAGES, places.reshape(2, -1), strict=True)
-    }
+    @classmethod
+    def of(cls, graph: PageGraph, links: LinkTable, hosts: Hosts) -> "GraphMeasures":
+        is_home = hosts.homes[hosts.of_page] == np.arange(graph.n_pages)
+        tops = first_of_each(hosts.of_page, -graph.pagerank.astype(np.float32), ~is_home)
+        pages, places = np.unique(np.concatenate([hosts.homes, tops]), return_inverse=True)
+        supporters, supporting_hosts = count_supporters(graph.incoming, hosts.of_page, pages)
+        measures = graph.local_measures(pages, links.outside_in_degrees(pages, graph.read))
+        measures["pagerank"] = graph.pagerank[pages]
+        for d, truncated in zip(_DISTANCES, graph.truncated_pageranks(), strict=True):
+            measures[f"neighbors_{d}"] = supporters[:, d - 1]
+            measures[f"siteneighbors_{d}"] = supporting_hosts[:, d - 1]
+            measures[f"truncatedpagerank_{d}"] = truncated[pages]
+        columns = {
+            f"{measure}_{page}": measures[measure][rows].astype(float)
+            for measure in measures
+            for page, rows in zip(PAGES, places.reshape(2, -1), strict=True)
+        }
+        return cls(tops, {"eq_hp_mp": (hosts.homes == tops).astype(float)} | columns)

@@ -1,19 +1,28 @@
 """Measures single pages. Reading their words is the slowest part of the stage, so the results are cached."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...models.common.parallel import BatchRunner
 from ..corpus import Corpus
-from .content import MEASURES, SIZES
-from .hidden import can_open, suspect_texts
+from ..page_batch import slices
+from ..text.tokens import Counts
+from .content import SIZES
+from .hidden import can_open, rows_with_hidden_text, suspect_texts
 from .links import Columns
+from .page_traits import missing_keys, rows_by_key
 from .spam_words import FUNCTION_WORDS
 from .wording import Wording
 
+WORD_SAMPLE_PAGES = 12_000
+"""The popular words are found in at most this many of the measured pages."""
 RENEWAL_SHARE = 0.1
 """Once this share of the pages has come, gone or changed, the popular words are found again."""
 TEXT_SIGNALS = {
@@ -23,7 +32,9 @@ TEXT_SIGNALS = {
     "repeated_phrase_share": ("repeated_phrases", "runs of keywords repeated six times or more"),
     "trade_word_share": ("trade_words", "words that sell pills, gambling, loans or the like"),
 }
-_FIELDS = ("text", "anchor_text", "hidden_text", "cloaked_text", "description", "tag_counts", "handlers")
+_TEXTS = ("text", "title", "anchor_text", "hidden_text", "cloaked_text", "description")
+_FIELDS = (*_TEXTS, "tag_counts", "handlers", "html_characters", "compressed_text_bytes")
+_BATCH_BYTES = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -36,61 +47,98 @@ class PopularWords:
 
 @dataclass(frozen=True)
 class PageMeasures:
-    """The 24 content measures and the signals of some pages. Every column has an element for each record."""
+    """The 24 content measures and the signals of some pages."""
 
-    record_ids: np.ndarray
-    columns: Columns
+    table: pa.Table
+    """A row for each page. Its column `key` changes with the page's record, address and links."""
     popular: PopularWords
     query_terms: list[str]
     basis: np.ndarray
-    """The records of the whole crawl in which the popular words were found."""
+    """The records of the whole crawl when the popular words were found."""
 
     @classmethod
     def of(
-        cls, corpus: Corpus, pages: np.ndarray, query_terms: Sequence[str], earlier: "PageMeasures | None"
+        cls,
+        corpus: Corpus,
+        pages: np.ndarray,
+        query_terms: Sequence[str],
+        earlier: "PageMeasures | None",
+        runner: BatchRunner,
     ) -> "PageMeasures":
-        all_ids = np.array(corpus.record_ids, np.int64)
-        ids = all_ids[pages]
-        if earlier is None or not earlier._is_current(all_ids, query_terms):
-            columns, popular = _measure(corpus, pages, query_terms, None)
-            return cls(ids, columns, popular, list(query_terms), np.unique(all_ids))
-        is_new = ~np.isin(ids, earlier.record_ids)
-        new = _measure(corpus, pages[is_new], query_terms, earlier.popular)[0]
-        known = np.concatenate([earlier.record_ids, ids[is_new]])
-        order = np.argsort(known)
-        rows = order[np.searchsorted(known, ids, sorter=order)]
-        columns = {name: np.concatenate([earlier.columns[name], values])[rows] for name, values in new.items()}
-        return replace(earlier, record_ids=ids, columns=columns)
+        """`pages` are in rising order."""
+        keys = corpus.page_ids ^ corpus.links.counts.links_key.view(np.int64)
+        records = np.unique(np.array(corpus.record_ids, np.int64))
+        if earlier is None or not earlier._is_current(records, query_terms):
+            sample = _batches(corpus, corpus.sample(pages, WORD_SAMPLE_PAGES), keys)
+            earlier = cls(*_measure_sample(sample, query_terms, runner), list(query_terms), records)
+        rest = _batches(corpus, pages[missing_keys(keys[pages], earlier.table)], keys)
+        new = runner.map(partial(_measure, earlier.popular), rest)
+        return replace(earlier, table=rows_by_key(keys[pages], earlier.table, new))
 
     @property
-    def content(self) -> np.ndarray:
-        """(pages, 24)"""
-        return np.column_stack([self.columns[name] for name in MEASURES])
+    def columns(self) -> Columns:
+        return {name: self.table[name].to_numpy() for name in self.table.column_names if name != "key"}
 
-    @property
-    def signals(self) -> Columns:
-        return {name: values for name, values in self.columns.items() if name not in MEASURES}
-
-    def _is_current(self, record_ids: np.ndarray, query_terms: Sequence[str]) -> bool:
-        tonight = np.unique(record_ids)
+    def _is_current(self, tonight: np.ndarray, query_terms: Sequence[str]) -> bool:
         changed = max(len(tonight), len(self.basis)) - np.isin(tonight, self.basis, assume_unique=True).sum()
         return self.query_terms == list(query_terms) and changed <= RENEWAL_SHARE * len(self.basis)
 
 
-def _measure(
-    corpus: Corpus, pages: np.ndarray, query_terms: Sequence[str], popular: PopularWords | None
-) -> tuple[Columns, PopularWords]:
-    records = corpus.fields(*_FIELDS, "html_characters", "compressed_text_bytes", pages=pages)
-    text = records["text"]
-    visible, title = Wording.of(text), Wording.of(corpus.title.take(pages))
-    anchors, description = Wording.of(records["anchor_text"]), Wording.of(records["description"])
-    hidden, cloaked = map(Wording.of, suspect_texts(corpus, pages, records))
+class _Batch(NamedTuple):
+    keys: np.ndarray
+    records: pa.Table
+    own_site_anchors: pa.Array
+
+
+class _SampleBatch(NamedTuple):
+    """What must wait until the popular words are known."""
+
+    columns: Columns
+    visible: Counts
+    visible_totals: pa.Table
+    naming_totals: pa.Table
+
+
+def _batches(corpus: Corpus, rows: np.ndarray, keys: np.ndarray) -> Iterator[_Batch]:
+    for pages, records in corpus.records(rows, _FIELDS):
+        sizes = np.sum([pc.binary_length(records[name]).to_numpy() for name in _TEXTS], axis=0)
+        for part in slices(sizes, _BATCH_BYTES):
+            hiding = pages[part][rows_with_hidden_text(records[part])]
+            yield _Batch(keys[pages[part]], records[part], corpus.links.own_site_anchors(hiding))
+
+
+def _measure(popular: PopularWords, batch: _Batch) -> pa.Table:
+    columns, visible, *_ = _plain_measures(batch)
+    return _with_popular_words(columns, visible.counts, popular)
+
+
+def _measure_sample(
+    batches: Iterator[_Batch], query_terms: Sequence[str], runner: BatchRunner
+) -> tuple[pa.Table, PopularWords]:
+    parts = list(runner.map(_measure_sample_batch, batches))
     # Without query terms, the words of titles and links are used: like a query, they name a page in few words.
-    popular = popular or PopularWords(
-        _commonest([], visible), list(query_terms[: max(SIZES)]) or _commonest(FUNCTION_WORDS, title, anchors)
+    popular = PopularWords(
+        _commonest([], [part.visible_totals for part in parts]),
+        list(query_terms[: max(SIZES)]) or _commonest(FUNCTION_WORDS, [part.naming_totals for part in parts]),
     )
+    return pa.concat_tables(_with_popular_words(part.columns, part.visible, popular) for part in parts), popular
+
+
+def _measure_sample_batch(batch: _Batch) -> _SampleBatch:
+    columns, visible, title, anchors = _plain_measures(batch)
+    naming = pa.concat_tables([_totals(title.counts), _totals(anchors.counts)])
+    return _SampleBatch(columns, visible.counts, _totals(visible.counts), naming)
+
+
+def _plain_measures(batch: _Batch) -> tuple[Columns, Wording, Wording, Wording]:
+    """The columns that need no popular words, and the wording of the text, the title and the anchors."""
+    records, text = batch.records, batch.records["text"]
+    visible, title = Wording.of(text), Wording.of(records["title"])
+    anchors, description = Wording.of(records["anchor_text"]), Wording.of(records["description"])
+    hidden, cloaked = map(Wording.of, suspect_texts(records, batch.own_site_anchors))
     words = np.maximum(visible["words"], 1)
     columns = {
+        "key": batch.keys,
         "words": visible["words"],
         "title_words": title["words"],
         "word_length": visible.share("characters"),
@@ -105,25 +153,45 @@ def _measure(
         "title_keyword_repeats": title["top_keyword"],
         "description_keyword_repeats": description["top_keyword"],
         "can_open": can_open(records["tag_counts"], records["handlers"]).astype(float),
-        "hidden_other_trade_words": (hidden.by_trade() * (visible.by_trade() == 0)).sum(axis=1),
-        "repeated_block_share": np.array([_repeated_share(page.as_py()) for page in text], float),
+        "hidden_other_trade_words": _other_trade_words(hidden, visible),
+        "repeated_block_share": np.array(list(map(_repeated_share, text.to_pylist())), float),
     }
-    for source, ranking in (("corpus", popular.corpus), ("query", popular.query)):
-        for size, found in zip(SIZES, visible.among_first(ranking, SIZES).T, strict=True):
-            columns |= {f"{source}_precision_{size}": found / words, f"{source}_recall_{size}": found / size}
     for part, wording in (("visible", visible), ("hidden", hidden)):
         columns[f"{part}_words"] = wording["words"]
         columns |= {f"{part}_{name}": wording.share(measure) for name, (measure, _) in TEXT_SIGNALS.items()}
-    return columns, popular
+    return columns, visible, title, anchors
+
+
+def _with_popular_words(columns: Columns, visible: Counts, popular: PopularWords) -> pa.Table:
+    lists, words = {"corpus": popular.corpus, "query": popular.query}, np.maximum(columns["words"], 1)
+    ranks = np.column_stack([visible.positions_in(pa.array(ranking, pa.string())) for ranking in lists.values()])
+    listed = np.flatnonzero((ranks >= 0).any(axis=1))
+    is_among = (ranks[listed, :, None] >= 0) & (ranks[listed, :, None] < np.array(SIZES))
+    found = visible.matrix[:, listed] @ is_among.reshape(len(listed), len(lists) * len(SIZES)).astype(np.float32)
+    for (source, size), count in zip(product(lists, SIZES), found.T.astype(float), strict=True):
+        columns |= {f"{source}_precision_{size}": count / words, f"{source}_recall_{size}": count / size}
+    return pa.table(columns)
+
+
+def _other_trade_words(hidden: Wording, visible: Wording) -> np.ndarray:
+    counts = np.zeros(len(hidden["words"]))
+    if len(rows := np.flatnonzero(hidden["trade_words"])):
+        counts[rows] = (hidden.by_trade(rows) * (visible.by_trade(rows) == 0)).sum(axis=1)
+    return counts
 
 
 def _repeated_share(text: str) -> float:
     blocks = text.split("\n")
-    return 1 - (1 + sum(map(len, set(blocks)))) / (1 + sum(map(len, blocks)))
+    return 1 - (1 + sum(map(len, set(blocks)))) / (2 + len(text) - len(blocks))
 
 
-def _commonest(left_out: list[str], *wordings: Wording) -> list[str]:
-    totals = pa.concat_tables([wording.totals() for wording in wordings])
+def _totals(counts: Counts) -> pa.Table:
+    totals = np.bincount(counts.matrix.indices, counts.matrix.data, len(counts.words))
+    return pa.table({"word": counts.words, "count": totals.astype(float)})
+
+
+def _commonest(left_out: list[str], parts: list[pa.Table]) -> list[str]:
+    totals = pa.concat_tables(parts)
     totals = totals.filter(pc.invert(pc.is_in(totals["word"], pa.array(left_out, pa.large_string()))))
     words = totals["word"].combine_chunks().dictionary_encode()
     counts = np.bincount(words.indices, totals["count"], len(words.dictionary))

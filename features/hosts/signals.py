@@ -59,22 +59,18 @@ def host_signals(
     one odd or hacked page does not flag a host, and a clean home page does not clear it.
     """
     host_of_page, counted = hosts.of_page[pages], counted[pages]
-    of_links = {"hidden_link_sites": network.hidden_link_sites[pages], "redirects_off_site": network.redirects(pages)}
-    of_pages = {name: values * counted for name, values in (of_pages | of_links).items()}
     sizes = np.bincount(host_of_page)
     places = places_within(host_of_page, -score(of_pages, PAGE_RULES))
     examples = first_of_each(host_of_page, places != (sizes[host_of_page] - 1) // 3)
 
     prose = of_pages["visible_words"] * np.maximum(1 - of_pages["link_word_share"], 0)
-    outward = np.bincount(host_of_page, network.links_to_other_hosts[pages])
-    wordy = counted & (np.diff(corpus.words.matrix.indptr)[pages] >= _MIN_DOORWAY_WORDS)
-    doorways = doorway_pages(
-        corpus.sketches[pages[wordy]], corpus.title.take(pages[wordy]), host_of_page[wordy], len(hosts)
-    )
+    outward = np.bincount(host_of_page, corpus.links.counts.to_other_hosts[pages] * counted)
+    wordy = pages[counted & (corpus.different_words[pages] >= _MIN_DOORWAY_WORDS)]
+    doorways = doorway_pages(corpus.sketches, corpus.title, wordy, hosts)
     signals = {name: values[examples] for name, values in of_pages.items()} | {
         "words_per_outward_link": np.bincount(host_of_page, prose) / np.maximum(outward, 1),
         "doorway_pages": doorways,
         "doorway_share": doorways / sizes,
     }
     stars = network.stars(thin=np.bincount(host_of_page, prose) / sizes < _THIN_WORDS)
-    return signals | network.circles() | stars | network.sharing(), pages[examples]
+    return signals | network.circles() | stars | network.sharing(corpus.duplicate_of), pages[examples]

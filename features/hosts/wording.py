@@ -1,13 +1,14 @@
 """Measures the wording of texts: length, repetition and typical spam words."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...models.common.compiled import Matrix, Vector, kernel
-from ..text.tokens import Counts, Texts, Tokens, map_batches
+from ..text.tokens import Counts, Texts, Tokens, tokenise
 from .spam_words import FUNCTION_WORDS, TRADES
 
 TOP_KEYWORDS = 5
@@ -32,15 +33,15 @@ _MEASURES = (
 
 @dataclass(frozen=True)
 class Wording:
-    """`wording[name]` has a value for each text."""
+    """Of one batch of texts. `wording[name]` has a value for each text."""
 
     _measures: np.ndarray
-    _batches: list[Counts]
+    _tokens: Tokens
 
     @classmethod
     def of(cls, texts: Texts) -> "Wording":
-        parts = map_batches(lambda tokens: (_measured(tokens), tokens.counts()), texts)
-        return cls(np.vstack([measures for measures, _ in parts]), [counts for _, counts in parts])
+        tokens = tokenise(texts)
+        return cls(_measured(tokens), tokens)
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self._measures[:, _MEASURES.index(name)]
@@ -48,24 +49,13 @@ class Wording:
     def share(self, name: str) -> np.ndarray:
         return self[name] / np.maximum(self["words"], 1)
 
-    def totals(self) -> pa.Table:
-        """Columns `word` and `count`. A word may have a row for each batch."""
-        counts = [np.bincount(part.matrix.indices, part.matrix.data, len(part.words)) for part in self._batches]
-        words = pa.chunked_array([part.words for part in self._batches])
-        return pa.table({"word": words, "count": np.concatenate(counts).astype(float)})
+    @cached_property
+    def counts(self) -> Counts:
+        return self._tokens.counts()
 
-    def among_first(self, ranking: list[str], sizes: tuple[int, ...]) -> np.ndarray:
-        """(texts, sizes): how many of each text's words are among the first so many of `ranking`."""
-        parts = []
-        for part in self._batches:
-            ranks = pc.index_in(part.words, pa.array(ranking, part.words.type)).fill_null(max(sizes)).to_numpy()
-            parts.append(part.matrix @ (ranks[:, None] < np.array(sizes)).astype(np.float32))
-        return np.vstack(parts).astype(float)
-
-    def by_trade(self) -> np.ndarray:
-        """(texts, trades): how many of each text's words belong to each of `TRADES`."""
-        parts = [part.matrix @ (_kinds(part.words)[:, None] == np.arange(len(TRADES))) for part in self._batches]
-        return np.vstack(parts).astype(float)
+    def by_trade(self, rows: np.ndarray) -> np.ndarray:
+        """(rows, trades): how many of each text's words belong to each of `TRADES`."""
+        return self.counts.matrix[rows] @ (_kinds(self.counts.words)[:, None] == np.arange(len(TRADES)))
 
 
 def _kinds(words: pa.Array) -> np.ndarray:

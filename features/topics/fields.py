@@ -66,8 +66,6 @@ class _Fields:
         self._side, self._opening = corpus.context(rows).columns
         self._words, self._links = corpus.words, corpus.links
         self._paths = [corpus.urls[row].split("/", 3)[3].lower() for row in rows]
-        self._place = np.full(len(self._links.urls), -1, np.int32)
-        self._place[rows] = np.arange(len(rows))
 
     def text(self) -> Counts:
         words = self._words
@@ -100,10 +98,10 @@ class _Fields:
         return _count_lists(self._records["schema_types"].combine_chunks())
 
     def link_text(self) -> Counts:
-        return self._anchor_words(self._links.source)
+        return self._anchor_words(self._links.outgoing_anchors(self._rows))
 
     def incoming_link(self) -> Counts:
-        return self._anchor_words(self._links.target)
+        return self._anchor_words(self._links.incoming_anchors(self._rows))
 
     def address(self) -> Counts:
         return _count_grams([f"/{path[-_GRAM_CHARACTERS:]}$".encode().translate(_ONE_DIGIT) for path in self._paths])
@@ -147,8 +145,8 @@ class _Fields:
             "link blocks": blocks[:, LINKS_ONLY],
             "share of link blocks": 32 * blocks[:, LINKS_ONLY] / (content + 1),
             "title size": pc.binary_length(self._records["title"]).to_numpy(),
-            "links out": np.bincount(self._place[self._links.source] + 1, minlength=pages + 1)[1:],
-            "links in": np.bincount(self._place[self._links.target] + 1, minlength=pages + 1)[1:],
+            "links out": self._links.out_degrees[self._rows],
+            "links in": self._links.in_degrees[self._rows],
             "prices": _count_signs(self._opening, "$€£¥"),
             "questions": _count_signs(self._opening, "?"),
         }
@@ -156,18 +154,11 @@ class _Fields:
     def _words_of(self, column: str) -> Counts:
         return count_words(pc.utf8_slice_codeunits(self._records[column], 0, _FIELD_CHARACTERS))
 
-    def _anchor_words(self, ends: np.ndarray) -> Counts:
+    def _anchor_words(self, lists: pa.Array) -> Counts:
         """Each different anchor counts once for a page, so that a menu's thousand links are one."""
-        page = self._place[ends]
-        kept = (page >= 0) & ~self._links.hidden
-        anchor = self._links.anchor.indices.to_numpy()[kept]
-        used = np.bincount(anchor, minlength=len(self._links.anchor.dictionary)) > 0
-        words = count_words(self._links.anchor.dictionary.filter(used))
-        entries = (np.ones(len(anchor), np.float32), (page[kept], (np.cumsum(used) - 1)[anchor]))
-        anchors = sparse.csr_matrix(entries, (len(self._rows), used.sum()))
-        anchors.data[:] = 1
-        # Anchors are numbered in the order of crawling, which must not reach the rounding of later sums.
-        return Counts(sparse.csr_matrix(anchors @ words.matrix).sorted_indices(), words.words)
+        anchors = _count_lists(lists)
+        words = count_words(anchors.words)
+        return Counts(sparse.csr_matrix(anchors.matrix @ words.matrix).sorted_indices(), words.words)
 
 
 def _count_signs(texts: Any, signs: str) -> np.ndarray:

@@ -14,7 +14,6 @@ from ...features.encoder import PAGE_COLUMNS, Encoder, page_texts
 from ...features.link_table import LinkTable
 from ...features.page_metadata import metadata_columns
 from ...store.database import Database
-from ...store.ids import id_of
 from ...store.queries import SQL
 from ...store.urls import origin_of
 from ...store.wording import counted
@@ -54,9 +53,9 @@ def features(run: RunContext, crawled: CrawlResult, changed: ChangesResult) -> F
     }
     run.db.write("aliases", {"url": list(aliases), "page": list(aliases.values())})
     _update_texts(run, corpus)
+    corpus.links = LinkTable(corpus.linking_pages, run.db)
     _write_pages(run.db, corpus, _opt_outs(corpus, state))
-    _write_links(run.db, corpus.links)
-    run.note(f"{len(corpus):,} read, with {counted(len(corpus.links.source), 'link')}")
+    run.note(f"{len(corpus):,} read, with {counted(int(corpus.links.out_degrees.sum()), 'link')}")
     unchanged = run.db.mapping(SQL["last_hops"]).keys() - {change.url for change in changed.changes}
     is_fresh = np.array([url not in unchanged for url in corpus.urls], bool)
     versions = np.array([changed.tracked[url].version for url in corpus.urls], np.int32)
@@ -124,10 +123,3 @@ def _write_pages(db: Database, corpus: Corpus, opt_outs: list[str | None]) -> No
             "duplicate_of": urls.take(pa.array(corpus.duplicate_of, mask=corpus.duplicate_of < 0)),
         },
     )
-
-
-def _write_links(db: Database, links: LinkTable) -> None:
-    ids = np.array([id_of(url.encode()) for url in links.urls], np.int64)
-    db.write("urls", {"url_id": ids, "url": links.urls})
-    ends = {"source_id": ids[links.source], "target_id": ids[links.target]}
-    db.write("links", ends | {"anchor": links.anchor, "nofollow": links.nofollow, "hidden": links.hidden})

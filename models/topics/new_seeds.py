@@ -15,7 +15,7 @@ class CrawlEdge(NamedTuple):
     outside: Any
     """Sparse (pages, addresses): links to the addresses that have not been reached."""
     worth: np.ndarray
-    """Of each address, from `address_worth`."""
+    """Of each address: how on topic the pages are that link to it."""
     new_host: np.ndarray
     """For each address, the number of its host if the crawl holds no page of that host, or else -1."""
 
@@ -29,11 +29,6 @@ class NewSeed(NamedTuple):
     """The addresses that it links to, or that its host has. None is counted for an earlier seed too."""
     further: np.ndarray
     """Those that are one link further."""
-
-
-def address_worth(links: Any, on_topic: np.ndarray) -> np.ndarray:
-    """For each column of `links`, how on topic the pages are that link to it. The square favours sure addresses."""
-    return (links.T @ on_topic / (links.T @ np.ones_like(on_topic) + 1)) ** 2
 
 
 def choose_seeds(edge: CrawlEdge, pages: np.ndarray, count: int) -> list[NewSeed]:

@@ -102,3 +102,16 @@ CREATE TABLE internal.search_endings (
 );
 
 CREATE TABLE internal.topic_descriptions (topic VARCHAR NOT NULL, description VARCHAR NOT NULL);
+
+CREATE TABLE internal.link_counts (
+    source_id BIGINT NOT NULL,
+    page_id BIGINT NOT NULL,
+    links INTEGER NOT NULL,
+    followed INTEGER NOT NULL,
+    to_other_hosts INTEGER NOT NULL,
+    hidden_sites INTEGER NOT NULL,
+    targets_key UBIGINT NOT NULL,
+    links_key UBIGINT NOT NULL
+);
+CREATE TABLE internal.link_redirects (url VARCHAR NOT NULL, final_url VARCHAR NOT NULL);
+CREATE TABLE internal.anchor_keys (followed_only BOOLEAN NOT NULL, basis BIGINT NOT NULL, keys BIGINT[] NOT NULL);

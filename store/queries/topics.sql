@@ -35,18 +35,3 @@ SELECT name FROM internal.topic_suggestions GROUP BY suggestion_id, name ORDER B
 
 -- name: crawl_verdicts
 SELECT url, if(on_topic, 1, -1) FROM internal.link_choices WHERE on_topic IS NOT NULL;
-
--- name: on_topic_chances
--- With no labels, the seeds stand for the subject.
-SELECT url, coalesce(confidence, if(off_topic, 0, relevance), 0) FROM internal.page_topics;
-
--- name: page_topic_names
-SELECT url, topic FROM internal.page_topics WHERE topic IS NOT NULL;
-
--- name: seed_urls
-SELECT url FROM internal.seeds WHERE url IS NOT NULL;
-
--- name: tried_addresses
--- All but those that only a limit or the crawl's scope kept out, which a new seed may change.
-SELECT url FROM internal.fetches
-WHERE outcome NOT IN ('max_pages', 'max_pages_per_host', 'max_hours', 'passed_over', 'out_of_scope', 'not_in_archive');

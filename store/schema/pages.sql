@@ -80,16 +80,6 @@ CREATE TABLE internal.texts (
     )
 );
 
-CREATE TABLE internal.urls (url_id BIGINT NOT NULL, url VARCHAR NOT NULL);
-
-CREATE TABLE internal.links (
-    source_id BIGINT NOT NULL,
-    target_id BIGINT NOT NULL,
-    anchor VARCHAR,
-    nofollow BOOLEAN NOT NULL,
-    hidden BOOLEAN NOT NULL
-);
-
 CREATE VIEW fetches AS -- Every address that the latest crawl tried or skipped, or that the archive held.
 SELECT
     url, -- The address. A seed or archive record also has a row as it was given, without any secret

@@ -1,4 +1,5 @@
 import math
+import random
 import shutil
 import zlib
 from collections import Counter
@@ -9,9 +10,10 @@ import pytest
 import scipy.sparse as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kit import page, write_warc
+from kit import page, prose, write_warc
 
-from crawl_classify.features.hosts import layout, links
+from crawl_classify.features.hosts import graph as page_graph
+from crawl_classify.features.hosts import layout, links, network, page_measures
 from crawl_classify.features.hosts.graph import PageGraph
 from crawl_classify.features.hosts.supporters import count_supporters
 from crawl_classify.features.hosts.transformed import formulas, transformed_features
@@ -20,14 +22,19 @@ from crawl_classify.features.hosts.wording import Wording
 edge_sets = st.sets(st.tuples(st.integers(0, 11), st.integers(0, 11)).filter(lambda e: e[0] != e[1]), max_size=40)
 
 
-def matrix_of(edges, rows, columns=None):
+def matrix_of(edges, rows):
     sources, targets = np.array(sorted(edges), int).reshape(-1, 2).T
-    return sp.csr_matrix((np.ones(len(sources), bool), (sources, targets)), (rows, columns or rows))
+    return sp.csr_matrix((np.ones(len(sources), bool), (sources, targets)), (rows, rows))
+
+
+def graph_of(edges, read, unfetched=0):
+    matrix = matrix_of(edges, len(read))
+    return PageGraph(matrix.indptr, matrix.indices, np.diff(matrix.indptr) + unfetched, read)
 
 
 @given(edge_sets)
 def test_graph_measures_agree_with_igraph(edges):
-    reference, graph = igraph.Graph(12, list(edges), directed=True), PageGraph(matrix_of(edges, 12), np.ones(12, bool))
+    reference, graph = igraph.Graph(12, list(edges), directed=True), graph_of(edges, np.ones(12, bool))
     np.testing.assert_allclose(graph.pagerank, reference.pagerank(), atol=1e-8)
     trust = graph.visits(np.arange(12) < 3)
     np.testing.assert_allclose(
@@ -36,7 +43,7 @@ def test_graph_measures_agree_with_igraph(edges):
 
     hosts, pages = np.arange(12) // 3, np.arange(12)
     supporters, supporting_hosts = count_supporters(graph.incoming, hosts, pages)
-    local, indegree, outdegree = graph.local_measures(pages), reference.indegree(), reference.outdegree()
+    local, indegree, outdegree = graph.local_measures(pages, np.zeros(12)), reference.indegree(), reference.outdegree()
     assert (local["indegree"].tolist(), local["outdegree"].tolist()) == (indegree, outdegree)
     for node in pages:
         for distance in (1, 2, 3, 4):
@@ -62,15 +69,15 @@ def test_truncated_pagerank_is_the_series_without_its_first_terms(edges):
     steps = [np.full(12, 1 / 12)]
     for _ in range(200):
         steps.append(steps[-1] @ (adjacency / adjacency.sum(axis=1, keepdims=True)))
-    for cut, ranks in enumerate(PageGraph(matrix_of(edges, 12), np.ones(12, bool)).truncated_pageranks(), 1):
+    for cut, ranks in enumerate(graph_of(edges, np.ones(12, bool)).truncated_pageranks(), 1):
         series = sum(0.85**length * step for length, step in enumerate(steps) if length > cut)
         np.testing.assert_allclose(ranks, series / series.sum(), atol=1e-7)
 
 
 def test_a_page_whose_links_were_never_read_is_not_a_page_with_no_links():
     # Page 0 links to 1, which links back; to 2, a login page; and to 3, which was not fetched.
-    graph = PageGraph(matrix_of({(0, 1), (1, 0), (0, 2), (0, 3)}, 3, 4), np.array([True, True, False]))
-    local = graph.local_measures(np.arange(3))
+    graph = graph_of({(0, 1), (1, 0), (0, 2)}, np.array([True, True, False]), unfetched=np.array([1, 0, 0]))
+    local = graph.local_measures(np.arange(3), np.array([1, 0, 0]))
     np.testing.assert_array_equal(local["outdegree"], [3, 1, np.nan])
     np.testing.assert_array_equal(local["reciprocity"], [1, 1, np.nan])
 
@@ -134,19 +141,51 @@ def test_a_large_host_is_sampled_and_keeps_its_sample():
     assert (before & after[:-1]).sum() >= layout.SAMPLE_PAGES - 1
 
 
-def test_measures_kept_from_last_night_equal_fresh_ones(project, tmp_path):
-    pages = {f"http://site{n % 5}.example/{n}": page(f"Page {n}") for n in range(30)}
-    project.write("terms.txt", "page")
+def random_page(rng, url, urls):
+    hidden = f'<div hidden><a href="{rng.choice(urls)}">cheap pills</a> casino {prose(url, 3)}</div>'
+    script = f'<script src="//cdn.example/{rng.randrange(3)}.js"></script>'
+    return page(url, *rng.sample(urls, 4), text=f"{prose(url, 60)} 0", head=script, extra=hidden)
+
+
+def host_features(project):
+    joined = "content_features JOIN link_features USING (host) JOIN spam_signals USING (host)"
+    return project.sql(f"SELECT COLUMNS(lambda c: c NOT LIKE 'corpus%') FROM {joined} ORDER BY host")
+
+
+def test_a_later_night_measures_only_what_changed(project, tmp_path, only_stages, monkeypatch):
+    def night(**flags):
+        walks.clear(), measured.clear()
+        project.run(**flags or {"warc": write_warc(tmp_path / "pages.warc", pages)})
+
+    only_stages("spam")
+    rng, urls, walks, measured = random.Random(0), [f"http://site{n % 6}.example/{n}" for n in range(60)], [], []
+    visits, measure = PageGraph.visits, page_measures._plain_measures
+    monkeypatch.setattr(PageGraph, "visits", lambda *given: walks.append(1) or visits(*given))
+    monkeypatch.setattr(page_measures, "_plain_measures", lambda batch: measured.extend(batch.keys) or measure(batch))
+    project.write("terms.txt", "pills")
+    project.write(project.spam_labels, "site1.example,nonspam\n")
     project.set(spam={"query_terms": "terms.txt"})
-    project.run(warc=write_warc(tmp_path / "first.warc", pages))
-    pages |= {"http://site1.example/6": page("Longer", text="page " * 99), "http://a.example/": page("New")}
-    project.run(warc=write_warc(tmp_path / "second.warc", pages))
-    joined = "content_features JOIN spam_signals USING (host)"
-    query = f"SELECT COLUMNS(lambda c: c NOT LIKE 'corpus%') FROM {joined} ORDER BY host"
-    updated = project.sql(query)
+    pages = {url: random_page(rng, url, urls) for url in urls[:50]}
+    night()
+    pages[urls[0]] = pages[urls[0]].replace(" 0</p>", " and more</p>")
+    night()
+    assert (len(walks), len(measured)) == (0, 1)
+    del pages[urls[1]]
+    pages |= {url: random_page(rng, url, urls) for url in (urls[2], urls[55], "http://new.example/")}
+    night()
+    assert (len(walks), len(measured)) == (2, 3)
+    night(no_crawl=True)
+    assert (len(walks), len(measured)) == (0, 0)
+
+    updated = host_features(project)
     shutil.rmtree(project.models)
-    project.run(no_crawl=True)
-    assert project.sql(query) == updated
+    for module, name, size in (
+        *((page_measures, "WORD_SAMPLE_PAGES", 20), (page_measures, "_BATCH_BYTES", 5000)),
+        *((page_graph, "_BATCH_LINKS", 16), (network, "_BATCH_PAGES", 7)),
+    ):
+        monkeypatch.setattr(module, name, size)
+    night(no_crawl=True)
+    assert (len(measured), host_features(project)) == (51, updated)
 
 
 def test_the_views_hold_the_standard_features(project, tmp_path):

@@ -1,6 +1,5 @@
 """The stage `spam`: measure the hosts, learn from their labels if there are enough, and score them."""
 
-import zlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,7 +8,6 @@ import numpy as np
 from ....features.corpus import Corpus
 from ....features.hosts.extractor import DESCRIPTIONS, HostFeatureExtractor, HostFeatures
 from ....features.hosts.layout import Hosts
-from ....features.hosts.page_measures import PageMeasures
 from ....models.spam import rules
 from ....models.spam.metrics import spam_metrics
 from ....models.spam.rules import THRESHOLD, HostScores
@@ -27,7 +25,6 @@ from .verdicts import record_absent_spam, record_verdicts
 if TYPE_CHECKING:
     from .training import ValidatedSpamModel
 
-_MEASURES = "spam-measures"
 _MANY_HOSTS = 50
 
 
@@ -55,8 +52,7 @@ def spam(run: RunContext, crawled: CrawlResult, pages: FeaturesResult) -> SpamRe
         return SpamResult(np.zeros(0, bool), np.zeros(0, bool), frozenset(), list(labels.pages))
 
     labelled_spam = np.array([labels.pages.get(url, False) for url in corpus.urls], bool)
-    extractor = run.step(measure_hosts, corpus, hosts, labelled_spam, words, run.models.load(_MEASURES))
-    run.models.store(_MEASURES, extractor.page_measures)
+    extractor = run.step(measure_hosts, run, corpus, hosts, labelled_spam, words)
     features = extractor.features(labels.hosts)
     define_features(run.db, DESCRIPTIONS, hosts.names, features.columns)
 
@@ -73,9 +69,9 @@ def spam(run: RunContext, crawled: CrawlResult, pages: FeaturesResult) -> SpamRe
 
 
 def measure_hosts(
-    corpus: Corpus, hosts: Hosts, labelled_spam: np.ndarray, words: list[str], earlier: PageMeasures | None
+    run: RunContext, corpus: Corpus, hosts: Hosts, labelled_spam: np.ndarray, words: list[str]
 ) -> HostFeatureExtractor:
-    return HostFeatureExtractor(corpus, hosts, labelled_spam, words, earlier)
+    return HostFeatureExtractor(corpus, hosts, labelled_spam, words, run.models, run.batch_runner)
 
 
 def _model(run: RunContext, extractor: HostFeatureExtractor, labels: HostLabels) -> "ValidatedSpamModel":
@@ -83,7 +79,7 @@ def _model(run: RunContext, extractor: HostFeatureExtractor, labels: HostLabels)
 
     stored: Stored[ValidatedSpamModel] | None = run.models.load(run.stage)
     basis = Basis(run.settings.spam, labels.examples)
-    measures_key = extractor.page_measures.popular, zlib.crc32(extractor.page_measures.basis.tobytes())
+    measures_key = extractor.measures.popular_words_key
     drift = "the pages were measured again" if stored and stored.model.measures_key != measures_key else None
     if stored is None or reason_to_train(stored, basis, drift):
         stored = Stored(basis, train(run, extractor, labels, measures_key))

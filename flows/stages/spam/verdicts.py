@@ -52,7 +52,7 @@ def record_verdicts(
             "label": pa.array(names, pa.string()),
             "confirmed": is_spam & (verdicts.by_model | ~unlabelled),
             "pages": np.bincount(hosts.of_page),
-            "example_url": [corpus.urls[page] for page in extractor.example_pages],
+            "example_url": [corpus.urls[page] for page in extractor.measures.example_pages],
         },
     )
 

@@ -2,71 +2,122 @@
 
 from collections import Counter
 from collections.abc import Container
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from ....crawler.address_guard import names_private_address
 from ....crawler.frontier.scope import Scope
 from ....features.corpus import Corpus
-from ....models.topics.new_seeds import CrawlEdge, NewSeed, address_worth, choose_seeds
+from ....models.topics.new_seeds import CrawlEdge, NewSeed, choose_seeds
+from ....store.ids import key_of
 from ....store.queries import SQL
 from ....store.urls import host_of, site_of
-from ....store.user_files.forgotten import read_forgotten
+from ....store.user_files.forgotten import Forgotten, read_forgotten
 from ....store.wording import counted
 from ...context import RunContext
 
 MAX_SEED_SUGGESTIONS = 50
 _MAX_ADDRESSES = 20_000
+_STORED = "seed-suggestions"
+
+
+class _Basis(NamedTuple):
+    """All that suggestions follow from, apart from the links, the crawl's settings and the addresses it has tried."""
+
+    chances: np.ndarray
+    """For each page: that it is on topic, or 0 if it is not clean."""
+    topics: np.ndarray
+    """For each page: a position in `topic_names`, or -1."""
+    topic_names: list[str]
+    is_clean: np.ndarray
+    seeds: set[str]
+    spam_hosts: set[str]
+    refused: Forgotten
+    forgotten: Forgotten
+
+    @property
+    def key(self) -> int:
+        lists = sorted(self.seeds), sorted(self.spam_hosts), self.refused.entries, self.forgotten.entries
+        return key_of(self.chances, self.topics, self.topic_names, self.is_clean, *lists)
 
 
 def suggest_seeds(run: RunContext, corpus: Corpus, is_clean: np.ndarray, spam_hosts: set[str]) -> None:
     """Reads tonight's verdicts from page_topics. `is_clean` marks the pages that are original and no spam."""
-    links, chances = corpus.links, run.db.mapping(SQL["on_topic_chances"])
-    outward = (links.target >= len(corpus)) & ~links.hidden
-    ends = links.source[outward], links.target[outward]
-    outside = sparse.csr_array((np.ones(len(ends[0]), np.float32), ends), (len(corpus), len(links.urls)))
-    worth = address_worth(outside, np.array([chances.get(url, 0) for url in corpus.urls], np.float32) * is_clean)
-    columns = _open_addresses(run, links.urls, worth, spam_hosts)
-    if not len(columns):
+    basis = _basis(run, corpus, is_clean, spam_hosts)
+    if not basis.chances.any():
         return
-    urls, outside = [links.urls[column] for column in columns], outside[:, columns]
-    seeds, refused = set(run.db.column(SQL["seed_urls"])), read_forgotten(run.project.refused_seeds)
-    edge = CrawlEdge(
-        corpus.adjacency if run.settings.crawl.hops > 1 else sparse.csr_array(corpus.adjacency.shape, dtype=np.float32),
-        outside @ sparse.diags_array(_is_followed(run, urls, seeds)),
-        worth[columns],
-        _new_hosts(urls, {*corpus.hosts, *map(host_of, seeds)}, refused),
-    )
-    is_free = np.array([url not in seeds and url not in refused for url in corpus.urls])
-    chosen = choose_seeds(edge, np.flatnonzero(is_clean & is_free & (corpus.hops != 0)), MAX_SEED_SUGGESTIONS)
-
-    rows, linking, topics = [], sparse.csc_array(outside), run.db.mapping(SQL["page_topic_names"])
-    for seed in chosen:
-        url = (corpus.urls if seed.is_page else urls)[seed.number]
-        sources = np.unique(linking[:, np.append(seed.linked, seed.further)].indices)
-        votes = Counter(topics.get(corpus.urls[row]) for row in sources[is_clean[sources]])
-        topic = max(filter(None, votes), key=votes.__getitem__, default=None)
-        reason, score = _reason(seed, votes[topic], topic), seed.gain / chosen[0].gain
-        rows.append({"url": url, "host": host_of(url), "topic": topic, "score": score, "reason": reason})
+    tried = run.db.column(f"SELECT bit_xor(DISTINCT hash(url)) FROM ({SQL['tried_addresses']})")
+    key = key_of(basis.key, corpus.links.key, corpus.hops, run.settings.crawl, tried)
+    stored_key, rows = run.models.load(_STORED) or (None, [])
+    if stored_key != key:
+        rows = _suggestions(run, corpus, basis)
+        run.models.store(_STORED, (key, rows))
     run.db.write("seed_suggestions", rows)
     if rows:
         run.remind(f"{counted(len(rows), 'new seed')} to consider in `review`; the best is {rows[0]['url']}", "seeds")
 
 
-def _open_addresses(run: RunContext, urls: list[str], worth: np.ndarray, spam_hosts: set[str]) -> np.ndarray:
-    """The most promising addresses that have not been tried, and that a crawl would be allowed to fetch."""
-    settings, forgotten = run.settings.crawl, read_forgotten(run.project.forgotten)
+def _basis(run: RunContext, corpus: Corpus, is_clean: np.ndarray, spam_hosts: set[str]) -> _Basis:
+    verdicts = run.db.execute(SQL["on_topic_chances"])
+    verdicts = verdicts.take(pc.index_in(pa.array(corpus.urls, pa.string()), verdicts["url"].combine_chunks()))
+    topics = verdicts["topic"].combine_chunks().dictionary_encode()
+    return _Basis(
+        verdicts["chance"].fill_null(0).to_numpy() * is_clean,
+        topics.indices.fill_null(-1).to_numpy(),
+        topics.dictionary.to_pylist(),
+        is_clean,
+        set(run.db.column(SQL["seed_urls"])),
+        spam_hosts,
+        read_forgotten(run.project.refused_seeds),
+        read_forgotten(run.project.forgotten),
+    )
+
+
+def _suggestions(run: RunContext, corpus: Corpus, basis: _Basis) -> list[dict[str, Any]]:
+    urls, worth = corpus.links.best_outside_addresses(basis.chances, _MAX_ADDRESSES)
+    if not (is_open := _are_open(run, urls, basis)).any():
+        return []
+    urls, seeds, is_clean = list(compress(urls, is_open)), basis.seeds, basis.is_clean
+    outside = corpus.links.visible_links_to(urls)
+    edge = CrawlEdge(
+        corpus.adjacency if run.settings.crawl.hops > 1 else sparse.csr_array((len(corpus),) * 2, dtype=np.float32),
+        outside @ sparse.diags_array(_is_followed(run, urls, seeds)),
+        worth[is_open],
+        _new_hosts(urls, {*corpus.hosts, *map(host_of, seeds)}, basis.refused),
+    )
+    is_free = np.array([url not in seeds and url not in basis.refused for url in corpus.urls])
+    chosen = choose_seeds(edge, np.flatnonzero(is_clean & is_free & (corpus.hops != 0)), MAX_SEED_SUGGESTIONS)
+
+    rows, linking = [], sparse.csc_array(outside)
+    for seed in chosen:
+        url = (corpus.urls if seed.is_page else urls)[seed.number]
+        sources = np.unique(linking[:, np.append(seed.linked, seed.further)].indices)
+        votes = Counter(basis.topics[sources[is_clean[sources]]].tolist())
+        best = max((topic for topic in votes if topic >= 0), key=votes.__getitem__, default=-1)
+        topic = basis.topic_names[best] if best >= 0 else None
+        reason, score = _reason(seed, votes[best], topic), seed.gain / chosen[0].gain
+        rows.append({"url": url, "host": host_of(url), "topic": topic, "score": score, "reason": reason})
+    return rows
+
+
+def _are_open(run: RunContext, urls: list[str], basis: _Basis) -> np.ndarray:
+    """Whether each address has not been tried, and a crawl would be allowed to fetch it."""
+    settings, forgotten = run.settings.crawl, basis.forgotten
     scope = Scope(settings.allow_domains, settings.deny_domains, settings.deny_urls, forgotten, settings.documents)
-    tried = set(run.db.column(SQL["tried_addresses"]))
+    among = {"url": pa.array(urls, pa.string())}
+    tried = set(run.db.column(f"FROM ({SQL['tried_addresses']}) SEMI JOIN among USING (url)", among=among))
 
     def is_open(url: str) -> bool:
         host = host_of(url)
-        is_barred = url in tried or url in forgotten or host.removeprefix("www.") in spam_hosts
+        is_barred = url in tried or url in forgotten or host.removeprefix("www.") in basis.spam_hosts
         return not (is_barred or scope.host_refusal(host) or scope.url_refusal(url))
 
-    best = np.argsort(-worth, kind="stable")[: min(np.count_nonzero(worth), _MAX_ADDRESSES)]
-    return np.array([column for column in best if is_open(urls[column])], int)
+    return np.array(list(map(is_open, urls)), bool)
 
 
 def _is_followed(run: RunContext, urls: list[str], seeds: set[str]) -> np.ndarray:

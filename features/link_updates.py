@@ -1,0 +1,68 @@
+"""Makes the tables of store/schema/links.sql match a list of pages. It reads only the pages whose links may differ."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..store.database import Database
+from ..store.ids import ids_of
+from ..store.keyed_table import KeyedTable
+from ..store.queries import SQL
+from .resolved_links import COLUMNS, ResolvedLinks
+
+
+class LinkingPages(NamedTuple):
+    urls: list[str]
+    url_ids: np.ndarray
+    """What stands for each page in the tables. A link leads to the page if the id of its address is the same."""
+    page_ids: np.ndarray
+    """Each page's key in `stored`."""
+    row_of: Mapping[str, int]
+    """The row of each address that links can lead to."""
+    redirects: Mapping[str, str]
+    stored: KeyedTable
+
+
+def update_links(db: Database, pages: LinkingPages) -> None:
+    """Commits a batch at a time, to bound memory. After a failure, another call does the rest."""
+    known = _drop_stale(db, pages)
+    ids, rows = np.unique(pages.page_ids, return_index=True)
+    for stored in pages.stored.scan(ids[~np.isin(ids, known)], COLUMNS):
+        _add(db, pages, rows[np.searchsorted(ids, stored["links_id"].to_numpy())], stored)
+
+
+def _drop_stale(db: Database, pages: LinkingPages) -> np.ndarray:
+    """Returns the ids of the pages whose links are still right."""
+    known = db.execute(SQL["linking_page_ids"])[0].to_numpy()
+    old_pages, text = known[~np.isin(known, pages.page_ids)], pa.large_string()
+    redirects = {"url": pa.array(pages.redirects, text), "final_url": pa.array(pages.redirects.values(), text)}
+    old_ends = db.column(SQL["changed_redirects"], redirects=redirects) if len(known) else list(pages.redirects)
+    if not (len(old_pages) or old_ends):
+        return known
+    with db.transaction():
+        if len(known):
+            tables = {"old_pages": old_pages, "old_ends": ids_of(old_ends), "corpus_ids": pages.url_ids}
+            db.execute(SQL["drop_stale_links"], None, **{name: {"id": ids} for name, ids in tables.items()})
+        if old_ends:
+            db.write("link_redirects", redirects)
+    return db.execute(SQL["linking_page_ids"])[0].to_numpy()
+
+
+def _add(db: Database, pages: LinkingPages, rows: np.ndarray, stored: pa.Table) -> None:
+    links = ResolvedLinks.of([pages.urls[row] for row in rows.tolist()], stored, pages.redirects)
+    found = np.array([pages.row_of.get(url, -1) for url in links.urls])
+    source_ids, ids, outside = pages.url_ids[rows], pages.url_ids[found], np.flatnonzero(found < 0)
+    outside_urls = [links.urls[place] for place in outside.tolist()]
+    ids[outside] = ids_of(outside_urls)
+    ends = {"source_id": source_ids[links.source], "target_id": ids[links.target]}
+    # Any other page gets its row of `urls` in its own batch.
+    named = {"url_id": np.append(source_ids, ids[outside]), "url": links.urls[: len(rows)] + outside_urls}
+    with db.transaction():
+        db.execute(
+            SQL["add_links"],
+            new_links=ends | {"anchor": links.anchor, "nofollow": links.nofollow, "hidden": links.hidden},
+            new_urls=named,
+            new_counts={"source_id": source_ids, "page_id": pages.page_ids[rows], **links.counts()},
+        )
