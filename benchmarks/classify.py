@@ -8,15 +8,13 @@ import csv
 import random
 import subprocess
 import time
-from io import BytesIO
 from pathlib import Path
 from statistics import median
 
 import numpy as np
+from archives import UTF8_HTML, write_responses
 from harness import COMMAND, new_project, query, run
 from replay import read_warc
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
 
 from crawl_classify.api import Project
 
@@ -25,12 +23,7 @@ VERDICTS = "FROM results JOIN page_topics t USING (url) SELECT url, t.topic, bes
 
 
 def write_archive(path: Path, pages: dict[str, bytes]) -> Path:
-    headers = StatusAndHeaders("200 OK", [("Content-Type", "text/html; charset=utf-8")], "HTTP/1.1")
-    with path.open("wb") as file:
-        writer = WARCWriter(file, gzip=False)
-        for url, body in pages.items():
-            writer.write_record(writer.create_warc_record(url, "response", BytesIO(body), http_headers=headers))
-    return path
+    return write_responses(path, ((url, UTF8_HTML, body) for url, body in pages.items()))
 
 
 def write_labels(project: Path, rows: list[dict[str, str]]) -> None:

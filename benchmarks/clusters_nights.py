@@ -15,11 +15,11 @@ from pathlib import Path
 
 import clusters_common as common
 import numpy as np
+from archives import GzippedArchive
 from harness import query, run
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.metrics.cluster import contingency_matrix
-from warcio.archiveiterator import ArchiveIterator
 
 SWAPS = [
     "Music:Design_and_Technology/Railway_transport",
@@ -28,21 +28,10 @@ SWAPS = [
 ]
 
 
-class Archive:
-    """Gzipped records, of which any choice is an archive too."""
-
-    def __init__(self, path: Path) -> None:
-        self.records, content = {}, path.read_bytes()
-        with path.open("rb") as file:
-            for record in (records := ArchiveIterator(file)):
-                url, start = record.rec_headers["WARC-Target-URI"], records.get_record_offset()
-                self.records[url] = content[start : start + records.get_record_length()]
-
+class Archive(GzippedArchive):
     def night(self, project: Path, urls: set[str]) -> dict[str, int]:
         project.mkdir(exist_ok=True)
-        path = project.parent / "night.warc.gz"
-        path.write_bytes(b"".join(self.records[url] for url in sorted(urls)))
-        run(project, "--warc", path)
+        run(project, "--warc", self.write(project.parent / "night.warc.gz", urls))
         return common.cluster_ids(project)
 
 

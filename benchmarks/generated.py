@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from archives import write_responses
 
 SUBJECTS = 40
 PAGES_A_HOST = 25
@@ -45,9 +46,4 @@ def labels(count: int, each: int = 10) -> list[str]:
 
 
 def write_warc(path: Path, count: int) -> Path:
-    with path.open("wb") as file:
-        for url, body in pages(count):
-            block = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n" + body
-            head = f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: {url}\r\nWARC-Date: 2027-01-01T00:00:00Z\r\n"
-            file.write(f"{head}Content-Length: {len(block)}\r\n\r\n".encode() + block + b"\r\n\r\n")
-    return path
+    return write_responses(path, ((url, "text/html", body) for url, body in pages(count)))

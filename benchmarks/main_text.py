@@ -7,7 +7,6 @@ other two sets are scored by the shipped model. `speed` gives the CPU time for a
 """
 
 import csv
-import io
 import os
 import shutil
 import sys
@@ -22,10 +21,9 @@ import harness
 import numpy as np
 import pyarrow as pa
 import trafilatura
+from archives import write_responses
 from main_text_data import Page, fold_of, read_pages, word_f1
 from resiliparse.extract.html2text import extract_plain_text
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
 
 from crawl_classify.crawler.workers.page_parser import parse_page
 from crawl_classify.features.page_texts import PageTexts
@@ -48,13 +46,8 @@ MAIN_TEXTS = "SELECT fetches.url, main_text FROM fetches JOIN pages ON pages.url
 
 def main_texts(pages: list[Page]) -> list[str]:
     with harness.new_project() as project:
-        with (project / "pages.warc").open("wb") as file:
-            writer = WARCWriter(file, gzip=False)
-            for page in pages:
-                headers = StatusAndHeaders("200 OK", [("Content-Type", page.content_type or "text/html")], "HTTP/1.1")
-                body = io.BytesIO(page.body)
-                writer.write_record(writer.create_warc_record(page.url, "response", body, http_headers=headers))
-        harness.run(project, "--warc", project / "pages.warc")
+        responses = ((page.url, page.content_type or "text/html", page.body) for page in pages)
+        harness.run(project, "--warc", write_responses(project / "pages.warc", responses))
         found = dict(harness.query(project, MAIN_TEXTS))
     return [found.get(page.url) or found.get(normalise(page.url)) or "" for page in pages]
 

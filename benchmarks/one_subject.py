@@ -16,6 +16,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from archives import GzippedArchive
 from clusters_common import latent_vectors
 from harness import REPLAY_SETTINGS, new_project, proxied, query, run, web_of
 from sklearn.linear_model import LogisticRegression
@@ -23,8 +24,6 @@ from sklearn.metrics import f1_score, precision_recall_curve
 from sklearn.model_selection import cross_val_predict
 from sklearn.svm import OneClassSVM
 from topics_common import print_header, print_row
-from warcio.archiveiterator import ArchiveIterator
-from warcio.warcwriter import WARCWriter
 
 from crawl_classify.store.urls import from_typed
 
@@ -58,11 +57,8 @@ class DataSet:
         return {url for url, name in self.subjects.items() if matches(name, subject)}
 
     def write_archive(self, path: Path, urls: set[str]) -> None:
-        with self.archive.open("rb") as source, path.open("wb") as file:
-            writer = WARCWriter(file, gzip=False)
-            for record in ArchiveIterator(source):
-                if record.rec_type == "response" and from_typed(record.rec_headers["WARC-Target-URI"]) in urls:
-                    writer.write_record(record)
+        source = GzippedArchive(self.archive)
+        source.write(path, (url for url in source.records if from_typed(url) in urls))
 
     @cached_property
     def links(self) -> dict[str, list[str]]:
@@ -135,8 +131,8 @@ def measure(data: DataSet, task: str, subject: str, draw: int) -> Figures:
     focused = f'strategy = "focused"\nhops = 20\nmax_pages = {2 * len(wanted) + SEEDS}\n' * (task == "focused")
     with new_project(["url,label", *(f'"{seed}",Subject' for seed in seeds)], REPLAY_SETTINGS + focused) as project:
         if task == "pure":
-            data.write_archive(project / "pages.warc", wanted)
-        run(project, *["--warc", project / "pages.warc"] * (task == "pure"))
+            data.write_archive(project / "pages.warc.gz", wanted)
+        run(project, *["--warc", project / "pages.warc.gz"] * (task == "pure"))
         suggested = seed_figures(data, project, wanted) if task == "seeds" else {}
         return keep_figures(data, project, wanted, as_share=task == "pure") | suggested
 

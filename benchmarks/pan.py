@@ -1,6 +1,5 @@
 """The PAN-WVC-10 edits and a Wikipedia history, for the vandalism benchmarks."""
 
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +9,6 @@ from crawl_classify.crawler.sources.wikis.files import open_edits
 from crawl_classify.features.edits.edit import as_table
 from crawl_classify.store.user_files.edit_table import LAYOUT
 from crawl_classify.store.user_files.tables import read_table
-
-COMMAND = Path(sys.executable).with_name("crawl-classify")
 
 
 def edits_file(data: Path) -> Path:

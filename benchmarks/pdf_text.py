@@ -12,10 +12,10 @@ from pathlib import Path
 from statistics import mean
 
 import pypdfium2
+from archives import write_responses
 from harness import new_project, query, run
 from pdfminer.high_level import extract_text
 from selectolax.lexbor import LexborHTMLParser
-from warcio.warcwriter import WARCWriter
 
 from crawl_classify.features.documents.pdf import pdf_to_html
 
@@ -35,14 +35,9 @@ def pdfium_alone(body):
 
 def through_the_command(bodies):
     with new_project() as project:
-        with (project / "manuals.warc").open("wb") as file:
-            writer = WARCWriter(file, gzip=False)
-            for path, body in bodies.items():
-                url = f"http://{path.stem.lower()}.example/{path.name}"
-                writer.write_record(
-                    writer.create_warc_record(url, "resource", io.BytesIO(body), len(body), "application/pdf")
-                )
-        run(project, "--warc", project / "manuals.warc")
+        urls = {path: f"http://{path.stem.lower()}.example/{path.name}" for path in bodies}
+        manuals = ((urls[path], "application/pdf", body) for path, body in bodies.items())
+        run(project, "--warc", write_responses(project / "manuals.warc", manuals))
         rows = query(project, "SELECT parse_filename(url), title, main_text FROM pages ORDER BY url")
     print("Titles:", "; ".join(title for _, title, _ in rows))
     return {name: text for name, _, text in rows}

@@ -6,14 +6,12 @@ Such a web is the stage's worst case: no host is large enough to be sampled, and
 """
 
 import argparse
-import io
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
 
 from crawl_classify.features.hosts.transformed import transformed_features
 from crawl_classify.flows.inputs import RunRequest
@@ -33,26 +31,19 @@ def check_formulas(data: Path) -> None:
     print(f"{agrees.all(axis=0).sum()} of {agrees.shape[1]} transformed columns agree on all {len(agrees):,} hosts")
 
 
-def write_web(path: Path, n_pages: int) -> None:
+def web(n_pages: int) -> Iterator[tuple[str, str, bytes]]:
     """Word and link frequencies are heavy-tailed. Every tenth host has shorter pages, which is what the labels mark."""
     rng = np.random.default_rng(0)
     syllables = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "aiou"]
     words = np.array(["".join(parts) for parts in rng.choice(syllables, (50_000, 3))], object)
     urls = [f"http://site{n // PAGES_A_HOST}.example/{n % PAGES_A_HOST or ''}" for n in range(n_pages)]
-    headers = StatusAndHeaders("200 OK", [("Content-Type", "text/html")], "HTTP/1.1")
-    with path.open("wb") as file:
-        writer = WARCWriter(file, gzip=False)
-        for number, url in enumerate(urls):
-            length = WORDS // 2 if number // PAGES_A_HOST % 10 == 0 else WORDS
-            text = words[(len(words) ** rng.random(length)).astype(int) - 1]
-            targets = (n_pages * rng.random(LINKS) ** 2).astype(int)
-            links = " ".join(
-                f'<a href="{urls[target]}">{word}</a>' for target, word in zip(targets, text, strict=False)
-            )
-            body = f"<title>{' '.join(text[:5])}</title><p>{' '.join(text)}</p><p>{links}</p>".encode()
-            writer.write_record(
-                writer.create_warc_record(url, "response", io.BytesIO(body), len(body), http_headers=headers)
-            )
+    for number, url in enumerate(urls):
+        length = WORDS // 2 if number // PAGES_A_HOST % 10 == 0 else WORDS
+        text = words[(len(words) ** rng.random(length)).astype(int) - 1]
+        targets = (n_pages * rng.random(LINKS) ** 2).astype(int)
+        links = " ".join(f'<a href="{urls[target]}">{word}</a>' for target, word in zip(targets, text, strict=False))
+        body = f"<title>{' '.join(text[:5])}</title><p>{' '.join(text)}</p><p>{links}</p>".encode()
+        yield url, "text/html", body
 
 
 def main() -> None:
@@ -64,7 +55,7 @@ def main() -> None:
     check_formulas(arguments.data)
     with tempfile.TemporaryDirectory() as folder:
         project, archive = ProjectFolder(folder), Path(folder) / "web.warc"
-        write_web(archive, arguments.pages)
+        write_responses(archive, web(arguments.pages))
         labels = Path(folder) / "spam.csv"
         labels.write_text("".join(f"site{n}.example,{'non' * bool(n % 10)}spam\n" for n in range(arguments.labels)))
         print("\n| Run | Spam stage, s | Whole run, s | Share |\n|---|---|---|---|")

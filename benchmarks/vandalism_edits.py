@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pan
+from harness import COMMAND
 from sklearn.metrics import precision_recall_curve, roc_auc_score
 
 from crawl_classify.crawler.sources.wikis.files import open_edits
@@ -20,7 +21,7 @@ from crawl_classify.models.common.metrics import decision_metrics, ranking_metri
 
 
 def scored(path: Path, project: str) -> tuple[np.ndarray, np.ndarray]:
-    output = subprocess.check_output([pan.COMMAND, "edits", "score", path, "--project", project], text=True)
+    output = subprocess.check_output([COMMAND, "edits", "score", path, "--project", project], text=True)
     rows = list(csv.DictReader(io.StringIO(output)))
     return np.array([float(row["score"] or "nan") for row in rows]), np.array([row["decision"] for row in rows])
 

@@ -22,13 +22,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pan
+from archives import UTF8_HTML, write_responses
+from harness import COMMAND
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from warcio.archiveiterator import ArchiveIterator
-from warcio.statusandheaders import StatusAndHeaders
-from warcio.warcwriter import WARCWriter
 
 PARAGRAPH = re.compile(r"<p\b[^>]*>.{80,}?</p>", re.S)
 ATTACKS = 50
@@ -110,20 +110,14 @@ def redesign_cases(data: Path, split: str) -> dict[str, Case]:
 
 def scores_after_two_nights(cases: dict[str, Case], folder: Path) -> dict[str, float]:
     for side in ("old", "new"):
-        with (folder / "night.warc").open("wb") as file:
-            writer = WARCWriter(file, gzip=False)
-            for url, case in cases.items():
-                headers = StatusAndHeaders("200 OK", [("Content-Type", "text/html; charset=utf-8")], "HTTP/1.1")
-                body = getattr(case, side).encode()
-                writer.write_record(
-                    writer.create_warc_record(url, "response", io.BytesIO(body), len(body), http_headers=headers)
-                )
-        subprocess.run([pan.COMMAND, "run", "--warc", folder / "night.warc", "--project", folder], check=True)
+        night = ((url, UTF8_HTML, getattr(case, side).encode()) for url, case in cases.items())
+        write_responses(folder / "night.warc", night)
+        subprocess.run([COMMAND, "run", "--warc", folder / "night.warc", "--project", folder], check=True)
     query = (
         "SELECT fetches.url, vandalism_score FROM page_changes JOIN fetches ON final_url = page_changes.url "
         "WHERE change = 'changed'"
     )
-    rows = subprocess.check_output([pan.COMMAND, "sql", query, "--format", "csv", "--project", folder], text=True)
+    rows = subprocess.check_output([COMMAND, "sql", query, "--format", "csv", "--project", folder], text=True)
     return {row["url"]: float(row["vandalism_score"]) for row in csv.DictReader(io.StringIO(rows))}
 
 
