@@ -6,6 +6,9 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import Enum, auto
+from functools import cache
+from operator import attrgetter
+from typing import Any
 
 import pyarrow as pa
 
@@ -22,8 +25,22 @@ def parser_id(ignored_selectors: tuple[str, ...]) -> int:
     return id_of(repr((PARSER_VERSION, sorted(ignored_selectors))).encode())
 
 
+class _PickledAsValues:
+    """For the dataclasses of which each page has one. Pickle's own way with slots takes three times as long."""
+
+    __slots__ = ()
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return type(self), _values_getter(type(self))(self)
+
+
+@cache
+def _values_getter(cls: Any) -> Callable[[Any], tuple[Any, ...]]:
+    return attrgetter(*cls.__match_args__)
+
+
 @dataclass(frozen=True, slots=True)
-class PageSnapshot:
+class PageSnapshot(_PickledAsValues):
     """A stored response."""
 
     record_id: int
@@ -72,7 +89,7 @@ class RenderReport:
 
 
 @dataclass(slots=True)
-class Fetch:
+class Fetch(_PickledAsValues):
     """The outcome of one URL."""
 
     url: str
@@ -92,7 +109,7 @@ class Fetch:
 
 
 @dataclass(slots=True)
-class Task:
+class Task(_PickledAsValues):
     url: str
     known: PageSnapshot | None = None
     """Gives the validators, and the hash of a body that needs no parsing."""
@@ -177,7 +194,7 @@ class CrawlShard:
 
 
 @dataclass(frozen=True, slots=True)
-class Response:
+class Response(_PickledAsValues):
     url: str
     body: bytes
     fetched_at: datetime
@@ -187,6 +204,8 @@ class Response:
     last_modified: str | None = None
     headers: dict[str, str] = field(default_factory=dict)
     """As `page_headers.page_headers` gives them."""
+    known: PageSnapshot | None = None
+    """The page's last copy. If it has the same body, that needs no parsing."""
 
 
 @dataclass(slots=True)

@@ -10,8 +10,8 @@ from datetime import date
 from functools import cached_property
 from urllib.parse import unquote
 
+from ..features.page_entry import PageEntry
 from ..store.urls import origin_of
-from .contract import PageSnapshot
 from .headers import PRODUCT_TOKEN
 
 ROBOTS_PATH, TDMREP_PATH = "/robots.txt", "/.well-known/tdmrep.json"
@@ -58,17 +58,15 @@ def tdmrep_to_keep(body: bytes) -> str | None:
     return text if _tdm_rules(text) else None
 
 
-def opt_out_of(
-    url: str, copy: PageSnapshot, noai_tag: bool, tdm_tag: bool | None, files: OriginFiles | None
-) -> str | None:
+def opt_out_of(page: PageEntry, noai_tag: bool, tdm_tag: bool | None, files: OriginFiles | None) -> str | None:
     """The value of `pages.ai_opt_out_by`. For TDM a tag overrides the header, and the header overrides the file."""
-    if noai_tag or copy.noai:
+    if noai_tag or page.noai_by_header:
         return "noai tag" if noai_tag else "noai header"
-    if tdm_tag or (tdm_tag is None and copy.tdm_reservation):
+    if tdm_tag or (tdm_tag is None and page.tdm_by_header):
         return "TDM tag" if tdm_tag else "TDM header"
-    if files and tdm_tag is None and copy.tdm_reservation is None and files.reserves(url):
+    if files and tdm_tag is None and page.tdm_by_header is None and files.reserves(page.url):
         return "tdmrep.json"
-    return "robots.txt" if files and files.signals_no(url) else None
+    return "robots.txt" if files and files.signals_no(page.url) else None
 
 
 def _tdm_rules(text: str) -> list[tuple[str, bool]]:

@@ -2,29 +2,40 @@
 
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
 from datetime import timedelta
+from operator import attrgetter
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..store.files import replacing
-from ..store.ids import links_id
 from ..store.keyed_table import new_segment
-from ..store.page_store import PageStore
+from ..store.page_store import PageStore, links_ids
 from .contract import Fetch, PageSnapshot, ShardResult
 from .outcomes import NO_TEXT, Outcome
 
 RESUME_WITHIN = timedelta(hours=36)
 _FETCH_FIELDS = ("url", "outcome", "http_status", "detail", "location", "size", "document")
 COPY_FIELDS = tuple(field.name for field in fields(PageSnapshot))
+_NO_COPY = SimpleNamespace(**dict.fromkeys(COPY_FIELDS))
 
 
-def is_stored(url: str, copy: PageSnapshot, page_store: PageStore) -> bool:
-    has_record = copy.record_id in page_store.records and links_id(url, copy.record_id) in page_store.links
-    return has_record and copy.body_id in page_store.bodies
+def copy_columns(copies: Sequence[PageSnapshot | None]) -> dict[str, list[Any]]:
+    filled = [copy or _NO_COPY for copy in copies]
+    return {name: list(map(attrgetter(name), filled)) for name in COPY_FIELDS}
+
+
+def are_stored(copies: pa.Table, page_store: PageStore) -> np.ndarray:
+    """For rows with `url`, `record_id` and `body_id`: whether the store has the body, the record and the links."""
+    record_ids, body_ids = (copies[name].fill_null(0).to_numpy() for name in ("record_id", "body_id"))
+    has_links = page_store.links.has(links_ids(copies["url"], record_ids))
+    return has_links & page_store.records.has(record_ids) & page_store.bodies.has(body_ids)
 
 
 class Staging:
@@ -39,13 +50,15 @@ class Staging:
         for path in sorted(self._folder.glob("*.parquet")):
             if time.time() - path.stat().st_mtime > RESUME_WITHIN.total_seconds():
                 continue
-            for row in pq.ParquetFile(path).read().to_pylist():
+            rows = pq.ParquetFile(path).read()
+            if rows["record_id"].null_count < len(rows):
+                rows = rows.filter(are_stored(rows, self._page_store) | rows["record_id"].is_null().to_numpy())
+            for row in rows.to_pylist():
                 fetch = Fetch(**{name: row[name] for name in _FETCH_FIELDS if name in row})
                 fetch.outcome = Outcome(fetch.outcome)
                 if row["record_id"] is not None:
                     fetch.copy = PageSnapshot(**{name: row[name] for name in COPY_FIELDS if name in row})
-                if fetch.copy is None or is_stored(fetch.url, fetch.copy, self._page_store):
-                    yield fetch
+                yield fetch
 
     def add(self, result: ShardResult) -> None:
         self._page_store.add(result.bodies, result.records, result.links)
@@ -66,7 +79,7 @@ class Staging:
         self._page_store.flush()  # First, so that no saved fetch points at a page that was not.
         if self._fetches:
             columns = {name: [getattr(fetch, name) for fetch in self._fetches] for name in _FETCH_FIELDS}
-            columns |= {name: [getattr(fetch.copy, name, None) for fetch in self._fetches] for name in COPY_FIELDS}
+            columns |= copy_columns([fetch.copy for fetch in self._fetches])
             with replacing(new_segment(self._folder)) as scratch:
                 scratch.touch(0o600)  # A seed list may hold secrets.
                 pq.write_table(pa.table(columns), scratch)

@@ -17,3 +17,5 @@ class PageEntry(NamedTuple):
     first_seen: datetime
     media_type: str = "text/html"
     canonical_by_header: str | None = None
+    noai_by_header: bool = False
+    tdm_by_header: bool | None = None

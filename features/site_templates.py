@@ -35,7 +35,7 @@ class SiteTemplates:
         parts = []
         for hosts in slices(np.add.reduceat(self._sizes[pages], firsts[:-1], dtype=np.int64), _HASH_BYTES):
             own = pages[firsts[hosts.start] : firsts[hosts.stop]]
-            parts.append(Template.learn(*self._blocks(own, hashes.take(own, ["block_hashes"]))).without_shared())
+            parts.append(Template.learn(*self._blocks(own, hashes.take(own, ["block_hashes"]))))
         return Template.joined(parts)
 
     def pages_with(self, keys: np.ndarray, pages: np.ndarray) -> np.ndarray:

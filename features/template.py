@@ -45,12 +45,15 @@ def host_salts(hosts: Sequence[str]) -> np.ndarray:
     return np.array([salts[host] for host in hosts], np.int64)
 
 
+def pages_for_everywhere(pages: int | np.ndarray) -> np.ndarray:
+    """On how many of a host's different pages a block must be, to be template wherever it appears."""
+    return np.maximum(_EVERYWHERE_PAGES, _EVERYWHERE_SHARE * pages)
+
+
 @dataclass(frozen=True)
 class Template:
     """The blocks that a host repeats, as sorted keys."""
 
-    shared: np.ndarray
-    """On at least two different pages of their host."""
     in_section: np.ndarray
     everywhere: np.ndarray
 
@@ -60,26 +63,22 @@ class Template:
         for host, start, end in zip(hosts, blocks.starts.tolist(), blocks.starts[1:].tolist(), strict=False):
             # Copies of one page count once, or a mirrored article would pass for a template.
             pages_of.setdefault(host, {})[id_of(blocks.keys[start:end].tobytes())] = slice(start, end)
-        found: list[list[np.ndarray]] = [[np.zeros(0, np.int64)] for _ in range(3)]
+        found: list[list[np.ndarray]] = [[np.zeros(0, np.int64)] for _ in range(2)]
         for pages in pages_of.values():
             if len(pages) > 1:
                 each_once = np.concatenate([_distinct(blocks.keys[span]) for span in pages.values()])
                 keys, counts = np.unique(each_once, return_counts=True)
-                everywhere = max(_EVERYWHERE_PAGES, _EVERYWHERE_SHARE * len(pages))
+                everywhere = float(pages_for_everywhere(len(pages)))
                 in_section = min(everywhere, max(_SECTION_PAGES, _SECTION_SHARE * len(pages)))
-                for parts, least in zip(found, (2, in_section, everywhere), strict=True):
+                for parts, least in zip(found, (in_section, everywhere), strict=True):
                     parts.append(keys[counts >= least])
         return cls(*(np.sort(np.concatenate(parts)) for parts in found))
 
     @classmethod
     def joined(cls, parts: Sequence["Template"]) -> "Template":
         """Of different hosts."""
-        kinds = zip([np.zeros(0, np.int64)] * 3, *(part._kinds for part in parts), strict=True)
+        kinds = zip([np.zeros(0, np.int64)] * 2, *(part._kinds for part in parts), strict=True)
         return cls(*(np.sort(np.concatenate(keys)) for keys in kinds))
-
-    def without_shared(self) -> "Template":
-        """They are most of the keys, and the main text does not need them."""
-        return Template(self.shared[:0].copy(), self.in_section, self.everywhere)
 
     def of_hosts(self, salts: np.ndarray) -> "Template":
         lowest = np.unique(salts >> 32 << 32)
@@ -105,7 +104,7 @@ class Template:
 
     @property
     def _kinds(self) -> tuple[np.ndarray, ...]:
-        return self.shared, self.in_section, self.everywhere
+        return self.in_section, self.everywhere
 
 
 def main_blocks(

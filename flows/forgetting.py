@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from ..crawler.history.tracking import Tracker
+from ..crawler.history.tracking import resolve_alias
 from ..store.edits import open_store, store_path
 from ..store.errors import UserError
 from ..store.files import read_json, replacing, write_private
@@ -49,10 +49,10 @@ def erase_from_previous(run: RunContext, forgotten: Forgotten) -> bool:
     if not forgotten.entries:
         return False
     # A page that has moved has history under its old address too.
-    resolve_alias = Tracker({}, run.started_at, run.db.mapping(SQL["last_aliases"])).resolve_alias
+    aliases = run.db.mapping(SQL["last_aliases"])
 
     def is_erased(url: str) -> bool:
-        return url in forgotten or resolve_alias(url) in forgotten
+        return url in forgotten or resolve_alias(aliases, url) in forgotten
 
     LabelOrigins(run.project).erase(is_erased)
     urls = list(filter(is_erased, run.db.column(SQL["stored_addresses"])))

@@ -34,7 +34,7 @@ UPDATED_IN_PLACE = (
     "search_function_words",
     "search_endings",
 )
-"""Large tables that the stored pages can fill again. A run copies the last file, and keeps their rows."""
+"""Large tables that a run can also fill from empty. It copies the last file, and keeps their rows."""
 _MAX_UNUSED_SHARE = 0.5  # A file never shrinks, so one with more free space than this is not copied.
 _TRIAL = "-trial.duckdb"
 _READABLE_BY = "v1.0.0"

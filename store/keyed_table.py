@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,8 @@ Keys = Iterable[int] | np.ndarray
 _FILE_BYTES = 32 << 20
 _ROW_GROUP_BYTES = 4 << 20
 _SMALL_FILE_BYTES = 4 << 20  # Like the two above, before compression.
+_BATCH_BYTES = 48 << 20
+_PYTHON_ROWS = 64
 _MAX_SMALL_FILES = 16
 _MAX_UNUSED_SHARE = 0.2
 _ROW_BITS = 32
@@ -135,6 +137,16 @@ class KeyedTable:
             found[number] = found[number].combine_chunks()
             found[number] = found[number].take(order)
         return pa.table(found, names=list(columns))
+
+    def each(self, keys: Keys, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
+        """Like `take`, for any number of keys: only some of the rows are in memory at a time."""
+        sizes = [(file.uncompressed_bytes, file.group_rows.sum()) for file in self._index.files]
+        sizes.append((self._pending_bytes, len(self._pending_rows)))
+        row_bytes = np.array([size / max(rows, 1) for size, rows in sizes])
+        parts = np.cumsum(row_bytes[self._known_places(keys := _as_array(keys)) >> _ROW_BITS]) // _BATCH_BYTES
+        for batch in np.split(keys, np.flatnonzero(np.diff(parts)) + 1):
+            for rows in self.take(batch, columns).to_batches(_PYTHON_ROWS):
+                yield from rows.to_pylist()
 
     def prune(self, keep: Keys, exactly: bool = False) -> None:
         """Rewrites the files in which too many rows, or `exactly` any, are no longer needed, and joins small ones."""

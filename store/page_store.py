@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
+from .columns import BATCH_ROWS
+from .ids import links_id
 from .keyed_table import KeyedTable
 
 _STRINGS = pa.list_(pa.string())
@@ -79,6 +82,12 @@ class PageStore:
     def flush(self) -> None:
         for table in (self.bodies, self.records, self.links):
             table.flush()
+
+
+def links_ids(urls: pa.ChunkedArray, record_ids: np.ndarray) -> np.ndarray:
+    """`links_id` of many pages."""
+    each_url = (url for first in range(0, len(urls), BATCH_ROWS) for url in urls.slice(first, BATCH_ROWS).to_pylist())
+    return np.fromiter(map(links_id, each_url, record_ids.data), np.int64, len(urls))
 
 
 def pack(body: bytes) -> bytes:

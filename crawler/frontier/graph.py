@@ -2,10 +2,11 @@
 
 from array import array
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...store.ids import id_of, links_id
@@ -27,7 +28,9 @@ _VERDICTS = {
     **dict(enumerate(Outcome, planning.FIRST_REFUSAL)),
 }
 _REFUSALS = {None: 0} | {outcome: verdict for verdict, outcome in enumerate(Outcome, planning.FIRST_REFUSAL)}
-_NO_LINKS = np.zeros(0, np.int64)
+_NO_LINKS = np.zeros(0, np.int32)
+_NEW_PAGE = 2**62  # Added to the priority of an address that was no page last night.
+_NUMBER_TYPES = {"server": "i", "site": "i", "priority": "q", "refusal": "b", "redirect": "i"}
 _FLAGS = ("may_be_page", "costs_request", "is_list", "is_chosen")
 
 
@@ -49,7 +52,8 @@ class Frontier:
         self.urls: list[str] = []
         """Of each node."""
         self._numbers: dict[str, int] = {}
-        self._columns = {field.name: array("q") for field in fields(Nodes)}
+        self._columns = {name: array(code) for name, code in (_NUMBER_TYPES | dict.fromkeys(_FLAGS, "b")).items()}
+        self._has_outcome = bytearray()
         self._groups: dict[str, int] = {}
         self._origins: dict[str, tuple[int, int, Outcome | None]] = {}
         self._links: dict[tuple[int, int], np.ndarray] = {}
@@ -71,7 +75,7 @@ class Frontier:
     def follow_only(self, is_chosen: Callable[[str], bool]) -> None:
         """From now on, links are followed only to these addresses and to those given to `choose`."""
         self._is_chosen, self._arrays = is_chosen, None
-        self._columns["is_chosen"] = array("q", map(is_chosen, self.urls))
+        self._columns["is_chosen"] = array("b", map(is_chosen, self.urls))
 
     def choose(self, nodes: Iterable[int]) -> None:
         for node in nodes:
@@ -79,7 +83,9 @@ class Frontier:
 
     def record(self, fetch: Fetch) -> None:
         node, columns = self._number(fetch.url), self._columns
+        fetch.url = self.urls[node]  # An equal string, so that only one is kept.
         self.fetches[fetch.url], self._arrays = fetch, None
+        self._has_outcome[node] = True
         columns["redirect"][node] = self._number(fetch.location) if fetch.location else -1
         columns["may_be_page"][node] = not fetch.location and self.copy_of(fetch.url) is not None
         is_free = fetch.outcome in (Outcome.ROBOTS_DENIED, Outcome.FORGOTTEN) or is_robots_txt(fetch.url)
@@ -93,17 +99,20 @@ class Frontier:
     def reset(self, url: str) -> None:
         node, columns = self._numbers[url], self._columns
         del self.fetches[url]
+        self._has_outcome[node] = False
         columns["redirect"][node], columns["may_be_page"][node] = -1, True
         self._arrays = None
 
-    def untried(self) -> list[tuple[int, str]]:
-        """Plans anew, and gives the hop and address of each admitted URL that has no outcome yet."""
+    def replan(self) -> None:
         listed_by = self._listed_by if self.discovery else None
         self.plan = planning.make_plan(self.seeds, self.nodes(), self._links_of, self.limits, listed_by)
-        admitted = np.flatnonzero(self.plan.verdict == ADMITTED)
-        admitted = admitted[np.argsort(self.nodes().priority[admitted])]
-        pairs = zip(self.plan.hop[admitted].tolist(), map(self.urls.__getitem__, admitted.tolist()), strict=True)
-        return [pair for pair in pairs if pair[1] not in self.fetches]
+
+    def untried(self) -> list[tuple[int, str]]:
+        """Plans anew, and gives the hop and address of each admitted URL that has no outcome yet."""
+        self.replan()
+        waiting = np.flatnonzero((self.plan.verdict == ADMITTED) & ~np.array(self._has_outcome, bool))
+        waiting = waiting[np.argsort(self.nodes().priority[waiting])]
+        return list(zip(self.plan.hop[waiting].tolist(), map(self.urls.__getitem__, waiting.tolist()), strict=True))
 
     def linked(self, urls: Collection[str]) -> set[str]:
         """Those that are seeds, or that a link of the last plan names."""
@@ -123,9 +132,9 @@ class Frontier:
         return chain
 
     def url_results(self) -> dict[str, UrlResult]:
-        """Every URL of the last plan. An admitted one with no outcome was cut off by the deadline."""
+        """The URLs of the last plan, but for `skipped`. An admitted one with no outcome met the deadline."""
         plan, found = self.plan, {}
-        seen = np.flatnonzero(plan.verdict != UNSEEN)
+        seen = np.flatnonzero((plan.verdict != UNSEEN) & ~self._is_skipped())
         for node, verdict, hop, source in zip(
             seen.tolist(),
             *(column[seen].tolist() for column in (plan.verdict, plan.hop, plan.linked_from)),
@@ -137,6 +146,31 @@ class Frontier:
             found[url] = UrlResult(fetch, fetch, hop, self.urls[source] if source >= 0 else None, admitted)
         resolve_redirects(found, self.limits.max_redirects)
         return under_addresses(found) if self.discovery else found
+
+    def skipped(self) -> pa.Table:
+        """The links that the last plan refuses and that nothing else is known of. They may far outnumber the pages."""
+        plan, nodes = self.plan, np.flatnonzero(self._is_skipped())
+        outcomes = pa.array([_VERDICTS.get(verdict) for verdict in range(max(_VERDICTS) + 1)], pa.string())
+        sources = (address_of(self.urls[source]) for source in plan.linked_from[nodes])
+        return pa.table(
+            {
+                "url": pa.array(map(self.urls.__getitem__, nodes), pa.large_string()),
+                "hop": plan.hop[nodes],
+                "outcome": outcomes.take(plan.verdict[nodes]),
+                "linked_from": pa.array(sources, pa.large_string()),
+            }
+        )
+
+    def _is_skipped(self) -> np.ndarray:
+        """Seeds, lists, the targets of redirects and the last night's pages always have a `UrlResult`."""
+        plan, nodes, size = self.plan, self.nodes(), len(self.plan.verdict)
+        is_skipped = (plan.verdict > ADMITTED) & (plan.linked_from >= 0) & ~nodes.is_list[:size]
+        is_skipped &= nodes.priority[:size] >= _NEW_PAGE
+        # A kept redirect may lead elsewhere than its answer does.
+        targets = [self._numbers[fetch.location] for fetch in self.fetches.values() if fetch.location]
+        targets = np.append(nodes.redirect, np.array(targets, np.int32))
+        is_skipped[targets[(targets >= 0) & (targets < size)]] = False
+        return is_skipped
 
     def _outcome(self, url: str) -> Fetch:
         return self.fetches.get(url) or Fetch(url, Outcome.MAX_HOURS)
@@ -160,13 +194,13 @@ class Frontier:
         for rows in self._stored_links.scan(unread, ["targets"]):
             lists = rows["targets"].combine_chunks()
             encoded = lists.flatten().dictionary_encode()
-            numbers = np.array([self._number(url) for url in encoded.dictionary.to_pylist()], np.int64)
+            numbers = np.array([self._number(url) for url in encoded.dictionary.to_pylist()], np.int32)
             ends = np.cumsum(pc.list_value_length(lists).to_numpy())
             parts = np.split(numbers[encoded.indices.to_numpy()], ends[:-1])
             for key, targets in zip(rows["links_id"].to_pylist(), parts, strict=True):
                 self._links[unread[key]] = targets
         targets = [self._links[key] for key in records]
-        sources = np.repeat(np.array([node for node, _ in records], np.int64), np.array([*map(len, targets)], np.int64))
+        sources = np.repeat(np.array([node for node, _ in records], np.int32), np.array([*map(len, targets)], np.int64))
         return sources, np.concatenate([_NO_LINKS, *targets]), self.nodes()
 
     def listed(self, nodes: np.ndarray) -> list[list[str]]:
@@ -214,7 +248,7 @@ class Frontier:
         values = {
             "server": server,
             "site": site,
-            "priority": id_of(url.encode()) % 2**62 + (not self._tracker.is_live(url)) * 2**62,
+            "priority": id_of(url.encode()) % _NEW_PAGE + (not self._tracker.is_live(url)) * _NEW_PAGE,
             "refusal": 0 if address != url and refusal == Outcome.NOT_HTML else _REFUSALS[refusal],
             "redirect": -1,
             "may_be_page": address == url,
@@ -225,6 +259,7 @@ class Frontier:
         for name, value in values.items():
             self._columns[name].append(value)
         self.urls.append(url)
+        self._has_outcome.append(False)
         self._arrays = None
         node = self._numbers[url] = len(self._numbers)
         if address in self._scope.forgotten:  # As an outcome, since refusals do not apply to seeds.

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Container, Sequence
+from itertools import groupby
 
 from ...features.documents.formats import formats
 from ...store.urls import from_typed, host_of
@@ -53,7 +54,9 @@ class Scope:
         self._other_media = re.compile(rf"/[^/:]*\.(?:{'|'.join(unwanted)})$", re.I)
         self.forgotten = forgotten
         self._allowed, self._denied = frozenset(allow_domains), frozenset(deny_domains)
-        self._denied_urls = re.compile("|".join(map(_url_pattern, deny_urls)) or "(?!)")
+        # Alternatives that start alike are searched for several times faster.
+        alike = groupby(sorted(map(_url_pattern, deny_urls)), lambda pattern: pattern[:4])
+        self._denied_urls = [re.compile("|".join(patterns)) for _, patterns in alike]
 
     def host_refusal(self, host: str) -> Outcome | None:
         labels = host.rstrip(".").split(".")
@@ -67,8 +70,9 @@ class Scope:
     def url_refusal(self, url: str) -> Outcome | None:
         if len(url) > MAX_URL_CHARACTERS:
             return Outcome.MAX_URL_LENGTH
-        if self._denied_urls.search(url):
-            return Outcome.DENIED_URL
+        for pattern in self._denied_urls:
+            if pattern.search(url):
+                return Outcome.DENIED_URL
         path, question, _ = url[url.index("/", 8) :].partition("?")
         if (depth := path.count("/")) > MAX_SEGMENT_REPEATS:
             segments = path[1:].split("/")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from ...features.changes.versions import Version, read_versions
 from ...features.documents.quality import OK
@@ -12,6 +13,15 @@ from ..contract import PageSnapshot
 from .tracking import Tracker, UrlResult
 
 ParseStored = Callable[[Iterable[tuple[str, PageSnapshot]]], dict[str, PageSnapshot]]
+
+
+class CopyPair(NamedTuple):
+    """A page's last copy, and an answer of tonight to compare it with."""
+
+    old_url: str
+    old: PageSnapshot
+    new_url: str
+    new: PageSnapshot
 
 
 def differ_in_scheme_or_www(url: str, other: str) -> bool:
@@ -25,12 +35,9 @@ def moved_origins(redirects: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
     return {(origin_of(old), origin_of(new)) for old, new in redirects if differ_in_scheme_or_www(old, new)}
 
 
-def old_and_new(
-    page_store: PageStore, pairs: list[tuple[str, PageSnapshot, str, PageSnapshot]]
-) -> Iterator[tuple[Version, Version]]:
-    """Each pair is the address and copy of the old version, then those of the new one."""
-    old = read_versions(page_store, [(url, copy.record_id) for url, copy, _, _ in pairs])
-    return zip(old, read_versions(page_store, [(url, copy.record_id) for _, _, url, copy in pairs]), strict=True)
+def old_and_new(page_store: PageStore, pairs: list[CopyPair]) -> Iterator[tuple[Version, Version]]:
+    old = read_versions(page_store, [(pair.old_url, pair.old.record_id) for pair in pairs])
+    return zip(old, read_versions(page_store, [(pair.new_url, pair.new.record_id) for pair in pairs]), strict=True)
 
 
 @dataclass
@@ -101,7 +108,7 @@ class MoveFinder:
     def _compare(self, moves: list[tuple[str, str]], pages: Mapping[str, PageSnapshot]) -> None:
         tracker = self.tracker
         pairs = [
-            (old, copy, new, pages[new])
+            CopyPair(old, copy, new, pages[new])
             for old, new in dict.fromkeys(moves)
             if (old, new) not in self._same and (copy := tracker.copy_of(old))
         ]

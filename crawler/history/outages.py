@@ -1,7 +1,7 @@
 """Compares tonight's answers with the last copies, page by page and host by host, to find notices and hijacks."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -14,13 +14,12 @@ from ...store.ids import id_of
 from ...store.page_store import PageStore
 from ...store.urls import host_of, origin_of, owner_of, server_of
 from ..contract import Fetch, PageSnapshot
-from ..outcomes import Outcome
-from .moves import old_and_new
+from ..outcomes import PERMANENT_REDIRECTS, Outcome
+from .moves import CopyPair, old_and_new
 from .rendered import SourceFinder
 from .tracking import Finding, Tracker, UrlResult
 
 _MANY_PAGES = 3
-_PERMANENT = (301, 308)
 _INCONCLUSIVE = (Outcome.DENIED_URL, Outcome.MAX_HOURS, Outcome.FORGOTTEN)
 
 
@@ -56,8 +55,21 @@ class OutageFinder:
 
     def examine(self, url_results: Mapping[str, UrlResult], answer_to: Callable[[str], Fetch | None]) -> set[str]:
         """Returns the made-up addresses whose answers would tell more."""
-        tracker, differing, diverted = self.tracker, {}, []
         self.sources.examine(url_results)
+        differing, diverted = self._differing_and_diverted(url_results)
+        self._find_replaced(differing)
+        for url_result in diverted:
+            if self.tracker.findings.get(url_result.fetch.url) not in (Finding.DOUBTFUL, Finding.NOTICE):
+                self._examine_redirect(url_result.fetch, url_result.destination)
+        return self._examine_hosts(differing, url_results, answer_to)
+
+    def is_short(self, fetch: Fetch) -> bool:
+        """Whether the answer has so little text that it may be a notice."""
+        return fetch.copy is not None and self._text_of(fetch.copy).is_short
+
+    def _differing_and_diverted(self, url_results: Mapping[str, UrlResult]) -> tuple[list[CopyPair], list[UrlResult]]:
+        """The good pages that answer with another body, and those that redirect to another site."""
+        tracker, differing, diverted = self.tracker, [], []
         for url, url_result in url_results.items():
             end, held = url_result.destination, tracker.copy_of(url)
             if not (url_result.in_reach and held) or held.quality in PLACEHOLDERS:
@@ -68,31 +80,12 @@ class OutageFinder:
                     continue
             held, copy = tracker.sources.get(url, (held, end.copy))
             if copy and copy.body_id != held.body_id and (end.url == url or end.url not in tracker.before):
-                differing[url] = (url, held, end.url, copy)
-        self._read_texts([copy for _, _, _, copy in differing.values()])
-        self._find_replaced(differing)
-        for url_result in diverted:
-            if tracker.findings.get(url_result.fetch.url) not in (Finding.DOUBTFUL, Finding.NOTICE):
-                self._examine_redirect(url_result.fetch, url_result.destination)
-        by_host: dict[str, dict[str, _Replaced]] = defaultdict(dict)
-        for url in differing:
-            if (page := self._replaced.get(url)) and url_results[url].fetch.http_status not in _PERMANENT:
-                by_host[server_of(url)][url] = page
-        answers: dict[str, dict[str, PageSnapshot]] = defaultdict(dict)
-        for url, url_result in url_results.items() if by_host else ():
-            if (copy := url_result.fetch.copy) and (server := server_of(url)) in by_host:
-                answers[server][url] = copy
-        return {
-            url for server, pages in by_host.items() for url in self._examine_host(pages, answers[server], answer_to)
-        }
-
-    def is_short(self, fetch: Fetch) -> bool:
-        """Whether the answer has so little text that it may be a notice."""
-        return fetch.copy is not None and self._text_of(fetch.copy).is_short
+                differing.append(CopyPair(url, held, end.url, copy))
+        return differing, diverted
 
     def _examine_redirect(self, fetch: Fetch, end: Fetch) -> None:
         """A page redirects to another site. A login, a consent page or a notice there is an outage."""
-        is_login = end.outcome == Outcome.DENIED_DOMAIN and fetch.http_status not in _PERMANENT
+        is_login = end.outcome == Outcome.DENIED_DOMAIN and fetch.http_status not in PERMANENT_REDIRECTS
         quality = end.copy and end.copy.quality
         if is_login or end.outcome in _INCONCLUSIVE or self.tracker.findings.get(fetch.url) == Finding.HIJACKED:
             return
@@ -111,7 +104,7 @@ class OutageFinder:
         if tracker.aliases.get(url) != destination and not (earlier and tracker.was_held_for_a_week(url)):
             tracker.findings[url] = Finding.HIJACKED
 
-    def _read_texts(self, copies: list[PageSnapshot]) -> None:
+    def _read_texts(self, copies: Iterable[PageSnapshot]) -> None:
         unread = {copy.record_id for copy in copies} - self._texts.keys()
         for rows in self.page_store.records.scan(unread, ["title", "text", "block_kinds"]):
             for record_id, title, text, kinds in zip(*rows.to_pydict().values(), strict=True):
@@ -119,14 +112,15 @@ class OutageFinder:
                 key = id_of(notice_key(title, content).encode())
                 self._texts[record_id] = _TextSummary(key, is_short_enough(content))
 
-    def _find_replaced(self, differing: Mapping[str, tuple[str, PageSnapshot, str, PageSnapshot]]) -> None:
-        texts = {url: self._texts[copy.record_id] for url, _, _, copy in differing.values()}
+    def _find_replaced(self, differing: list[CopyPair]) -> None:
+        self._read_texts(pair.new for pair in differing)
+        texts = {pair.old_url: self._texts[pair.new.record_id] for pair in differing}
         repeats = Counter((server_of(url), text.key) for url, text in texts.items())
         pairs = [
-            differing[url]
-            for url, text in texts.items()
+            pair
+            for pair, (url, text) in zip(differing, texts.items(), strict=True)
             if url not in self._replaced
-            if text.is_short or differing[url][2] != url or repeats[server_of(url), text.key] >= _MANY_PAGES
+            if text.is_short or pair.new_url != url or repeats[server_of(url), text.key] >= _MANY_PAGES
         ]
         if not pairs:
             return
@@ -154,6 +148,22 @@ class OutageFinder:
         elif url == destination:
             self.tracker.findings[url] = Finding.ACCEPTED
 
+    def _examine_hosts(
+        self, differing: list[CopyPair], url_results: Mapping[str, UrlResult], answer_to: Callable[[str], Fetch | None]
+    ) -> set[str]:
+        """Of the hosts with a page whose content was replaced."""
+        by_host: dict[str, dict[str, _Replaced]] = defaultdict(dict)
+        for url in (pair.old_url for pair in differing):
+            if (page := self._replaced.get(url)) and url_results[url].fetch.http_status not in PERMANENT_REDIRECTS:
+                by_host[server_of(url)][url] = page
+        answers: dict[str, dict[str, PageSnapshot]] = defaultdict(dict)
+        for url, url_result in url_results.items() if by_host else ():
+            if (copy := url_result.fetch.copy) and (server := server_of(url)) in by_host:
+                answers[server][url] = copy
+        return {
+            url for server, pages in by_host.items() for url in self._examine_host(pages, answers[server], answer_to)
+        }
+
     def _examine_host(
         self,
         pages: Mapping[str, _Replaced],
@@ -179,7 +189,7 @@ class OutageFinder:
             if finding:
                 tracker.findings[url] = notices[page.new.key] = finding
         unknown = {url: copy for url, copy in answers.items() if notices and url not in tracker.before}
-        self._read_texts(list(unknown.values()))
+        self._read_texts(unknown.values())
         tracker.findings |= {
             url: notices[key] for url, copy in unknown.items() if (key := self._text_of(copy).key) in notices
         }

@@ -9,7 +9,7 @@ from ...features.changes.versions import Version
 from ...features.documents.quality import SCRIPT_SHELL
 from ...store.page_store import PageStore
 from ..contract import PageSnapshot
-from .moves import ParseStored, old_and_new
+from .moves import CopyPair, ParseStored, old_and_new
 from .tracking import Finding, Tracker, UrlResult
 
 _MAX_HOLD = timedelta(days=7)
@@ -46,7 +46,7 @@ class SourceFinder:
             elif (was.quality == SCRIPT_SHELL) == (now.quality == SCRIPT_SHELL):
                 tracker.sources[url] = (was, now)
                 if self._has_failed(url, old, news[url]):
-                    pairs.append((url, was, url, now))
+                    pairs.append(CopyPair(url, was, url, now))
         for was, now in old_and_new(self.page_store, pairs):
             if compare(was, now, _no_repetition(was), _no_repetition(now), set()) is None:
                 tracker.findings[was.url] = Finding.NOT_RENDERED

@@ -1,12 +1,13 @@
 """What is remembered of a page from night to night, and when a failure becomes evidence that it is gone."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
 
 from ...features.documents.quality import PLACEHOLDERS
 from ..contract import Fetch, PageSnapshot
-from ..outcomes import UNREACHABLE, WITHDRAWN, Outcome
+from ..outcomes import PERMANENT_REDIRECTS, UNREACHABLE, WITHDRAWN, Outcome
 
 MISSING_DAYS = 2
 DEAD_DAYS = 7
@@ -56,6 +57,14 @@ class TrackedPage:
     record_before_vandalism: int | None = None
 
 
+def resolve_alias(aliases: Mapping[str, str], url: str) -> str:
+    """The address at the end of a chain of aliases, or `url` if it is no alias."""
+    passed = {url}
+    while (url := aliases.get(url, url)) not in passed:
+        passed.add(url)
+    return url
+
+
 @dataclass
 class Tracker:
     """Decides which copy of each page is used tonight."""
@@ -76,10 +85,7 @@ class Tracker:
     """The old and new response of a page whose two copies differ by how they were rendered. These are compared."""
 
     def resolve_alias(self, url: str) -> str:
-        passed = {url}
-        while (url := self.aliases.get(url, url)) not in passed:
-            passed.add(url)
-        return url
+        return resolve_alias(self.aliases, url)
 
     def is_fresh(self, url: str, fetch: Fetch) -> bool:
         """Whether the response is the page. A login page or a notice in place of a good page is an outage."""
@@ -128,7 +134,7 @@ class Tracker:
         if url not in self.before or self.is_gone(url, destination):
             return None
         moved = fetch.outcome == Outcome.REDIRECT and self.is_fresh(url, destination)
-        left_permanently = fetch.http_status in (301, 308) and destination.outcome == Outcome.DENIED_DOMAIN
+        left_permanently = fetch.http_status in PERMANENT_REDIRECTS and destination.outcome == Outcome.DENIED_DOMAIN
         is_withdrawn = destination.outcome in WITHDRAWN or destination.outcome == Outcome.OUT_OF_SCOPE
         has_left = (moved or left_permanently or is_withdrawn) and self.findings.get(url) != Finding.HIJACKED
         return None if has_left else self.copy_of(url)

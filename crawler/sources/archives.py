@@ -14,6 +14,7 @@ from warcio.exceptions import ArchiveLoadFailed
 from warcio.statusandheaders import StatusAndHeadersParserException
 
 from ...features.documents.formats import formats, may_be_document
+from ...store.batching import batched
 from ...store.errors import UserError
 from ...store.page_store import PageStore, unpack
 from ...store.urls import normalise, origin_of, without_secrets
@@ -25,7 +26,6 @@ from ..opt_outs import MAX_FILE_BYTES, ROBOTS_PATH, TDMREP_PATH
 from ..outcomes import Outcome
 from ..page_headers import page_headers, with_headers
 from .archive_files import records_of, streams_of
-from .batching import batched
 
 _SHARD_BYTES = 4 << 20
 _SHARD_PAGES = 400
@@ -48,11 +48,12 @@ class BulkParser:
     def parse(self, responses: Iterable[Response]) -> Iterator[Fetch]:
         """In the order given."""
         running: deque[Future[ShardResult]] = deque()
+        sizes: deque[int] = deque()
         done = 0
 
         def collect() -> list[Fetch]:
             nonlocal done
-            result = running.popleft().result()
+            result, _ = running.popleft().result(), sizes.popleft()
             self.page_store.add(result.bodies, result.records, result.links)
             done += len(result.fetches)
             self.progress(f"{done:,} pages parsed")
@@ -60,7 +61,9 @@ class BulkParser:
 
         for batch in batched(responses, _SHARD_PAGES, _SHARD_BYTES, lambda response: len(response.body)):
             running.append(self.submit(ParseShard(batch, self.ignored_selectors, self.documents)))
-            if len(running) > 2 * self.workers:
+            sizes.append(sum(len(response.body) for response in batch))
+            # A second shard for each worker keeps it busy. Where pages are huge, that would cost too much memory.
+            while len(running) > (2 if sum(sizes) <= 2 * _SHARD_BYTES * len(sizes) else 1) * self.workers:
                 yield from collect()
         while running:
             yield from collect()
@@ -97,11 +100,13 @@ class Archives:
     max_body_bytes: int
     max_redirects: int
     forgotten: Container[str] = ()
+    last_copy_of: Callable[[str], PageSnapshot | None] = lambda url: None
     given: dict[str, str | None] = field(default_factory=dict)
-    """Each record's address as the archive spells it, and normalised."""
+    """From each address that the archive spells in another way, to the normalised one."""
     cut_short: list[Path] = field(default_factory=list)
     _fetches: dict[str, Fetch] = field(default_factory=dict)
-    _ranks: dict[str, tuple[datetime, bool]] = field(default_factory=dict)
+    _moments: dict[str, datetime] = field(default_factory=dict)
+    """Of the fetches that are a redirect or a "not found"."""
     _parsing: deque[tuple[str | None, bool]] = field(default_factory=deque)
     """For each page that is being parsed, its digest and whether it is truncated."""
     _truncated_bodies: set[int] = field(default_factory=set)
@@ -155,10 +160,14 @@ class Archives:
 
     def _keep_if_latest(self, fetch: Fetch, moment: datetime | None = None) -> None:
         """The latest page, redirect or "not found" counts. Other failures count only where there is none of these."""
-        is_final = fetch.location or fetch.http_status in (404, 410)
-        rank = (fetch.copy.fetched_at, True) if fetch.copy else ((is_final and moment) or _NEVER, False)
-        if rank >= self._ranks.get(fetch.url, rank):
-            self._fetches[fetch.url], self._ranks[fetch.url] = fetch, rank
+        moment = moment if fetch.location or fetch.http_status in (404, 410) else None
+        kept = self._fetches.get(fetch.url)
+        if kept is None or _rank(fetch, moment) >= _rank(kept, self._moments.get(fetch.url)):
+            self._fetches[fetch.url] = fetch
+            if moment:
+                self._moments[fetch.url] = moment
+            else:
+                self._moments.pop(fetch.url, None)
 
     def _resolve_revisits(self, originals: dict[str | None, PageSnapshot]) -> None:
         """A revisit record says that the body was the same as another record's."""
@@ -207,7 +216,8 @@ class Archives:
             if record.raw_stream.read(5) == b"HTTP/":
                 self.given[without_secrets(given) or f"record {fields.get_header('WARC-Record-ID', '')}"] = None
             return None
-        url = self.given[without_secrets(given)] = normalise(given)
+        if (url := normalise(given)) != given:
+            self.given[without_secrets(given)] = url
         if url is None:
             return None
         if url in self.forgotten:
@@ -242,8 +252,14 @@ class Archives:
         elif _is_cut_short(record):
             raise DamagedError
         else:
-            return Response(url, body, moment, content_type, status or 200, headers=headers)
+            return Response(
+                url, body, moment, content_type, status or 200, headers=headers, known=self.last_copy_of(url)
+            )
         return None
+
+
+def _rank(fetch: Fetch, moment: datetime | None) -> tuple[datetime, bool]:
+    return (fetch.copy.fetched_at, True) if fetch.copy else (moment or _NEVER, False)
 
 
 def _is_truncated(record: Any) -> bool:

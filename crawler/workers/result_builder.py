@@ -17,7 +17,7 @@ from .sandbox import Failure, Sandbox
 
 async def parse_shard(shard: ParseShard, parser: Sandbox) -> ShardResult:
     results = ResultBuilder(shard.ignored_selectors, parser, shard.documents)
-    return results.result(await asyncio.gather(*map(results.add, shard.responses)))
+    return results.result(await asyncio.gather(*(results.add(one, one.known) for one in shard.responses)))
 
 
 class ResultBuilder:

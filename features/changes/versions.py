@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from itertools import compress
+from itertools import compress, starmap
 
 from ...store.ids import links_id
 from ...store.page_store import PageStore
 from ..documents.block_kinds import FRAME, IN_MAIN, SIDEBAR
 from ..text.similarity import SAME_PAGE_FROM, SAME_SUBJECT_FROM, similarity
 
-_BATCH_PAGES = 8192
 _NEWER_FIELDS = ("frames", "handlers", "form_actions")  # An old record lacks them, if it could not be parsed again.
 _IS_CONTENT = bytes(not kind & (FRAME | SIDEBAR) for kind in range(256))
 _IS_MAIN = bytes(kind & (FRAME | SIDEBAR | IN_MAIN) == IN_MAIN for kind in range(256))
@@ -66,10 +65,8 @@ def read_versions(page_store: PageStore, pages: Sequence[tuple[str, int]]) -> It
     """One for each address and record id, in their order."""
     link_fields = ["targets", "anchors", "nofollow", "hidden"]
     record_fields = [field.name for field in fields(Version)[1:] if field.name not in link_fields]
-    for first in range(0, len(pages), _BATCH_PAGES):
-        batch = pages[first : first + _BATCH_PAGES]
-        records = page_store.records.take([record_id for _, record_id in batch], record_fields).to_pylist()
-        links = page_store.links.take([links_id(*page) for page in batch], link_fields).to_pylist()
-        for (url, _), record, link in zip(batch, records, links, strict=True):
-            absent = {name: [] for name in _NEWER_FIELDS if record[name] is None}
-            yield Version(url, **record | absent, **link)
+    records = page_store.records.each((record_id for _, record_id in pages), record_fields)
+    links = page_store.links.each(starmap(links_id, pages), link_fields)
+    for (url, _), record, link in zip(pages, records, links, strict=False):
+        absent = {name: [] for name in _NEWER_FIELDS if record[name] is None}
+        yield Version(url, **record | absent, **link)

@@ -9,6 +9,7 @@ from ...crawler.frontier.plan import Limits
 from ...crawler.history.tracking import Tracker
 from ...crawler.sources.seed import Seed, access_for
 from ...crawler.staging import Staging
+from ...crawler.task_source import TaskSource
 from ...store.user_files.forgotten import read_forgotten
 from ..context import RunContext
 from ..stages.crawl.assembly import crawl_of, dispatcher_for, redirects_for, scope_of
@@ -30,7 +31,6 @@ class Fetcher:
         tracker, limits = Tracker({}, run.started_at), Limits(0, len(urls), len(urls), settings.max_redirects, False)
         frontier = Frontier(urls, self._scope, limits, tracker, run.page_store.links)
         redirects, deadline = redirects_for(run, frontier, seeds), time.monotonic() + settings.max_hours * 3600
-        rendering = render_planner(run, tracker)
-        crawl = crawl_of(run, frontier, self._dispatcher, self._staging, tracker, redirects, rendering, deadline)
-        url_results = crawl.run(())
+        source = TaskSource(frontier, tracker, redirects, render_planner(run, tracker))
+        url_results = crawl_of(run, source, self._dispatcher, self._staging, deadline).run(())
         return {url: url_results[url].destination for url in urls}

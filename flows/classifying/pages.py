@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...crawler.contract import Fetch, ParseShard, Response, ShardResult
-from ...crawler.sources.batching import batched
 from ...crawler.sources.seed import Seed
 from ...crawler.workers.local import Workers
 from ...features.documents.formats import formats
 from ...features.page_entry import NO_ADDRESS, PageEntry
 from ...report.wording import as_sentence, outcome_in_words
+from ...store.batching import batched
 from ..context import RunContext
 from .sources import Document, Unreadable
 

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from ...crawler.history.state import CrawlState
-from ...crawler.history.tracked_table import tracked_table
 from ...crawler.opt_outs import opt_out_of
 from ...features.corpus import Corpus, Reading
 from ...features.encoder import PAGE_COLUMNS, Encoder, page_texts
 from ...features.link_table import LinkTable
+from ...features.page_entry import PageEntry
 from ...features.page_metadata import metadata_columns
 from ...store.database import Database
 from ...store.queries import SQL
@@ -43,23 +43,16 @@ class FeaturesResult:
 
 
 @stage()
-def features(run: RunContext, crawled: CrawlResult, changed: ChangesResult) -> FeaturesResult:
+def features(run: RunContext, crawled: CrawlResult, _: ChangesResult) -> FeaturesResult:
     state = crawled.state
     entries = state.entries(state.hops)
     corpus = Corpus(entries, run.page_store, state.redirects, run.encoder, run.batch_runner)
-    run.db.write("tracked", tracked_table(changed.tracked))
-    aliases = {
-        url: page for url in state.tracker.aliases if (page := state.tracker.resolve_alias(url)) in state.tracked
-    }
-    run.db.write("aliases", {"url": list(aliases), "page": list(aliases.values())})
     _update_texts(run, corpus)
     corpus.links = LinkTable(corpus.linking_pages, run.db)
-    _write_pages(run.db, corpus, _opt_outs(corpus, state))
+    _write_pages(run.db, corpus, _opt_outs(corpus, entries, state))
     run.note(f"{len(corpus):,} read, with {counted(int(corpus.links.out_degrees.sum()), 'link')}")
-    unchanged = run.db.mapping(SQL["last_hops"]).keys() - {change.url for change in changed.changes}
-    is_fresh = np.array([url not in unchanged for url in corpus.urls], bool)
-    versions = np.array([changed.tracked[url].version for url in corpus.urls], np.int32)
-    is_reread = np.array([state.tracker.has_new_parser or url in state.tracker.sources for url in corpus.urls], bool)
+    is_fresh, versions = (column.to_numpy() for column in run.db.execute(SQL["page_versions"], {"run_id": run.run_id}))
+    is_reread = np.array([crawled.log.has_new_parser or url in crawled.log.rerendered for url in corpus.urls], bool)
     if run.encoder:
         _encode(run, run.encoder, corpus)
     return FeaturesResult(corpus, is_fresh, versions, ~is_fresh & is_reread)
@@ -97,13 +90,11 @@ def _encode(run: RunContext, encoder: Encoder, corpus: Corpus) -> None:
         run.note(f"{counted(encoder.newly_encoded, 'page')} encoded with {run.settings.topics.encoder}")
 
 
-def _opt_outs(corpus: Corpus, state: CrawlState) -> list[str | None]:
+def _opt_outs(corpus: Corpus, entries: list[PageEntry], state: CrawlState) -> list[str | None]:
     tags = corpus.fields("noai", "tdm_reservation").to_pydict().values()
     return [
-        opt_out_of(url, copy, noai, tdm_reservation, state.origins.get(origin_of(url)))
-        if (copy := state.tracked[url].copy)
-        else None
-        for url, noai, tdm_reservation in zip(corpus.urls, *tags, strict=True)
+        opt_out_of(page, noai, tdm_reservation, state.origins.get(origin_of(page.url)) if state.origins else None)
+        for page, noai, tdm_reservation in zip(entries, *tags, strict=True)
     ]
 
 

@@ -40,7 +40,7 @@ def history(
     )
     run.db.execute(SQL["extend_history"], {"run_id": run.run_id, "first_kept_run": first_kept_run})
     # A labelled page keeps its last copy, so that models can still be trained on it.
-    labelled = list({*crawled.topic_labels.topics, *spam.labelled_urls} - crawled.state.hops.keys())
+    labelled = [url for url in {*crawled.topic_labels.topics, *spam.labelled_urls} if url not in crawled.state.hops]
     cutoff = run.started_at - timedelta(retention.absent_days)
     run.db.execute(SQL["drop_absent_copies"], {"cutoff": cutoff, "labelled": labelled})
     inputs = InputHistory(run.project).as_json(run.inputs, with_secrets=False)
@@ -70,7 +70,7 @@ def _record_run(run: RunContext, crawled: CrawlResult) -> dict[str, Any]:
         "source": "stored" if run.request.no_crawl else "warc" if run.request.warc else "crawl",
         "trial": run.trial,
         "pages": len(crawled.state.hops),
-        "downloaded_bytes": 0 if run.request.warc else crawled.state.downloaded_bytes,
+        "downloaded_bytes": 0 if run.request.warc else crawled.log.downloaded_bytes,
     }
     run.db.append("runs", [row])
     return row

@@ -1,7 +1,6 @@
 """The stage `publish`: swaps in tonight's results, and removes what nothing needs any more."""
 
 import shutil
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...store import generations
-from ...store.ids import links_id
+from ...store.page_store import links_ids
 from ...store.queries import SQL
 from ..alerts import keep_for_digest
 from ..context import RunContext
@@ -18,8 +17,6 @@ from ..inputs import InputHistory
 from ..journal import record_side_run
 from ..stage import stage
 from .history import HistoryResult
-
-_BATCH_ROWS = 65_536
 
 
 @dataclass(frozen=True)
@@ -61,7 +58,7 @@ def _prune(run: RunContext, copies: pa.Table, models: set[str], has_erased: bool
     if not run.project.staged.exists():  # Or a crawl that was cut short still needs what it stored.
         run.page_store.bodies.prune(_ids(copies, "body_id", "source_body_id"), has_erased)
         run.page_store.records.prune(_ids(copies, "record_id"), has_erased)
-        run.page_store.links.prune(_links_ids(copies), has_erased)
+        run.page_store.links.prune(_links_ids(copies, "record_id", "record_before_vandalism"), has_erased)
         run.page_store.vectors.prune(run.encoder.used if run.encoder else (), has_erased)
 
 
@@ -69,7 +66,6 @@ def _ids(copies: pa.Table, *columns: str) -> np.ndarray:
     return np.concatenate([copies[name].drop_null().to_numpy() for name in columns])
 
 
-def _links_ids(copies: pa.Table) -> Iterator[int]:
-    for name in ("record_id", "record_before_vandalism"):
-        for rows in copies.select(["url", name]).drop_null().to_batches(_BATCH_ROWS):
-            yield from map(links_id, *rows.to_pydict().values())
+def _links_ids(copies: pa.Table, *columns: str) -> np.ndarray:
+    parts = (copies.select(["url", name]).drop_null().columns for name in columns)
+    return np.concatenate([links_ids(urls, record_ids.to_numpy()) for urls, record_ids in parts])

@@ -1,6 +1,41 @@
 -- name: last_tracked
 FROM previous.internal.tracked;
 
+-- name: last_copies
+SELECT url, record_id, body_id, parser_id FROM previous.internal.tracked;
+
+-- name: tracked_columns
+FROM internal.tracked LIMIT 0;
+
+-- name: tracked_origins
+SELECT DISTINCT url[:7 + instr(url[9:], '/')] FROM internal.tracked ORDER BY ALL;
+
+-- name: page_entries
+-- The fields of `PageEntry` in features/page_entry.py.
+SELECT
+    present.url NOTNULL AS is_present, url, record_id, hop, quality, noindex AS forbidden_by_header, first_seen, media_type,
+    canonical_url AS canonical_by_header, noai AS noai_by_header, tdm_reservation AS tdm_by_header
+FROM internal.tracked LEFT JOIN present USING (url)
+ORDER BY url;
+
+-- name: aliases
+SELECT url, page FROM internal.aliases;
+
+-- name: origins_with_opt_outs
+FROM internal.origins WHERE robots_txt NOTNULL OR tdmrep NOTNULL;
+
+-- name: held_copies
+SELECT url, held_since = $now AS is_new FROM internal.tracked WHERE held_since NOTNULL AND hijacked_to ISNULL ORDER BY url;
+
+-- name: write_fetches
+INSERT INTO internal.fetches BY NAME
+FROM (
+    FROM answered
+    UNION ALL BY NAME
+    SELECT *, url AS final_url, false AS alias FROM skipped ANTI JOIN answered USING (url)
+)
+ORDER BY url;
+
 -- name: last_aliases
 SELECT url, page FROM previous.internal.aliases;
 
@@ -48,8 +83,10 @@ FROM internal.fetches WHERE NOT alias GROUP BY ALL ORDER BY n DESC, outcome, sta
 -- name: fetches_with_outcome
 SELECT url, detail FROM internal.fetches WHERE outcome = $outcome AND NOT alias ORDER BY hop, url;
 
--- name: seed_destinations
-SELECT DISTINCT final_url FROM internal.fetches WHERE hop = 0 AND linked_from ISNULL ORDER BY ALL;
+-- name: gone_seeds
+SELECT url FROM events
+WHERE change = 'gone' AND url IN (SELECT final_url FROM internal.fetches WHERE hop = 0 AND linked_from ISNULL)
+ORDER BY url;
 
 -- name: seeds_not_crawled
 SELECT url FROM internal.seeds WHERE url NOTNULL

@@ -30,18 +30,25 @@ FROM tonight_spans ANTI JOIN (
 ORDER BY first_run, url;
 
 -- A text is kept once: in `texts` while it is the page's, and here afterwards.
+-- The table starts with the last run's rows or with none. Either way, what it lacks is in the last results.
+CREATE TEMP TABLE wanted AS
+SELECT url, version FROM internal.history WHERE last_run >= $first_kept_run
+EXCEPT
+SELECT url, version FROM tonight_spans;
+
+DELETE FROM internal.past_texts AS kept
+WHERE NOT EXISTS (FROM wanted WHERE wanted.url = kept.url AND wanted.version = kept.version);
+
+DELETE FROM wanted USING internal.past_texts AS kept WHERE wanted.url = kept.url AND wanted.version = kept.version;
+
 INSERT INTO internal.past_texts
-WITH wanted AS (
-    SELECT url, version FROM internal.history WHERE last_run >= $first_kept_run
-    EXCEPT
-    SELECT url, version FROM tonight_spans
-)
 SELECT url, version, title, text FROM previous.internal.past_texts SEMI JOIN wanted USING (url, version)
 UNION ALL
 SELECT url, version, title, text
 FROM previous.internal.texts
 JOIN (SELECT url, version FROM previous.internal.tracked SEMI JOIN wanted USING (url, version)) USING (url);
 
+DROP TABLE wanted;
 DROP TABLE tonight_spans;
 
 UPDATE internal.changes SET inserted_text = NULL, removed_text = NULL

@@ -19,6 +19,7 @@ def rows_of(keys):
 def test_it_gives_what_a_dictionary_would_through_adding_pruning_and_opening_again(tmp_path, monkeypatch):
     monkeypatch.setattr(keyed_table, "_FILE_BYTES", 2000)
     monkeypatch.setattr(keyed_table, "_ROW_GROUP_BYTES", 200)
+    monkeypatch.setattr(keyed_table, "_BATCH_BYTES", 100)
     draw, table, stored = random.Random(0), KeyedTable(tmp_path, SCHEMA), set()
     for step in range(1, 41):
         added = draw.choices(range(-500, 500), k=30)
@@ -32,6 +33,7 @@ def test_it_gives_what_a_dictionary_would_through_adding_pruning_and_opening_aga
             table = KeyedTable(tmp_path, SCHEMA)
         wanted = draw.choices(sorted(stored), k=20)
         assert table.take(wanted, ["text", "key"]) == rows_of(wanted).select(["text", "key"])
+        assert list(table.each(wanted, SCHEMA.names)) == rows_of(wanted).to_pylist()
         scanned = pa.concat_tables(table.scan(wanted))["key"].to_pylist()
         assert scanned == list(dict.fromkeys(wanted[at] for at in table.stored_order(wanted)))
         assert table.has(range(-500, 500)).tolist() == [key in stored for key in range(-500, 500)]

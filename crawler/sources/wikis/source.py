@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from ....features.edits.edit import Edit
-from ..batching import batched
+from ....store.batching import batched
 
 BATCH_EDITS = 2_000
 BATCH_CHARACTERS = 4_000_000

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from ....crawler.history.crawl_log import CrawlLog
 from ....crawler.history.state import CrawlState
+from ....store.memory import release_memory
+from ....store.urls import site_of
 from ....store.user_files.descriptions import read_descriptions
 from ....store.user_files.forgotten import read_forgotten
 from ....store.user_files.spam_labels import SpamLabel, read_spam_labels
@@ -17,6 +20,7 @@ from .focus import LabelRows
 from .offline import read_archives, reuse_stored_pages
 from .seeds import seed_labels
 from .summary import summarise_crawl, summarise_labels
+from .tables import read_state
 from .web import crawl_web
 
 
@@ -24,6 +28,7 @@ from .web import crawl_web
 class CrawlResult:
     inputs: Inputs
     state: CrawlState
+    log: CrawlLog
     topic_labels: TopicLabels
     spam_labels: list[SpamLabel]
     has_erased: bool
@@ -42,13 +47,16 @@ def crawl(run: RunContext) -> CrawlResult:
     has_erased = erase_from_previous(run, forgotten)
     run.db.carry_over("host_limits", "render_checks")
     if run.request.no_crawl:
-        run, state = reuse_stored_pages(run, forgotten)
+        run, log = reuse_stored_pages(run, forgotten)
     elif run.request.warc:
-        run, state = read_archives(run, forgotten)
+        run, log = read_archives(run, forgotten)
     else:
-        run, state = crawl_web(run, forgotten, LabelRows(topic_file.rows, descriptions.rows, spam_file.rows))
+        run, log = crawl_web(run, forgotten, LabelRows(topic_file.rows, descriptions.rows, spam_file.rows))
     run.workers.stop_idle()
-    summarise_crawl(run, state)
+    site_of.cache_clear()  # Its entries lie among the crawl's objects, whose memory could otherwise not be returned.
+    release_memory()
+    state = read_state(run.db, log.hops)
+    summarise_crawl(run, state, log)
     topic_labels = match_labels(seed_labels(run), topic_file.rows, state.page_of, descriptions.rows)
     summarise_labels(run, topic_labels, [*spam_file.remarks, *topic_file.remarks, *descriptions.remarks])
-    return CrawlResult(run.inputs, state, topic_labels, spam_file.rows, has_erased and not run.trial)
+    return CrawlResult(run.inputs, state, log, topic_labels, spam_file.rows, has_erased and not run.trial)

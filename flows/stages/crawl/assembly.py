@@ -6,11 +6,11 @@ from ....crawler.contract import parser_id
 from ....crawler.crawl import Crawl
 from ....crawler.frontier.graph import Frontier
 from ....crawler.frontier.scope import Scope
-from ....crawler.history.tracking import Tracker
+from ....crawler.history.comparing import LastNightComparison
 from ....crawler.redirects import Redirects
-from ....crawler.rendering.planner import RenderPlanner
 from ....crawler.sources.seed import Seed
 from ....crawler.staging import Staging
+from ....crawler.task_source import TaskSource
 from ....crawler.workers.dispatcher import Dispatcher
 from ...context import RunContext
 from .host_limits import remembered_backoffs_s
@@ -35,18 +35,8 @@ def redirects_for(run: RunContext, frontier: Frontier, seeds: Sequence[Seed]) ->
     return Redirects(frontier, secret_urls, bare if run.settings.crawl.max_redirects else ())
 
 
-def crawl_of(
-    run: RunContext,
-    frontier: Frontier,
-    dispatcher: Dispatcher,
-    staging: Staging,
-    tracker: Tracker,
-    redirects: Redirects,
-    rendering: RenderPlanner,
-    deadline: float,
-) -> Crawl:
-    moves, outages = finders(run, tracker, rendering.is_on)
+def crawl_of(run: RunContext, source: TaskSource, dispatcher: Dispatcher, staging: Staging, deadline: float) -> Crawl:
+    frontier, tracker = source.frontier, source.tracker
+    comparison = LastNightComparison(frontier, tracker, *finders(run, tracker, source.rendering.is_on))
     parser, progress = parser_id(run.settings.crawl.ignore_selectors), run.runner.crawl_progress
-    return Crawl(
-        frontier, dispatcher, staging, tracker, moves, outages, redirects, rendering, parser, deadline, progress
-    )
+    return Crawl(frontier, source, dispatcher, staging, comparison, parser, deadline, progress)

@@ -3,22 +3,25 @@
 from collections.abc import Container, Iterator, Mapping
 from dataclasses import replace
 from html import escape
+from itertools import compress
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ....crawler.contract import PageSnapshot, Response, parser_id
+from ....crawler.history.crawl_log import REBUILT
 from ....crawler.history.moves import MoveFinder
 from ....crawler.history.outages import OutageFinder
 from ....crawler.history.rendered import SourceFinder
-from ....crawler.history.state import CrawlState
 from ....crawler.history.tracked_table import tracked_from
 from ....crawler.history.tracking import Tracker
+from ....crawler.history.update import Update
 from ....crawler.sources.archives import BulkParser
-from ....crawler.staging import is_stored
+from ....crawler.staging import are_stored
 from ....features.edits.word_lists import WordLists
 from ....store.queries import SQL
 from ....store.wording import counted, listed
 from ...context import RunContext
-
-_REBUILT = 0  # in place of a parser's id
 
 
 def parser_for(run: RunContext) -> BulkParser:
@@ -39,21 +42,27 @@ def finders(run: RunContext, tracker: Tracker, is_rendering: bool = False) -> tu
     return MoveFinder(tracker, run.page_store, parse_stored), OutageFinder(tracker, run.page_store, lists, sources)
 
 
+def stale_copies(run: RunContext, tracked: pa.Table) -> dict[str, bool]:
+    """The pages whose copy must be parsed again, each with whether the store has all of that copy."""
+    copies = tracked.select(["url", "record_id", "body_id", "parser_id"]).filter(pc.is_valid(tracked["record_id"]))
+    is_stored = are_stored(copies, run.page_store)
+    is_stale = ~is_stored | (copies["parser_id"].to_numpy() != parser_id(run.settings.crawl.ignore_selectors))
+    return dict(zip(copies["url"].filter(is_stale).to_pylist(), is_stored[is_stale].tolist(), strict=True))
+
+
 def last_night(run: RunContext) -> Tracker:
     """With every copy as today's parser and ignored selectors read it, so that neither makes a change."""
-    tracked, parser = tracked_from(run.db.execute(SQL["last_tracked"])), parser_for(run)
-    today = parser_id(run.settings.crawl.ignore_selectors)
-    stale = {
-        url: copy
-        for url, page in tracked.items()
-        if (copy := page.copy) and (copy.parser_id != today or not is_stored(url, copy, run.page_store))
-    }
-    missing = {url: copy for url, copy in stale.items() if copy.body_id not in run.page_store.bodies}
+    rows, parser = run.db.execute(SQL["last_tracked"]), parser_for(run)
+    tracked, is_stored = tracked_from(rows), stale_copies(run, rows)
+    del rows
+    stale = {url: copy for url in is_stored if (copy := tracked[url].copy)}
+    has_body = run.page_store.bodies.has(copy.body_id for copy in stale.values())
+    missing = dict(compress(stale.items(), ~has_body))
     copies = parser.parse_stored(pair for pair in stale.items() if pair[0] not in missing)
     if failed := sorted(stale.keys() - missing.keys() - copies.keys()):
         run.note(f"{counted(len(failed), 'stored page')} could not be parsed again: {listed(failed)}")
         # Without validators the next crawl gets the whole body, and so an outcome that says what is wrong.
-        kept = (url for url in failed if is_stored(url, stale[url], run.page_store))
+        kept = (url for url in failed if is_stored[url])
         copies |= {url: replace(stale[url], etag=None, last_modified=None) for url in kept}
     if missing:
         copies |= _rebuilt(run, parser, missing)
@@ -64,13 +73,13 @@ def last_night(run: RunContext) -> Tracker:
 
 def is_rebuilt(copy: PageSnapshot | None) -> bool:
     """Whether the page's body is missing from the store, so that only its text and links are known."""
-    return copy is None or copy.parser_id == _REBUILT
+    return copy is None or copy.parser_id == REBUILT
 
 
-def lost_pages(run: RunContext, state: CrawlState, forgotten: Container[str]) -> list[str]:
+def lost_pages(run: RunContext, update: Update, forgotten: Container[str]) -> list[str]:
     """The last night's pages that tonight lacks, but for those that moved or that only a forgotten page led to."""
-    tracker = state.tracker
-    lost = [url for url in state.events if tracker.is_live(url) and tracker.resolve_alias(url) not in state.hops]
+    tracker = update.tracker
+    lost = [url for url in update.events if tracker.is_live(url) and tracker.resolve_alias(url) not in update.hops]
     if not (lost and run.project.forgotten.exists()):
         return lost
     linked_from = run.db.mapping(SQL["last_linked_from"])
@@ -94,7 +103,7 @@ def _rebuilt(run: RunContext, parser: BulkParser, missing: Mapping[str, PageSnap
     )
     copies = {
         fetch.url: replace(
-            missing[fetch.url], record_id=copy.record_id, parser_id=_REBUILT, etag=None, last_modified=None
+            missing[fetch.url], record_id=copy.record_id, parser_id=REBUILT, etag=None, last_modified=None
         )
         for fetch in parser.parse(responses)
         if (copy := fetch.copy)

@@ -7,7 +7,6 @@ from datetime import timedelta
 import pyarrow as pa
 
 from ....crawler.contract import HostState
-from ....crawler.history.state import CrawlState
 from ....crawler.opt_outs import OriginFiles, robots_txt_to_keep, tdmrep_to_keep
 from ....store.queries import SQL
 from ....store.urls import origin_of
@@ -36,24 +35,22 @@ def robots_txts_of(hosts: Mapping[str, HostState]) -> dict[str, str]:
     return {origin: text for host in hosts.values() for origin, text in host.robots.items() if isinstance(text, str)}
 
 
-def update_origins(
-    run: RunContext, state: CrawlState, robots_txts: Mapping[str, str], tdmreps: Mapping[str, bytes]
-) -> None:
+def update_origins(run: RunContext, robots_txts: Mapping[str, str], tdmreps: Mapping[str, bytes]) -> None:
     """Takes tonight's files by their origin, empty where there is none. A file that was not read stays as it was."""
-    known = _last_origins(run)
-    for origin in sorted(set(map(origin_of, state.tracked))):
+    known, origins = _last_origins(run), {}
+    for origin in run.db.column(SQL["tracked_origins"]):
         files = known.get(origin, OriginFiles())
         if origin in robots_txts:
             files = replace(files, robots_txt=robots_txt_to_keep(robots_txts[origin]))
         if origin in tdmreps:
             files = replace(files, tdmrep=tdmrep_to_keep(tdmreps[origin]), tdmrep_asked_on=run.started_at.date())
         if files != OriginFiles():
-            state.origins[origin] = files
-    kept = state.origins.values()
+            origins[origin] = files
+    kept = origins.values()
     run.db.write(
         "origins",
         {
-            "origin": pa.array(state.origins, pa.string()),
+            "origin": pa.array(origins, pa.string()),
             "robots_txt": pa.array([files.robots_txt for files in kept], pa.string()),
             "tdmrep": pa.array([files.tdmrep for files in kept], pa.string()),
             "tdmrep_asked_on": pa.array([files.tdmrep_asked_on for files in kept], pa.date32()),

@@ -3,10 +3,11 @@
 import re
 import time
 from collections.abc import Container
+from functools import partial
 
 from ....crawler.access import Access
 from ....crawler.contract import Fetch, Task
-from ....crawler.crawl import fetch_documents
+from ....crawler.documents import fetch_documents
 from ....crawler.frontier.graph import Frontier
 from ....crawler.history.tracking import UrlResult
 from ....crawler.outcomes import Outcome
@@ -60,6 +61,7 @@ class SeedLists:
         self._dispatcher.grant(granted)
         missing = [task for task in tasks if task.url not in self.answers]
         deadline = started_at + _SHARE_OF_THE_TIME * settings.max_hours * 3600 - self.seconds
-        self.answers |= fetch_documents(self._dispatcher, missing, settings.max_redirects, deadline)
+        fetch_all = partial(self._dispatcher.fetch_all, deadline=deadline)
+        self.answers |= fetch_documents(fetch_all, missing, settings.max_redirects)
         self.seconds += time.monotonic() - started_at
         return {task.url: self.answers[task.url] for task in tasks}

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+from ....crawler.history.crawl_log import CrawlLog
 from ....crawler.history.state import CrawlState
 from ....crawler.outcomes import FAILURES, UNPROCESSED, Outcome
 from ....crawler.scrapy_settings import WITHOUT_EFFECT
@@ -31,7 +32,7 @@ _MAX_QUEUED_A_HOST = 3
 _ANSWERED = (Outcome.OK, Outcome.NOT_MODIFIED, Outcome.REDIRECT, Outcome.LINK_LIST)
 
 
-def summarise_crawl(run: RunContext, state: CrawlState) -> None:
+def summarise_crawl(run: RunContext, state: CrawlState, log: CrawlLog) -> None:
     by_hop = sorted(Counter(hop for hop in state.hops.values() if hop is not None).items())
     hops = f" ({', '.join(f'hop {hop}: {count:,}' for hop, count in by_hop)})" if by_hop else ""
     run.note(f"{counted(len(state.hops), 'page')} on {counted(len(set(map(host_of, state.hops))), 'host')}{hops}")
@@ -40,7 +41,7 @@ def summarise_crawl(run: RunContext, state: CrawlState) -> None:
         return
     for name in sorted(run.settings.crawl.scrapy.keys() & WITHOUT_EFFECT):
         run.remind(f"{name} in [crawl.scrapy] has no effect: {WITHOUT_EFFECT[name]}")
-    if renamed := state.tracker.renamed:
+    if renamed := log.renamed:
         origins = sorted({f"{origin_of(old)} to {origin_of(new)}" for old, new in renamed.items()})
         run.note(f"{counted(len(renamed), 'page')} moved, with labels and history: {listed(origins)}")
     outcomes = run.db.rows(SQL["outcome_counts"])
@@ -62,7 +63,7 @@ def summarise_crawl(run: RunContext, state: CrawlState) -> None:
     if private := run.db.rows(SQL["fetches_with_outcome"], {"outcome": str(Outcome.PRIVATE_ADDRESS)}):
         named = listed(row["url"] for row in private)
         run.remind(f"private addresses were not requested (see [crawl] private_origins): {named}")
-    if gone := [url for url in run.db.column(SQL["seed_destinations"]) if state.events.get(url) == "gone"]:
+    if gone := run.db.column(SQL["gone_seeds"], events=log.events):
         run.attention(f"{counted(len(gone), 'seed')} gone for good: {listed(gone)}")
 
 
@@ -125,14 +126,15 @@ def summarise_labels(run: RunContext, labels: TopicLabels, remarks: Iterable[str
 def _summarise_notices(run: RunContext, state: CrawlState) -> None:
     """A person should look at a page whose good copy is kept although no known phrase marked its answer as a notice."""
     by_host: dict[str, list[str]] = {}
-    for url in sorted(state.hops):
-        if (page := state.tracked[url]).held_since and not page.hijacked_to:
+    is_new = run.db.mapping(SQL["held_copies"], {"now": run.started_at})
+    for url in is_new:
+        if url in state.hops:
             by_host.setdefault(host_of(url), []).append(url)
     reason = "answers with a text that may be an outage; the last good copy is kept"
     run.queue_for_review(
         "notice", [(url, reason, 0.4) for urls in by_host.values() for url in urls[:_MAX_QUEUED_A_HOST]]
     )
-    begun = ([url for url in urls if state.tracked[url].held_since == run.started_at] for urls in by_host.values())
+    begun = ([url for url in urls if is_new[url]] for urls in by_host.values())
     new = list(filter(None, begun))
     for urls in new[:_MAX_NAMED_HOSTS]:
         run.attention(f"{listed(urls)}: {reason}")

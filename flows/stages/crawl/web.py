@@ -10,9 +10,11 @@ from ....crawler.contract import CrawlShard, Fetch
 from ....crawler.frontier.discovery import Discovery
 from ....crawler.frontier.graph import Frontier
 from ....crawler.frontier.plan import Limits
-from ....crawler.history.state import CrawlState, update_state
+from ....crawler.history.crawl_log import CrawlLog
 from ....crawler.history.tracking import UrlResult
+from ....crawler.history.update import update_pages
 from ....crawler.staging import Staging
+from ....crawler.task_source import TaskSource
 from ....crawler.tdmrep import TdmrepFetcher
 from ....store.errors import UserError
 from ....store.queries import SQL
@@ -31,12 +33,13 @@ from .rendering import record_rendering, render_planner
 from .seed_lists import SeedLists
 from .seeds import with_trial_decided
 from .start_up import start_up
+from .tables import record_tracked
 
 if TYPE_CHECKING:
     from ....crawler.frontier.focus.rounds import Rounds
 
 
-def crawl_web(run: RunContext, forgotten: Forgotten, labels: LabelRows) -> tuple[RunContext, CrawlState]:
+def crawl_web(run: RunContext, forgotten: Forgotten, labels: LabelRows) -> tuple[RunContext, CrawlLog]:
     """Also gives the context, which now says whether this is a trial."""
     settings, selectors = run.settings.crawl, run.settings.crawl.ignore_selectors
     dispatcher, refused = dispatcher_for(run), _RefusedCrawl(run)
@@ -56,12 +59,9 @@ def crawl_web(run: RunContext, forgotten: Forgotten, labels: LabelRows) -> tuple
         limits = _limits(settings, run.inputs.hops or 0)
         frontier = Frontier(lists.urls, scope, limits, tracker, run.page_store.links, _discovery(run))
         rounds = plan_rounds(run, frontier, tracker, labels) if settings.strategy == "focused" else None
-        redirects = redirects_for(run, frontier, lists.seeds)
-        crawl = crawl_of(run, frontier, dispatcher, staging, tracker, redirects, rendering, deadline)
-        crawl.catching_up = catching_up
-        if rounds:
-            crawl.next_round = lambda: [] if lists.unread(frontier) else rounds.next_round()
-        return frontier, rounds, crawl.run(answers)
+        source = TaskSource(frontier, tracker, redirects_for(run, frontier, lists.seeds), rendering, catching_up)
+        next_round = (lambda: [] if lists.unread(frontier) else rounds.next_round()) if rounds else None
+        return frontier, rounds, crawl_of(run, source, dispatcher, staging, deadline).run(answers, next_round)
 
     frontier, rounds, url_results = crawl_from(chain(refused.fetches(), staging.resumed()))
     if unread := lists.unread(frontier):
@@ -69,8 +69,8 @@ def crawl_web(run: RunContext, forgotten: Forgotten, labels: LabelRows) -> tuple
         frontier, rounds, url_results = crawl_from(frontier.fetches.values())
 
     released = rounds.retention.released if rounds else set()
-    state = update_state(tracker, url_results, run.trial, released)
-    lost = [] if run.trial or run.request.accept_loss else lost_pages(run, state, forgotten)
+    update = update_pages(tracker, url_results, run.trial, released)
+    lost = [] if run.trial or run.request.accept_loss else lost_pages(run, update, forgotten)
     before = [url for url in (tracker.before if lost else ()) if tracker.is_live(url) and url not in released]
     try:
         wanted = [url for url in lists.urls if url not in forgotten]
@@ -81,16 +81,18 @@ def crawl_web(run: RunContext, forgotten: Forgotten, labels: LabelRows) -> tuple
     except UserError:
         staging.discard()
         raise
-    tdmreps.fetch(origins_to_ask(run, (url for url in state.hops if url_results[url].fetch.copy)))
+    tdmreps.fetch(origins_to_ask(run, (url for url in update.hops if url_results[url].fetch.copy)))
     record_host_limits(run, dispatcher.hosts)
     summary.summarise_losses(run, before, lost)
     run.db.execute(SQL["remember"], {"name": "reach", "value": summary.reach_settings(run)})
     record_rendering(run, rendering, url_results)
-    record_fetches(run, tracker, url_results | lists.url_results(), {seed.given: seed.url for seed in lists.seeds})
+    given = {seed.given: seed.url for seed in lists.seeds}
+    record_fetches(run, tracker, url_results | lists.url_results(), given, frontier.skipped())
+    record_tracked(run.db, tracker, update.tracked)
     if rounds:
-        record_rounds(run, rounds, len(released - state.hops.keys()))
-    update_origins(run, state, robots_txts_of(dispatcher.hosts), tdmreps.files)
-    return run, state
+        record_rounds(run, rounds, len(released - update.hops.keys()))
+    update_origins(run, robots_txts_of(dispatcher.hosts), tdmreps.files)
+    return run, CrawlLog.of(update)
 
 
 class _RefusedCrawl:

@@ -36,12 +36,7 @@ def vandalism(run: RunContext, crawled: CrawlResult, changed: ChangesResult, spa
     if changed.changes:
         from .pages import score_changed_pages  # A night with no change need not load the model.
 
-        scores = run.step(score_changed_pages, run, changed.changes, crawled, spam)
-        rows = [
-            {"run_id": run.run_id, "url": change.url, "score": score, "model_score": score, "reasons": reasons}
-            for change, (score, reasons) in zip(changed.changes, scores, strict=True)
-        ]
-        run.db.append("change_scores", rows)
+        run.step(score_changed_pages, run, changed.changes, crawled, spam)
     _apply_labels(run, labels, crawled.state)
     suspects = _report_suspects(run, len(changed.changes))
     refresh_edits(run, labels)
@@ -53,7 +48,8 @@ def vandalism(run: RunContext, crawled: CrawlResult, changed: ChangesResult, spa
 def _apply_labels(run: RunContext, labels: EditLabels, state: CrawlState) -> None:
     rows = [{"night": night, "url": url, "label": label} for (night, url), label in labels.by_edit.items()]
     # A change that was labelled before its page moved to HTTPS is now stored under the new address.
-    rows += [row | {"url": state.tracker.resolve_alias(row["url"])} for row in rows if row["url"] not in state.tracked]
+    moved = [row for row in rows if row["url"] not in state.tracked and row["url"] in state.aliases]
+    rows += [row | {"url": state.aliases[row["url"]]} for row in moved]
     run.db.execute(SQL["apply_change_labels"], labels=pa.Table.from_pylist(rows, _LABELS))
 
 
