@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from archives import write_responses
 
 from crawl_classify.features.hosts.transformed import transformed_features
 from crawl_classify.flows.inputs import RunRequest

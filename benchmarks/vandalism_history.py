@@ -15,6 +15,7 @@ def write_history(path: Path, data: Path, pages: int) -> Path:
     draw, number = random.Random(0), 0
     with gzip.open(path, "wt", compresslevel=1, encoding="utf-8") as file:
         file.write('<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.11/">\n')
+        file.write("<siteinfo><base>https://made-up.example/wiki/Main_Page</base></siteinfo>\n")
         for page in range(1, pages + 1):
             file.write(f"<page><title>{escape(_phrase(words, draw, 3))}</title><ns>0</ns><id>{page}</id>\n")
             for text in _versions(words, draw):

@@ -3,7 +3,7 @@
 python benchmarks/vandalism_speed.py DATA [ROUNDS]
 
 One history is a real article's 1 GB, and the other is made up of many short pages. Each figure is the median of three
-rounds, in which the two sides take turns. It takes about a minute and a half.
+rounds, in which the two sides take turns. It takes under two minutes.
 
 difflib can be asked for more or less, so there are three peers. The last would take far too long, and is timed on
 every 100th revision. The peers use one core, and their start-up is not counted.
