@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ..models.common.compiled import ReadOnlyMatrix, ReadOnlyVector, Vector, kernel, kernel_part
+from ..models.common.compiled import Matrix, ReadOnlyMatrix, ReadOnlyVector, Vector, kernel, kernel_part
 from .documents import block_shapes as shape
 from .text.tokens import utf8_buffers
 
@@ -37,9 +37,11 @@ def markdown_of(texts: pa.Array, block_starts: np.ndarray, is_kept: np.ndarray, 
     data, offsets = utf8_buffers(texts)
     addresses = (*utf8_buffers(structure.targets.flatten()), np.array(structure.targets.offsets, np.int64))
     size = 2 * (offsets[-1] - offsets[0]) + len(addresses[0])
+    lines, indents = np.empty((np.diff(block_starts).max(initial=0) + 2, 3), np.int64), np.zeros(16, np.int64)
+    ends = np.zeros(len(offsets), np.int64)
     while True:  # At most twice: a pass that runs out of room still counts the bytes.
         out = np.empty(size + 1, np.uint8)
-        ends = _write_pages(out, data, offsets, block_starts, is_kept, *structure[:3], *addresses)
+        _write_pages(out, ends, data, offsets, block_starts, is_kept, *structure[:3], *addresses, lines, indents)
         if (size := ends[-1]) < len(out):
             return pa.Array.from_buffers(pa.large_string(), len(texts), [None, pa.py_buffer(ends), pa.py_buffer(out)])
 
@@ -54,6 +56,7 @@ def _put(out: Vector[np.uint8], at: int, byte: int, times: int) -> int:
 @kernel
 def _write_pages(
     out: Vector[np.uint8],
+    ends: Vector[np.int64],
     data: ReadOnlyVector[np.uint8],
     offsets: ReadOnlyVector[np.int64],
     block_starts: Vector[np.int64],
@@ -64,22 +67,23 @@ def _write_pages(
     addresses: ReadOnlyVector[np.uint8],
     address_starts: ReadOnlyVector[np.int64],
     page_addresses: Vector[np.int64],
-) -> np.ndarray:
-    ends, at = np.zeros(len(offsets), np.int64), 0
+    lines: Matrix[np.int64],
+    indents: Vector[np.int64],
+) -> None:
     for page in range(len(offsets) - 1):
         first, last = block_starts[page], block_starts[page + 1]
-        at = _write_page(
+        ends[page + 1] = _write_page(
             out,
-            at,
+            ends[page],
             data[offsets[page] : offsets[page + 1]],
             is_kept[first:last],
             shapes[first:last],
             spans[span_starts[page] : span_starts[page + 1]],
             addresses,
             address_starts[page_addresses[page] : page_addresses[page + 1] + 1],
+            lines,
+            indents,
         )
-        ends[page + 1] = at
-    return ends
 
 
 @kernel_part
@@ -92,9 +96,17 @@ def _write_page(
     spans: ReadOnlyMatrix[np.int32],
     addresses: ReadOnlyVector[np.uint8],
     address_starts: ReadOnlyVector[np.int64],
+    lines: Matrix[np.int64],
+    indents: Vector[np.int64],
 ) -> int:
-    # For each block: its start, its tabs and its longest run of backticks.
-    lines, number, run = np.zeros((len(shapes) + 2, 3), np.int64), 0, 0
+    """The last two are room to work in.
+
+    `lines` gets each block's start, its tabs and its longest run of backticks. `indents` gets the width of the open
+    list items' markers, together.
+    """
+    for number in range(len(shapes) + 2):
+        lines[number, 0] = lines[number, 1] = lines[number, 2] = 0
+    number = run = indents[0] = 0
     for position in range(len(text)):
         run = run + 1 if text[position] == _BACKTICK else 0
         if text[position] == _NEWLINE and number < len(shapes):
@@ -103,7 +115,6 @@ def _write_page(
         elif run or text[position] == _TAB:
             lines[number, 1], lines[number, 2] = lines[number, 1] + (run == 0), max(lines[number, 2], run)
     lines[number + 1, 0] = len(text) + 1
-    indents = np.zeros(16, np.int64)  # The width of the open list items' markers, together.
     begin, first, depth, quotes, item, item_depth, span, span_end = at, 0, 0, 0, 0, 0, 0, 0
     while first < len(shapes):
         own, style, last, tabs, ticks, is_first = shapes[first], shapes[first, shape.STYLE], first, 0, 2, True

@@ -181,8 +181,9 @@ def measure_blocks(
             own = places[line, level]
             sums[own, OWN_PROSE] += weight * counts[line, PROSE] / (1 + level)
             core = own if sums[own, OWN_PROSE] > sums[core, OWN_PROSE] else core
-    with_core = common_ancestors(parents, core)
-    with_headline = common_ancestors(parents, int(index[blocks[headline, block.OWNER]]))
+    with_core, with_headline = np.zeros(count, np.int32), np.zeros(count, np.int32)
+    common_ancestors(parents, core, with_core)
+    common_ancestors(parents, int(index[blocks[headline, block.OWNER]]), with_headline)
     outermost, is_thread = np.zeros(count, np.int32), np.zeros(count, np.int32)
     for own in range(1, count):  # One element named so may be a manual's chapter on comments. A thread has entries.
         outermost[own] = outer = outermost[parents[own]]

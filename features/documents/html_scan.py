@@ -40,6 +40,7 @@ NOFOLLOW, IS_ARTICLE, IS_MARGIN, IS_TINY = (IGNORED << shift for shift in range(
 TEXT, HIDDEN, _SKIPPED, STRESSED, ALTS, HREFS, ANCHORS, HIDDEN_KINDS, LINK_MARKS = range(9)
 MARK_NOFOLLOW, MARK_HIDDEN = 1, 2
 _MAX_ANCHOR_BYTES = 500
+_MAX_SCRIPT_BYTES = 8  # Of a superscript or subscript.
 MAX_COLUMNS = 1000
 _SPACE, _TAB, _NEWLINE, _QUOTE, _LESS, _GREATER, _SLASH, _EQUALS, _DASH = b' \t\n"<>/=-'
 
@@ -239,13 +240,13 @@ def walk(
 
     Each row, and `blank_lines`, needs room for the data and two bytes more.
     """
-    filled = np.ones(len(rows), np.int64)
+    filled = np.empty(len(rows), np.int64)
     for stream in range(len(rows)):
-        rows[stream, 0] = _NEWLINE
+        rows[stream, 0], filled[stream] = _NEWLINE, 1
     leaves, leaf_count = np.empty(len(tags), np.int32), 0
     stack, depth = np.empty((len(tags) + 1, 4), np.int64), 0
     context = background = position = image = hidden_kind = 0
-    collapse = blank_lines[:0]
+    collapse, script = blank_lines[:0], np.empty(_MAX_SCRIPT_BYTES, np.uint8)
     taken_until = np.zeros(MAX_COLUMNS, np.int64)  # For each column of a grid, the last row that a cell above covers.
     grid_row = column = tabs = 0
     for number in range(len(tags)):
@@ -296,7 +297,8 @@ def walk(
                 taken_until[min(column, MAX_COLUMNS - 1)] = grid_row + rules[tag[SIGNATURE], ROW_SPAN] - 1
                 column += 1
         elif closes and is_seen and name in (SUP, SUB):
-            plain_end, filled[TEXT] = filled[TEXT], raise_or_lower(row, text_start, filled[TEXT], name == SUB, position)
+            plain_end = filled[TEXT]
+            filled[TEXT] = raise_or_lower(row, text_start, plain_end, name == SUB, position, script)
             # The tags within move to the end, or their offsets could now lie inside a character.
             for within in range(stack[depth, 0] + 1, number if filled[TEXT] != plain_end else 0):
                 if tags[within, OFFSET] > text_start:

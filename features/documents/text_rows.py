@@ -6,7 +6,6 @@ from ...models.common.compiled import ReadOnlyVector, Vector, kernel_part
 
 _SPACE, _TAB, _NEWLINE, _DASH, _AMPERSAND = b" \t\n-&"
 _MAX_BLANK_LINES = 5
-_MAX_SCRIPT_BYTES = 8
 _SCRIPTS = np.zeros((2, 128, 3), np.uint8)
 for _row, _forms in enumerate(("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁿ", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎")):
     for _plain, _form in zip(b"0123456789+-=()n", _forms, strict=False):
@@ -73,11 +72,16 @@ def separate(row: Vector[np.uint8], filled: int, separator: int) -> int:
 
 
 @kernel_part
-def raise_or_lower(row: Vector[np.uint8], start: int, end: int, is_sub: bool, room: int) -> int:
-    """Rewrites the end of the row as a superscript or subscript, in Unicode's own characters where it has them."""
-    if not 0 < end - start <= _MAX_SCRIPT_BYTES or end + 2 * (end - start) > room:
+def raise_or_lower(
+    row: Vector[np.uint8], start: int, end: int, is_sub: bool, room: int, plain: Vector[np.uint8]
+) -> int:
+    """Rewrites the end of the row as a superscript or subscript, in Unicode's own characters where it has them.
+
+    `plain` is room to work in. Text that is longer than that stays as it is.
+    """
+    if not 0 < end - start <= len(plain) or end + 2 * (end - start) > room:
         return end
-    plain, count, has_forms = np.empty(_MAX_SCRIPT_BYTES, np.uint8), 0, True
+    count, has_forms = 0, True
     for position in range(start, end):
         byte = row[position]
         if byte == 0x92 and count >= 2 and row[position - 2] == 0xE2 and row[position - 1] == 0x88:  # A minus sign.

@@ -25,6 +25,7 @@ from .word_languages import word_languages
 MAX_WORD_CHARACTERS = 40
 _BATCH_BYTES = 8 << 20
 _CODE_POINTS = 0x30000
+_FIRST_SLOTS = 4096
 _MAX_QUOTED_CHARACTERS, _QUOTED_BYTES = 300, 50
 
 Texts = pa.Array | pa.ChunkedArray | Sequence[str]
@@ -42,8 +43,11 @@ class Tokens:
     """A 64-bit hash of each word, the same in every batch and run."""
 
     def counts(self) -> "Counts":
-        columns, values, starts = _count(self.ids, self.offsets, len(self.words))
-        return Counts(sp.csr_matrix((values, columns, starts), (len(starts) - 1, len(self.words))), self.words)
+        columns, values = np.empty(len(self.ids), np.int32), np.empty(len(self.ids), np.float32)
+        starts = np.zeros(len(self.offsets), np.int64)
+        _count(self.ids, self.offsets, np.zeros(len(self.words), np.int64), columns, values, starts)
+        entries = values[: starts[-1]].copy(), columns[: starts[-1]].copy(), starts
+        return Counts(sp.csr_matrix(entries, (len(starts) - 1, len(self.words))), self.words)
 
 
 @dataclass(frozen=True)
@@ -87,11 +91,15 @@ def tokenise(texts: Texts, pairs: bool = True) -> Tokens:
     Without `pairs`, a run of an unspaced script is one word.
     """
     data, offsets = utf8_buffers(texts)
-    ids, token_offsets, hashes, spelling, spelling_offsets = _scan(data, offsets, _character_table(pairs))
-    words = pa.Array.from_buffers(
-        pa.large_string(), len(hashes), [None, pa.py_buffer(spelling_offsets), pa.py_buffer(spelling)]
-    )
-    return Tokens(ids, token_offsets, pc.utf8_lower(words), hashes)
+    # Untouched pages of these arrays cost no memory, so each is as long as the worst case needs.
+    most = (offsets[-1] - offsets[0]) // 2 + len(offsets)
+    ids, token_offsets, hashes = np.empty(most, np.int32), np.zeros(len(offsets), np.int64), np.empty(most, np.uint64)
+    spelling, spelling_offsets = np.empty(4 * most, np.uint8), np.empty(most + 1, np.int64)
+    slots = np.empty(12 * most + _FIRST_SLOTS, np.int32)
+    slots[:_FIRST_SLOTS] = spelling_offsets[0] = 0
+    count = _scan(data, offsets, _character_table(pairs), slots, ids, token_offsets, hashes, spelling, spelling_offsets)
+    words = pa.Array.from_buffers(pa.large_string(), count, [None, *map(pa.py_buffer, (spelling_offsets, spelling))])
+    return Tokens(ids[: token_offsets[-1]].copy(), token_offsets, pc.utf8_lower(words), hashes[:count].copy())
 
 
 def tokenise_words(texts: Texts) -> Tokens:
@@ -200,17 +208,18 @@ def _character_table(pairs: bool) -> np.ndarray:
 
 @kernel
 def _scan(
-    data: ReadOnlyVector[np.uint8], offsets: ReadOnlyVector[np.int64], table: Vector[np.int32]
-) -> tuple[np.ndarray, ...]:
-    # Untouched pages of these arrays cost no memory, so each is as long as the worst case needs.
-    most = (offsets[-1] - offsets[0]) // 2 + len(offsets)
-    ids = np.empty(most, np.int32)
-    token_offsets = np.zeros(len(offsets), np.int64)
-    hashes = np.empty(most, np.uint64)
-    spelling = np.empty(4 * most, np.uint8)
-    spelling_offsets = np.zeros(most + 1, np.int64)
-    slots, mask = np.empty(12 * most + 4096, np.int32), 4095  # Grown in place: a new array would slow the whole loop.
-    slots[: mask + 1] = 0
+    data: ReadOnlyVector[np.uint8],
+    offsets: ReadOnlyVector[np.int64],
+    table: Vector[np.int32],
+    slots: Vector[np.int32],
+    ids: Vector[np.int32],
+    token_offsets: Vector[np.int64],
+    hashes: Vector[np.uint64],
+    spelling: Vector[np.uint8],
+    spelling_offsets: Vector[np.int64],
+) -> int:
+    """Fills the last five arrays, and returns the number of words. `slots` is a hash table that grows in place."""
+    mask = _FIRST_SLOTS - 1
     n_tokens = n_words = 0
     prime, seed = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xCBF29CE484222325)
     for text in range(len(offsets) - 1):
@@ -269,7 +278,8 @@ def _scan(
                 spelling_offsets[n_words] = spelling_offsets[word] + word_end - word_start
                 if 3 * n_words > mask:
                     mask = 4 * mask + 3
-                    slots[: mask + 1] = 0
+                    for slot in range(mask + 1):
+                        slots[slot] = 0
                     for known in range(n_words):
                         slot = np.int64(hashes[known] >> np.uint64(33)) & mask
                         while slots[slot]:
@@ -278,20 +288,19 @@ def _scan(
             ids[n_tokens] = word
             n_tokens += 1
         token_offsets[text + 1] = n_tokens
-    return (
-        ids[:n_tokens].copy(),
-        token_offsets,
-        hashes[:n_words].copy(),
-        spelling[: spelling_offsets[n_words]].copy(),
-        spelling_offsets[: n_words + 1].copy(),
-    )
+    return n_words
 
 
 @kernel
-def _count(ids: Vector[np.int32], offsets: Vector[np.int64], n_words: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    columns, values = np.empty(len(ids), np.int32), np.empty(len(ids), np.float32)
-    starts = np.zeros(len(offsets), np.int64)
-    place_after = np.zeros(n_words, np.int64)
+def _count(
+    ids: Vector[np.int32],
+    offsets: Vector[np.int64],
+    place_after: Vector[np.int64],
+    columns: Vector[np.int32],
+    values: Vector[np.float32],
+    starts: Vector[np.int64],
+) -> None:
+    """Fills the three arrays of a CSR matrix. `place_after` has, for each word, the end of its last entry."""
     filled = 0
     for text in range(len(offsets) - 1):
         for token in range(offsets[text], offsets[text + 1]):
@@ -302,4 +311,3 @@ def _count(ids: Vector[np.int32], offsets: Vector[np.int64], n_words: int) -> tu
                 place_after[word] = filled
             values[place_after[word] - 1] += 1
         starts[text + 1] = filled
-    return columns[:filled].copy(), values[:filled].copy(), starts

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..common.compiled import kernel, kernel_part
+from ..common.compiled import kernel
 from ..common.lsa import fit_projection
 from .centres import UNCLASSIFIED, Placement, by_size, cosine_blocks, dense, directions, membership, spread
 
@@ -109,7 +109,7 @@ def _extract(
     return communities
 
 
-@kernel_part
+@kernel
 def _prune(fans: np.ndarray, out_starts: np.ndarray, targets: np.ndarray, p: int, q: int) -> np.ndarray:
     """Removes fans and targets with too few links, visiting each link twice."""
     size = len(fans)

@@ -36,14 +36,17 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "no
 _KERNELS: list["_Kernel"] = []
 
 
-def kernel(function: _Function) -> _Function:
-    """A compiled function that Python calls. It releases the GIL, and a division by zero raises no error."""
-    _KERNELS.append(compiled := _Kernel(function))
+def kernel(function: _Function, **options: Any) -> _Function:
+    """A compiled function. It releases the GIL, and a division by zero raises no error. `options` are Numba's."""
+    _KERNELS.append(compiled := _Kernel(function, _OPTIONS | options))
     return cast(_Function, compiled)
 
 
 def kernel_part(function: _Function) -> _Function:
-    """A function that only kernels call. If its parameters have types, it is compiled once, for those."""
+    """A function that only kernels call. If its parameters have types, it is compiled once, for those.
+
+    It counts no references, which makes a call cheaper. So it must neither make an array nor return one.
+    """
     return cast(_Function, _KernelPart(function))
 
 
@@ -57,22 +60,28 @@ def compile_kernels(wait: bool) -> bool:
     taken = [each for each in longest_first if not each.prepare(wait=False)]
     for each in taken if wait else ():
         each.prepare(wait=True)
-    return any(_dispatcher(each.function).stats.cache_misses for each in typed)
+    return any(_dispatcher(each).stats.cache_misses for each in typed)
 
 
 class _Kernel:
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self.function, self.options = function, options
         update_wrapper(self, function)
 
     def __call__(self, *arguments: Any) -> Any:
-        return _dispatcher(self.function)(*arguments)
+        return _dispatcher(self)(*arguments)
 
     def __reduce__(self) -> str:
         return self.function.__qualname__
 
+    @property
+    def _numba_type_(self) -> Any:
+        """Lets other kernels call it."""
+        return _dispatcher(self)._numba_type_
+
     def prepare(self, wait: bool) -> bool:
-        dispatcher = _dispatcher(self.function)
+        """False if it was left to another process."""
+        dispatcher = _dispatcher(self)
         with _locked(dispatcher.stats.cache_path, self.function, wait) as is_ours:
             if is_ours:
                 dispatcher.compile(_signature(self.function))
@@ -93,17 +102,22 @@ def _numba() -> Any:
 
 
 @cache
-def _dispatcher(function: Callable[..., Any]) -> Any:
+def _dispatcher(compiled: _Kernel) -> Any:
     try:
-        return _numba().njit(cache=True, **_OPTIONS)(function)
+        return _numba().njit(cache=True, **compiled.options)(compiled.function)
     except RuntimeError:  # Neither the install's folder nor the user's cache folder can be written.
-        return _numba().njit(**_OPTIONS)(function)
+        return _numba().njit(**compiled.options)(compiled.function)
 
 
 @cache
 def _part_dispatcher(function: Callable[..., Any]) -> Any:
     signature = _signature(function)
-    return _numba().njit([signature] if signature else None, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _numba().njit(
+        [signature] if signature else None,
+        no_cpython_wrapper=True,
+        _nrt=False,
+        **_OPTIONS,
+    )(function)
 
 
 @cache

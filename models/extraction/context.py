@@ -22,15 +22,13 @@ class PageBlocks(NamedTuple):
 
 
 @kernel_part
-def common_ancestors(parents: Vector[np.int32], element: int) -> np.ndarray:
-    """For each element, the innermost one that holds both it and the given one."""
-    common = np.zeros(len(parents), np.int32)
+def common_ancestors(parents: Vector[np.int32], element: int, common: Vector[np.int32]) -> None:
+    """Fills `common`, all zeros, with the innermost element that holds both each element and the given one."""
     while element:
         common[element], element = element, parents[element]
     for own in range(1, len(parents)):
         if not common[own]:
             common[own] = common[parents[own]]
-    return common
 
 
 @kernel
@@ -55,7 +53,8 @@ def context_features(
     for own in range(len(parents)):  # The element that, taken whole, would give the best F1.
         if content[own] * (sizes[best] + content[0]) >= content[best] * (sizes[own] + content[0]):
             best = own
-    with_best, total = common_ancestors(parents, best), content[0] + 1
+    with_best, total = np.zeros(len(parents), np.int32), content[0] + 1
+    common_ancestors(parents, best, with_best)
     X = np.zeros((lines, _FEATURES), np.float32)
     since = until = 1e5
     for line in range(lines):

@@ -7,10 +7,12 @@ constant and no pass over the rows is spent on a number.
 Both kernels share this file because Numba's cache does not notice a change to a constant in another one.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numba import njit
+
+from ..common.compiled import kernel, kernel_part
 
 COLUMN = 1
 SHIFT, AT_LEAST, AT_MOST, DISTANCE, TANH = range(2, 7)  # one operand
@@ -33,13 +35,13 @@ _FAST = {"reassoc", "contract", "arcp", "nsz"}
 f32, u64 = np.float32, np.uint64
 
 
-@njit(cache=True)
+@kernel_part
 def _arity(gene: int) -> int:
     operator = gene & OPERATOR_MASK
     return 0 if operator == COLUMN else 1 if operator < ADD else 2
 
 
-@njit(cache=True)
+@kernel_part
 def _subtree_end(genes: np.ndarray, start: int) -> int:
     missing = 1
     while missing:
@@ -48,7 +50,7 @@ def _subtree_end(genes: np.ndarray, start: int) -> int:
     return start
 
 
-@njit(cache=True)
+@kernel_part
 def _random_gene(leaf: bool, n_columns: int, rng: np.random.Generator) -> int:
     if leaf:
         return COLUMN | int(rng.random() * n_columns) << OPERATOR_BITS
@@ -57,7 +59,7 @@ def _random_gene(leaf: bool, n_columns: int, rng: np.random.Generator) -> int:
     return operator | (constant if operator <= ADD else 0) << OPERATOR_BITS
 
 
-@njit(cache=True)
+@kernel_part
 def _grow(genes: np.ndarray, at: int, n_operators: int, n_columns: int, rng: np.random.Generator) -> int:
     """Write a random tree with `n_operators` inner nodes at `at`, and return its end."""
     missing = 1
@@ -70,7 +72,7 @@ def _grow(genes: np.ndarray, at: int, n_operators: int, n_columns: int, rng: np.
     return at
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def breed(
     population: np.ndarray,
     parents: np.ndarray,
@@ -145,7 +147,7 @@ def breed(
                 break
 
 
-@njit(cache=True, fastmath=_FAST, error_model="numpy")
+@kernel_part
 def _tanh(x: Any) -> Any:
     """A Padé approximant, within 0.002 of tanh. Unlike the library's function it compiles to vector instructions."""
     x = x if x < f32(3.64) else f32(3.64)
@@ -154,7 +156,7 @@ def _tanh(x: Any) -> Any:
     return x * (f32(945) + s * (f32(105) + s)) / (f32(945) + s * (f32(420) + s * f32(15)))
 
 
-@njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy")
+@partial(kernel, fastmath=_FAST)
 def score(
     programs: np.ndarray, memory: np.ndarray, n_columns: int, n_positives: int, weights: np.ndarray, losses: np.ndarray
 ) -> None:

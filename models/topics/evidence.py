@@ -19,7 +19,9 @@ def deciding_terms(terms: Any, weights: np.ndarray, best: np.ndarray, shown_as: 
     """
     by_class = np.ascontiguousarray((weights - weights.mean(axis=1, keepdims=True) * (weights.shape[1] > 1)).T)
     found, totals = np.full((len(best), TERMS), -1, np.int32), np.zeros(shown_as.max(initial=0) + 1, np.float32)
-    _strongest(terms.indptr, terms.indices, terms.data, by_class, best, shown_as, totals, found)
+    _strongest(
+        terms.indptr, terms.indices, terms.data, by_class, best, shown_as, totals, np.zeros(TERMS, np.float32), found
+    )
     return found
 
 
@@ -46,9 +48,9 @@ def _strongest(
     best: Vector[np.int64],
     shown_as: Vector[np.int32],
     totals: Vector[np.float32],
+    strengths: Vector[np.float32],
     found: Matrix[np.int32],
 ) -> None:
-    strengths = np.zeros(TERMS, np.float32)
     for row in range(len(best)):
         for entry in range(starts[row], starts[row + 1]):
             if shown_as[columns[entry]] >= 0:

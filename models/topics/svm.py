@@ -22,9 +22,10 @@ def fit_svm(X: Any, y: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray
     slack = (0.5 / np.where(signs > 0, balance, 1)).astype(np.float32)
     weights, intercepts = np.zeros((X.shape[1], classes), np.float32), np.zeros(classes, np.float32)
     duals, rng = np.zeros_like(signs), np.random.default_rng(0)
+    margins = np.zeros_like(intercepts)
     rows = X.indptr.astype(np.int64), X.indices.astype(np.int32, copy=False), X.data
     for _ in range(_MAX_EPOCHS):
-        if _epoch(*rows, rng.permutation(len(y)), signs, slack, duals, weights, intercepts) < _TOLERANCE:
+        if _epoch(*rows, rng.permutation(len(y)), signs, slack, duals, weights, intercepts, margins) < _TOLERANCE:
             break
     return weights, intercepts
 
@@ -40,10 +41,10 @@ def _epoch(
     duals: Matrix[np.float32],
     weights: Matrix[np.float32],
     intercepts: Vector[np.float32],
+    margins: Vector[np.float32],
 ) -> float:
     """Returns the largest violation of optimality."""
-    classes = len(intercepts)
-    margins, worst = np.zeros(classes, np.float32), 0.0
+    classes, worst = len(intercepts), 0.0
     for row in order:
         length = _INTERCEPT_SCALE**2
         for k in range(classes):
