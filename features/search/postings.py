@@ -1,5 +1,6 @@
 """Which pages of one segment have each word."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,9 +10,11 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from ...store.memory import release_memory
-from ..text.tokens import sorted_vocabulary
 from .fields import MAX_COUNT, CountedBatch
 from .words import Normaliser, index_words
+
+_NAMES = ("stem", "language", "word")
+_MAX_PAGES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -37,35 +40,36 @@ class Postings:
         matrix.data = halves.clip(max=MAX_COUNT, out=halves).astype(np.uint8).view(np.uint16)
         return cls(rows, keys, matrix)
 
-    def with_values(self, values: np.ndarray) -> sparse.csr_array:
-        return sparse.csr_array((values, self.matrix.indices, self.matrix.indptr), self.matrix.shape)
-
     def table(self, segment: int) -> pa.Table:
         """The rows of internal.search_postings."""
-        stem_pages, starts = self._stem_pages(), self.matrix.indptr
+        is_first = _differs_from_last(self.keys, ("stem", "language"))
+        counts = _page_counts(self.matrix.indices, self.matrix.indptr, is_first)
         packed = self.matrix.indices.astype(np.uint32)
         packed <<= 16
         packed |= self.matrix.data
-        return pa.table(
-            {
-                "segment": np.full(len(self.keys), segment, np.int32),
-                **{name: self.keys[name] for name in self.keys.column_names},
-                "word_pages": np.diff(starts),
-                "stem_pages": stem_pages,
-                "postings": pa.ListArray.from_arrays(starts, packed),
-            }
-        )
+        columns = {"segment": np.full(len(self.keys), segment, np.int32), **{name: self.keys[name] for name in _NAMES}}
+        return pa.table(columns | counts | {"postings": pa.ListArray.from_arrays(self.matrix.indptr, packed)})
 
-    def _stem_pages(self) -> np.ndarray:
-        """The first key of a stem and language gets the number of pages that have any of its keys. The others get 0."""
-        is_first = np.ones(len(self.keys), bool)
-        is_first[1:] = pc.or_(
-            *(pc.not_equal(self.keys[name][1:], self.keys[name][:-1]) for name in ("stem", "language"))
-        )
-        by_stem = summed(np.cumsum(is_first) - 1, is_first.sum(), self.with_values(np.ones(self.matrix.nnz, bool)))
-        pages = np.zeros(len(self.keys), np.int32)
-        pages[is_first] = np.diff(by_stem.indptr)
-        return pages
+
+def lost_pages(stored: pa.Table, stale: np.ndarray) -> pa.Table:
+    """`id, word_pages, stem_pages`: what the rows of a segment lose with the pages at the places `stale`."""
+    is_stale = np.zeros(_MAX_PAGES, bool)
+    is_stale[stale] = True
+    lists = stored["postings"].combine_chunks()
+    places = lists.flatten().to_numpy().view(np.uint16)[1::2]
+    found = np.flatnonzero(is_stale[places])
+    # A stem whose count has fallen to 0 joins the one before it here, to which it adds no page.
+    lost = _page_counts(places[found], np.searchsorted(found, lists.offsets), stored["stem_pages"].to_numpy() > 0)
+    return pa.table({"id": stored["id"], **lost}).filter(lost["word_pages"] + lost["stem_pages"] > 0)
+
+
+def _page_counts(places: np.ndarray, starts: np.ndarray, is_first: np.ndarray) -> dict[str, np.ndarray]:
+    """The pages of each key, and for the first key of a stem and language, the pages that have any of its keys."""
+    arrays = np.ones(len(places), bool), places.astype(np.int32, copy=False), starts.astype(np.int32, copy=False)
+    by_word = sparse.csr_array(arrays, (len(is_first), _MAX_PAGES))
+    stem_pages = np.zeros(len(is_first), np.int32)
+    stem_pages[is_first] = np.diff(summed(np.cumsum(is_first) - 1, is_first.sum(), by_word).indptr)
+    return {"word_pages": np.diff(by_word.indptr), "stem_pages": stem_pages}
 
 
 def summed(groups: np.ndarray, n_groups: int, matrix: sparse.csr_array) -> sparse.csr_array:
@@ -95,17 +99,26 @@ def _stacked(batches: list[CountedBatch], pages: int) -> tuple[dict[str, pa.Arra
 
 def _keys(tokens: dict[str, pa.Array], normalise: Normaliser) -> tuple[pa.Table, sparse.csr_array]:
     """The keys, and a matrix of them by the tokens. Each different token is stemmed once."""
-    encoded = {language: own.dictionary_encode() for language, own in tokens.items()}
-    found = index_words({language: own.dictionary for language, own in encoded.items()}, normalise)
-    names = ("stem", "language", "word")
-    spelled = pc.binary_join_element_wise(*(found[name] for name in names), pa.scalar(" ", pa.large_string()))
-    keys, ranks = sorted_vocabulary(spelled.combine_chunks())
-    starts = np.cumsum([0, *(len(own.dictionary) for own in encoded.values())])
-    numbers = np.concatenate(
-        [own.indices.to_numpy() + start for own, start in zip(encoded.values(), starts, strict=False)]
-    )
-    to_different = _ones(numbers, np.arange(len(numbers)), (starts[-1], len(numbers)), np.uint32)
-    to_keys = _ones(ranks, found["number"].to_numpy(), (len(keys), starts[-1]), np.uint32)
-    places = np.empty(len(keys), np.int32)
-    places[ranks] = np.arange(len(ranks))
-    return found.select(names).take(places), to_keys @ to_different
+    different, numbers, count = {}, [], 0
+    for language, own in tokens.items():
+        encoded = own.dictionary_encode()
+        different[language] = encoded.dictionary
+        numbers.append(encoded.indices.to_numpy() + count)
+        count += len(encoded.dictionary)
+    columns = np.concatenate(numbers)
+    to_different = _ones(columns, np.arange(len(columns)), (count, len(columns)), np.uint32)
+    found = index_words(different, normalise)
+    space = pa.scalar(" ", pa.large_string())
+    spelled = pc.binary_join_element_wise(*(found[name] for name in _NAMES), space).combine_chunks()
+    found = found.take(pc.sort_indices(spelled))
+    is_new = _differs_from_last(found, _NAMES)
+    to_keys = _ones(np.cumsum(is_new) - 1, found["number"].to_numpy(), (is_new.sum(), count), np.uint32)
+    return found.select(_NAMES).filter(is_new), to_keys @ to_different
+
+
+def _differs_from_last(table: pa.Table, names: Sequence[str]) -> np.ndarray:
+    """For each row, whether these columns differ from those of the row before it."""
+    differs = np.arange(len(table)) == 0
+    for name in names:
+        differs[1:] |= pc.not_equal(table[name][1:], table[name][:-1]).to_numpy()
+    return differs

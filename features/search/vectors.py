@@ -13,7 +13,7 @@ from ...models.common.neighbours import unit_rows
 from .postings import Postings, summed
 
 DIMENSIONS = 128  # As in store/schema/search.sql.
-_MAX_TERMS = 20_000
+_MAX_WORDS, _MAX_TERMS = 200_000, 20_000
 _CENTRED_FROM_PAGES = 20
 
 
@@ -28,7 +28,7 @@ class _Terms:
 
     @classmethod
     def fit(cls, keys: pa.Table, pages_with: np.ndarray, function_words: pa.Table) -> Self:
-        by_use = np.argsort(-pages_with, kind="stable")[: np.count_nonzero(pages_with)]
+        by_use = np.argsort(-pages_with, kind="stable")[: min(np.count_nonzero(pages_with), _MAX_WORDS)]
         keys, pages_with = keys.take(by_use), pages_with[by_use]
         words = keys["word"].combine_chunks().dictionary_encode()
         usual = keys.take(np.unique(words.indices, return_index=True)[1])
@@ -82,8 +82,9 @@ class VectorModel:
 
 def _uses(postings: Postings) -> sparse.csr_array:
     """Emphasis counts half as much here as in a search."""
-    packed = np.arange(1 << 16)
-    return postings.with_values(((packed & 255) + (packed >> 8) / 16).astype(np.float32)[postings.matrix.data])
+    matrix, packed = postings.matrix, np.arange(1 << 16)
+    worth = ((packed & 255) + (packed >> 8) / 16).astype(np.float32)
+    return sparse.csr_array((worth[matrix.data], matrix.indices, matrix.indptr), matrix.shape)
 
 
 def _with_language(words: pa.Table) -> pa.Array:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from ...features.corpus import Corpus
 from ...features.search.endings import ending_rules
 from ...features.search.fields import count_tokens, read_fields
-from ...features.search.postings import Postings
+from ...features.search.postings import Postings, lost_pages
 from ...features.search.segments import in_segments, needs_rebuilding, size_of
 from ...features.search.vectors import VectorModel
 from ...features.search.words import listed_function_words
@@ -25,7 +25,6 @@ from .spam import SpamResult
 _SPAM_WEIGHT, _DROPPED_WEIGHT = 0.1, 0.3
 _FITTED_PAGES = 4_000
 _MAX_NEW_SHARE, _MAX_CHANGED_SHARE = 0.1, 0.5
-_WRITTEN_ROWS = 32_768
 _BASIS = Basis(settings=None)
 
 
@@ -69,10 +68,7 @@ def search(run: RunContext, features: FeaturesResult, spam: SpamResult) -> Searc
     for batches in in_segments(run.map(count_tokens, read_fields(corpus, rows, ~spam.is_spam)), len(first)):
         size, postings = size_of(batches), Postings.of(batches, normalise)
         if stored is None:
-            vectors = VectorModel.fit(postings, len(sample), function_words)
-            urls = frozenset(corpus.urls[row] for row in sample)
-            stored = Stored(_BASIS, FittedVectors(vectors, urls, corpus.text_keys[sample]))
-            run.models.store(run.stage, stored)
+            stored = _fit(run, corpus, sample, postings, function_words)
         _write_segment(db, corpus, pages, postings, size, stored.model.vectors)
         del postings
         release_memory()
@@ -96,6 +92,15 @@ def _current_pages(db: Database, corpus: Corpus, is_spam: np.ndarray) -> pa.Tabl
     )
 
 
+def _fit(
+    run: RunContext, corpus: Corpus, sample: np.ndarray, postings: Postings, function_words: pa.Table
+) -> Stored[FittedVectors]:
+    vectors, urls = VectorModel.fit(postings, len(sample), function_words), (corpus.urls[row] for row in sample)
+    stored = Stored(_BASIS, FittedVectors(vectors, frozenset(urls), corpus.text_keys[sample]))
+    run.models.store(run.stage, stored)
+    return stored
+
+
 def _drift(fitted: FittedVectors, corpus: Corpus, sample: np.ndarray) -> str | None:
     if sum(corpus.urls[row] not in fitted.urls for row in sample) > _MAX_NEW_SHARE * len(sample):
         return "many pages are new"
@@ -112,8 +117,13 @@ def _drop_stale(db: Database, indexed: pa.Table, keep_none: bool) -> np.ndarray:
     is_dropped = needs_rebuilding(segments["size"].to_numpy(), current_shares) | keep_none
     if is_dropped.any():
         db.execute(SQL["drop_search_segments"], dropped=segments.filter(is_dropped))
-    if len(stale := numbers[(rows < 0) & ~is_dropped[places]]):
-        db.execute(SQL["drop_stale_search_pages"], stale={"page": stale})
+    is_stale = (rows < 0) & ~is_dropped[places]
+    db.execute(SQL["drop_search_pages"], stale={"page": numbers[is_stale]})
+    for place in np.unique(places[is_stale]):
+        first = segments["segment"][place].as_py()
+        stored = db.execute(SQL["segment_postings"], {"segment": first})
+        lost = lost_pages(stored, numbers[is_stale & (places == place)] - first)
+        db.execute(SQL["lower_page_counts"], {"segment": first}, lost=lost)
     return rows[(rows >= 0) & ~is_dropped[places]]
 
 
@@ -131,8 +141,4 @@ def _write_segment(
     db.execute(SQL["write_search_pages"], new_pages=new_pages)
     db.append("search_segments", [{"segment": segment, "pages": len(rows), "size": size}])
     table = postings.table(segment)
-    db.stream(
-        "search_postings",
-        table.schema,
-        (table.slice(start, _WRITTEN_ROWS) for start in range(0, len(table), _WRITTEN_ROWS)),
-    )
+    db.stream("search_postings", table.schema, [table])

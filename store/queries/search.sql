@@ -20,22 +20,16 @@ DELETE FROM internal.search_pages USING dropped WHERE page >= segment AND page <
 DELETE FROM internal.search_postings WHERE segment IN (SELECT segment FROM dropped);
 DELETE FROM internal.search_segments WHERE segment IN (SELECT segment FROM dropped);
 
--- name: drop_stale_search_pages
--- The postings stay as they are. A page with several forms of a word is one page of its stem.
+-- name: drop_search_pages
 DELETE FROM internal.search_pages WHERE page IN (SELECT page FROM stale);
-UPDATE internal.search_postings
-SET word_pages = word_pages - lost_by_word, stem_pages = stem_pages - lost_by_stem
-FROM (
-    SELECT id, count(*) AS lost_by_word, count(*) FILTER (is_first) AS lost_by_stem
-    FROM (
-        SELECT id, id = min(id) OVER (PARTITION BY page, stem) AS is_first
-        FROM (
-            SELECT rowid AS id, stem, segment + (unnest(postings) >> 16)::INTEGER AS page FROM internal.search_postings
-        ) SEMI JOIN stale USING (page)
-    )
-    GROUP BY id
-)
-WHERE search_postings.rowid = id;
+
+-- name: segment_postings
+SELECT rowid AS id, stem_pages, postings FROM internal.search_postings WHERE segment = $segment;
+
+-- name: lower_page_counts
+UPDATE internal.search_postings AS old
+SET word_pages = old.word_pages - lost.word_pages, stem_pages = old.stem_pages - lost.stem_pages
+FROM lost WHERE old.segment = $segment AND old.rowid = lost.id;
 
 -- name: index_words
 -- The words under which each of `tokens` is indexed, and their stems: a token of an unspaced script has several.

@@ -23,8 +23,8 @@ CREATE TABLE internal.search_segments (segment INTEGER NOT NULL, pages INTEGER N
 -- Each segment is in the order of its stems. A posting has 16 bits for the page's place in the segment. Then 8 say what
 -- the word's uses in its title, headings and incoming anchors are worth, in eighths of one use in the main text, and
 -- the last 8 count the uses in the main text. Compression would save a third, and take five times as long.
--- Postings may name stale pages, which search_pages no longer has. `word_pages` counts the others. The sum of
--- `stem_pages` over a stem's rows of one language counts those with any form of the word.
+-- Postings may name stale pages, which search_pages no longer has. `word_pages` counts the others. In the first row
+-- of a stem and language, `stem_pages` counts those with any form of the word, and in the rest it is 0.
 CREATE TABLE internal.search_postings (
     segment INTEGER NOT NULL,
     stem VARCHAR NOT NULL USING COMPRESSION uncompressed,
@@ -103,18 +103,22 @@ CREATE MACRO internal.search_forms(phrase) AS TABLE
 SELECT asked, is_minor, word, stem_pages, segment, postings
 FROM (
     -- With few rows here, DuckDB skips the parts of the index that have none of the stems.
-    SELECT asked, is_minor, coalesce(known.stem, guessed.stem) AS stem, list(guessed.language) AS languages
+    SELECT asked, is_minor, coalesce(known_stem, guessed_stem) AS stem, list(language) AS languages
     FROM (
-        SELECT asked, is_minor, language, left(asked, length(asked) - length(ending)) || replacement AS stem
+        SELECT asked, is_minor, language, known_stems[list_position(known_languages, language)] AS known_stem,
+            left(asked, length(asked) - length(ending)) || replacement AS guessed_stem
         FROM (
-            SELECT asked, is_minor, right(asked, size) AS ending
-            FROM (SELECT asked, is_minor, unnest(range(length(asked))) AS size FROM internal.search_query(phrase))
+            SELECT *, right(asked, size) AS ending
+            FROM (
+                SELECT asked, is_minor, list(stem) AS known_stems, list(language) AS known_languages,
+                    unnest(range(length(asked))) AS size
+                FROM internal.search_query(phrase) LEFT JOIN internal.search_postings ON word = asked AND word_pages > 0
+                GROUP BY asked, is_minor
+            )
         ) JOIN internal.search_endings USING (ending)
         -- Snowball counts syllables, and a first vowel is one.
         WHERE length(asked) + contains('aeiou', left(asked, 1))::INTEGER >= min_length
-    ) AS guessed
-    LEFT JOIN internal.search_postings AS known
-        ON known.word = asked AND known.language = guessed.language AND known.word_pages > 0
+    )
     GROUP BY 1, 2, 3
 ) JOIN internal.search_postings USING (stem)
 WHERE list_contains(languages, language);

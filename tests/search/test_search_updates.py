@@ -9,6 +9,7 @@ from kit import page, prose
 from crawl_classify.api import Project
 from crawl_classify.features import page_batch
 from crawl_classify.features.search import segments
+from crawl_classify.features.search.fields import CountedBatch
 from crawl_classify.flows.stages import search as stage
 
 A = "http://a.example/"
@@ -127,3 +128,9 @@ def test_small_segments_are_merged_so_that_few_remain_and_little_is_written_twic
         sizes = np.append(sizes[~is_merged], 300 + sizes[is_merged].sum())
         written, most = written + sizes[-1], max(most, len(sizes))
     assert most < 25 and written < 4 * sizes.sum()
+
+
+def test_a_segment_of_very_short_pages_is_full_while_their_places_fit_in_a_posting():
+    groups = list(segments.in_segments([CountedBatch(np.arange(page_batch.BATCH_PAGES), [])] * 200, first_pages=0))
+    assert max(map(len, groups)) * page_batch.BATCH_PAGES <= 1 << 16
+    assert not segments.needs_rebuilding(np.array(list(map(segments.size_of, groups))), np.ones(len(groups))).any()
