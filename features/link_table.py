@@ -60,7 +60,7 @@ class LinkTable:
 
     @cached_property
     def counts(self) -> LinkCounts:
-        table = self._query("stored_link_counts", self._everyone)
+        table = self._query(SQL["stored_link_counts"], self._everyone)
         return LinkCounts(*(table[name].to_numpy() for name in LinkCounts._fields))
 
     @cached_property
@@ -81,7 +81,7 @@ class LinkTable:
     @cached_property
     def in_degrees(self) -> np.ndarray:
         """For each page, the other pages that link to it."""
-        return self._by_page(self._query("in_degrees", self._everyone))
+        return self._by_page(self._query(SQL["in_degrees"], self._everyone))
 
     @cached_property
     def between_pages(self) -> PageLinks:
@@ -100,14 +100,14 @@ class LinkTable:
 
     def outgoing_anchors(self, rows: np.ndarray) -> pa.Array:
         """For each of these pages, a sorted list of the different anchors of its visible links."""
-        return self._anchors("outgoing_anchors", rows, None)
+        return self._anchors(SQL["outgoing_anchors"], rows, None)
 
     def incoming_anchors(self, rows: np.ndarray, followed_from: np.ndarray | None = None) -> pa.Array:
         """For each of these pages, a sorted list of the different anchors of the visible links to it.
 
         With `followed_from`, a mask of all pages, only the links of those pages count, and none with nofollow.
         """
-        return self._anchors("incoming_anchors", rows, followed_from)
+        return self._anchors(SQL["incoming_anchors"], rows, followed_from)
 
     def incoming_anchor_keys(self, followed_from: np.ndarray | None = None) -> np.ndarray:
         """For each page, an int64 that changes when its `incoming_anchors` do."""
@@ -115,7 +115,7 @@ class LinkTable:
         parameters = {"followed_only": followed_from is not None, "basis": key_of(self.key, left_out["id"])}
         if len(stored := self._execute(SQL["stored_anchor_keys"], parameters)):
             return stored[0].to_numpy()
-        keys = self._by_page(self._query("incoming_anchor_keys", self._everyone, parameters, left_out=left_out))
+        keys = self._by_page(self._query(SQL["incoming_anchor_keys"], self._everyone, parameters, left_out=left_out))
         found = {"keys": pa.ListArray.from_arrays([0, len(keys)], keys)}
         self._execute(SQL["store_anchor_keys"], parameters, found=found)
         return keys
@@ -132,7 +132,7 @@ class LinkTable:
         Only links from the pages in the mask `counted` add to an in-degree.
         """
         tables = {"corpus_ids": {"id": self._ids}, "left_out": self._all_but(counted)}
-        return self._by_page(self._query("outside_in_degrees", np.unique(rows), None, **tables))[rows]
+        return self._by_page(self._query(SQL["outside_in_degrees"], np.unique(rows), None, **tables))[rows]
 
     def best_outside_addresses(self, weights: np.ndarray, most: int) -> tuple[list[str], np.ndarray]:
         """Addresses that are no page and their worth, best first. `weights` has a number from 0 to 1 for each page.
@@ -150,15 +150,15 @@ class LinkTable:
     def visible_links_to(self, urls: list[str]) -> sparse.csr_array:
         """(pages, urls): 1 where the row links to the column."""
         targets = {"id": ids_of(urls), "place": np.arange(len(urls), dtype=np.int32)}
-        ends = tuple(end.to_numpy() for end in self._query("visible_links_to", self._everyone, targets=targets))
+        ends = tuple(end.to_numpy() for end in self._query(SQL["visible_links_to"], self._everyone, targets=targets))
         return sparse.csr_array((np.ones(len(ends[0]), np.float32), ends), (len(self._ids), len(urls)))
 
-    def _anchors(self, query: str, rows: np.ndarray, followed_from: np.ndarray | None) -> pa.Array:
+    def _anchors(self, sql: str, rows: np.ndarray, followed_from: np.ndarray | None) -> pa.Array:
         """Each search reads the whole table. So after some, all anchors are sorted into a temporary one."""
         wanted, places = np.unique(rows, return_inverse=True)
         left_out, parameters = self._all_but(followed_from), {"followed_only": followed_from is not None}
-        kind = abs(key_of(query, parameters, left_out["id"]))
-        sql, table = SQL[query], f"anchors_{kind}"
+        kind = abs(key_of(sql, parameters, left_out["id"]))
+        table = f"anchors_{kind}"
         with self._lock:
             if self._scans[kind] == _MAX_SCANS:
                 everyone = self._rows(self._everyone)
@@ -172,9 +172,9 @@ class LinkTable:
         lists = pa.ListArray.from_arrays(starts, anchors.combine_chunks())
         return lists if np.array_equal(wanted, rows) else lists.take(places)
 
-    def _query(self, name: str, rows: np.ndarray, parameters: dict[str, Any] | None = None, **tables: Rows) -> pa.Table:
+    def _query(self, sql: str, rows: np.ndarray, parameters: dict[str, Any] | None = None, **tables: Rows) -> pa.Table:
         """The query finds the pages at `rows` in the table `wanted`."""
-        return self._execute(SQL[name], parameters, wanted=self._rows(rows), **tables)
+        return self._execute(sql, parameters, wanted=self._rows(rows), **tables)
 
     def _execute(self, sql: str, parameters: dict[str, Any] | None, **tables: Rows) -> pa.Table:
         with self._lock:

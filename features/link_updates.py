@@ -1,6 +1,7 @@
 """Makes the tables of store/schema/links.sql match a list of pages. It reads only the pages whose links may differ."""
 
 from collections.abc import Mapping
+from itertools import compress, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -52,13 +53,16 @@ def _drop_stale(db: Database, pages: LinkingPages) -> np.ndarray:
 
 def _add(db: Database, pages: LinkingPages, rows: np.ndarray, stored: pa.Table) -> None:
     links = ResolvedLinks.of([pages.urls[row] for row in rows.tolist()], stored, pages.redirects)
-    found = np.array([pages.row_of.get(url, -1) for url in links.urls])
-    source_ids, ids, outside = pages.url_ids[rows], pages.url_ids[found], np.flatnonzero(found < 0)
-    outside_urls = [links.urls[place] for place in outside.tolist()]
-    ids[outside] = ids_of(outside_urls)
+    found = np.fromiter(map(pages.row_of.get, urls := links.urls.to_pylist(), repeat(-1)), np.int64, len(urls))
+    # Any other page gets its row of `urls` in its own batch, and an address that redirects gets none.
+    is_outside = (found < 0) & (np.bincount(links.target, minlength=len(urls)) > 0)
+    source_ids, ids = pages.url_ids[rows], pages.url_ids[found]
+    ids[is_outside] = ids_of(compress(urls, is_outside.tolist()))
     ends = {"source_id": source_ids[links.source], "target_id": ids[links.target]}
-    # Any other page gets its row of `urls` in its own batch.
-    named = {"url_id": np.append(source_ids, ids[outside]), "url": links.urls[: len(rows)] + outside_urls}
+    named = {
+        "url_id": np.append(source_ids, ids[is_outside]),
+        "url": links.urls.take(np.append(links.pages, np.flatnonzero(is_outside))),
+    }
     with db.transaction():
         db.execute(
             SQL["add_links"],

@@ -84,7 +84,7 @@ class PageMeasures:
         return self.query_terms == list(query_terms) and changed <= RENEWAL_SHARE * len(self.basis)
 
 
-class _Batch(NamedTuple):
+class _RecordBatch(NamedTuple):
     keys: np.ndarray
     records: pa.Table
     own_site_anchors: pa.Array
@@ -99,21 +99,21 @@ class _SampleBatch(NamedTuple):
     naming_totals: pa.Table
 
 
-def _batches(corpus: Corpus, rows: np.ndarray, keys: np.ndarray) -> Iterator[_Batch]:
+def _batches(corpus: Corpus, rows: np.ndarray, keys: np.ndarray) -> Iterator[_RecordBatch]:
     for pages, records in corpus.records(rows, _FIELDS):
         sizes = np.sum([pc.binary_length(records[name]).to_numpy() for name in _TEXTS], axis=0)
         for part in slices(sizes, _BATCH_BYTES):
             hiding = pages[part][rows_with_hidden_text(records[part])]
-            yield _Batch(keys[pages[part]], records[part], corpus.links.own_site_anchors(hiding))
+            yield _RecordBatch(keys[pages[part]], records[part], corpus.links.own_site_anchors(hiding))
 
 
-def _measure(popular: PopularWords, batch: _Batch) -> pa.Table:
+def _measure(popular: PopularWords, batch: _RecordBatch) -> pa.Table:
     columns, visible, *_ = _plain_measures(batch)
     return _with_popular_words(columns, visible.counts, popular)
 
 
 def _measure_sample(
-    batches: Iterator[_Batch], query_terms: Sequence[str], runner: BatchRunner
+    batches: Iterator[_RecordBatch], query_terms: Sequence[str], runner: BatchRunner
 ) -> tuple[pa.Table, PopularWords]:
     parts = list(runner.map(_measure_sample_batch, batches))
     # Without query terms, the words of titles and links are used: like a query, they name a page in few words.
@@ -124,13 +124,13 @@ def _measure_sample(
     return pa.concat_tables(_with_popular_words(part.columns, part.visible, popular) for part in parts), popular
 
 
-def _measure_sample_batch(batch: _Batch) -> _SampleBatch:
+def _measure_sample_batch(batch: _RecordBatch) -> _SampleBatch:
     columns, visible, title, anchors = _plain_measures(batch)
     naming = pa.concat_tables([_totals(title.counts), _totals(anchors.counts)])
     return _SampleBatch(columns, visible.counts, _totals(visible.counts), naming)
 
 
-def _plain_measures(batch: _Batch) -> tuple[Columns, Wording, Wording, Wording]:
+def _plain_measures(batch: _RecordBatch) -> tuple[Columns, Wording, Wording, Wording]:
     """The columns that need no popular words, and the wording of the text, the title and the anchors."""
     records, text = batch.records, batch.records["text"]
     visible, title = Wording.of(text), Wording.of(records["title"])

@@ -7,5 +7,5 @@ SELECT url FROM internal.seeds WHERE url IS NOT NULL;
 
 -- name: tried_addresses
 -- All but those that only a limit or the crawl's scope kept out, which a new seed may change.
-SELECT url FROM internal.fetches
+SELECT url, hash(url) AS key FROM internal.fetches
 WHERE outcome NOT IN ('max_pages', 'max_pages_per_host', 'max_hours', 'passed_over', 'out_of_scope', 'not_in_archive');

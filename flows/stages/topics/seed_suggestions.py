@@ -26,8 +26,8 @@ _MAX_ADDRESSES = 20_000
 _STORED = "seed-suggestions"
 
 
-class _Basis(NamedTuple):
-    """All that suggestions follow from, apart from the links, the crawl's settings and the addresses it has tried."""
+class _SuggestionBasis(NamedTuple):
+    """All that suggestions follow from, apart from the corpus and the crawl's settings."""
 
     chances: np.ndarray
     """For each page: that it is on topic, or 0 if it is not clean."""
@@ -35,6 +35,7 @@ class _Basis(NamedTuple):
     """For each page: a position in `topic_names`, or -1."""
     topic_names: list[str]
     is_clean: np.ndarray
+    tried: pa.Table
     seeds: set[str]
     spam_hosts: set[str]
     refused: Forgotten
@@ -43,7 +44,8 @@ class _Basis(NamedTuple):
     @property
     def key(self) -> int:
         lists = sorted(self.seeds), sorted(self.spam_hosts), self.refused.entries, self.forgotten.entries
-        return key_of(self.chances, self.topics, self.topic_names, self.is_clean, *lists)
+        tried = np.sort(self.tried["key"].to_numpy())
+        return key_of(self.chances, self.topics, self.topic_names, self.is_clean, tried, *lists)
 
 
 def suggest_seeds(run: RunContext, corpus: Corpus, is_clean: np.ndarray, spam_hosts: set[str]) -> None:
@@ -51,8 +53,7 @@ def suggest_seeds(run: RunContext, corpus: Corpus, is_clean: np.ndarray, spam_ho
     basis = _basis(run, corpus, is_clean, spam_hosts)
     if not basis.chances.any():
         return
-    tried = run.db.column(f"SELECT bit_xor(DISTINCT hash(url)) FROM ({SQL['tried_addresses']})")
-    key = key_of(basis.key, corpus.links.key, corpus.hops, run.settings.crawl, tried)
+    key = key_of(basis.key, corpus.links.key, corpus.hops, run.settings.crawl)
     stored_key, rows = run.models.load(_STORED) or (None, [])
     if stored_key != key:
         rows = _suggestions(run, corpus, basis)
@@ -62,15 +63,16 @@ def suggest_seeds(run: RunContext, corpus: Corpus, is_clean: np.ndarray, spam_ho
         run.remind(f"{counted(len(rows), 'new seed')} to consider in `review`; the best is {rows[0]['url']}", "seeds")
 
 
-def _basis(run: RunContext, corpus: Corpus, is_clean: np.ndarray, spam_hosts: set[str]) -> _Basis:
+def _basis(run: RunContext, corpus: Corpus, is_clean: np.ndarray, spam_hosts: set[str]) -> _SuggestionBasis:
     verdicts = run.db.execute(SQL["on_topic_chances"])
     verdicts = verdicts.take(pc.index_in(pa.array(corpus.urls, pa.string()), verdicts["url"].combine_chunks()))
     topics = verdicts["topic"].combine_chunks().dictionary_encode()
-    return _Basis(
+    return _SuggestionBasis(
         verdicts["chance"].fill_null(0).to_numpy() * is_clean,
         topics.indices.fill_null(-1).to_numpy(),
         topics.dictionary.to_pylist(),
         is_clean,
+        run.db.execute(SQL["tried_addresses"]),
         set(run.db.column(SQL["seed_urls"])),
         spam_hosts,
         read_forgotten(run.project.refused_seeds),
@@ -78,7 +80,7 @@ def _basis(run: RunContext, corpus: Corpus, is_clean: np.ndarray, spam_hosts: se
     )
 
 
-def _suggestions(run: RunContext, corpus: Corpus, basis: _Basis) -> list[dict[str, Any]]:
+def _suggestions(run: RunContext, corpus: Corpus, basis: _SuggestionBasis) -> list[dict[str, Any]]:
     urls, worth = corpus.links.best_outside_addresses(basis.chances, _MAX_ADDRESSES)
     if not (is_open := _are_open(run, urls, basis)).any():
         return []
@@ -105,12 +107,11 @@ def _suggestions(run: RunContext, corpus: Corpus, basis: _Basis) -> list[dict[st
     return rows
 
 
-def _are_open(run: RunContext, urls: list[str], basis: _Basis) -> np.ndarray:
+def _are_open(run: RunContext, urls: list[str], basis: _SuggestionBasis) -> np.ndarray:
     """Whether each address has not been tried, and a crawl would be allowed to fetch it."""
     settings, forgotten = run.settings.crawl, basis.forgotten
     scope = Scope(settings.allow_domains, settings.deny_domains, settings.deny_urls, forgotten, settings.documents)
-    among = {"url": pa.array(urls, pa.string())}
-    tried = set(run.db.column(f"FROM ({SQL['tried_addresses']}) SEMI JOIN among USING (url)", among=among))
+    tried = set(basis.tried["url"].filter(pc.is_in(basis.tried["url"], pa.array(urls, pa.string()))).to_pylist())
 
     def is_open(url: str) -> bool:
         host = host_of(url)
