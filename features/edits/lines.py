@@ -19,7 +19,7 @@ def changed_lines(old: bytes, new: bytes) -> tuple[bytes, bytes]:
 
 
 def _only_in(lines: list[bytes], others: list[bytes]) -> bytes:
-    if len(set(lines)) == len(lines):
+    if len(set(lines)) == len(lines):  # the usual case, and much faster
         return b"\n".join(filterfalse(set(others).__contains__, lines))
     return b"\n".join(compress(lines, unmatched(lines, others)))
 

@@ -92,16 +92,14 @@ def lzw_rate(data: bytes) -> float:
     """Bytes for each code that LZW writes: 1 for a text with no repeats, and more the better it compresses."""
     if not data:
         return 1.0
-    table: dict[int, int] = {}
-    current = data[0]
-    for byte in data[1:]:
-        key = current << 8 | byte
-        if key in table:
-            current = table[key]
-        else:
-            table[key] = 256 + len(table)
+    # The first byte enters as a phrase too, and stands for the code that is written at the end.
+    phrases, current = set[str](), ""
+    for byte in data.decode("latin-1"):
+        current += byte
+        if current not in phrases:
+            phrases.add(current)
             current = byte
-    return len(data) / (len(table) + 1)
+    return len(data) / len(phrases)
 
 
 FEATURES = (

@@ -16,7 +16,7 @@ from .reader import Read, batch_reader
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_THREADS = min(os.cpu_count() or 1, 2)  # Scoring holds the interpreter's lock for half of its time.
+_THREADS = min(os.cpu_count() or 1, 2)  # Much of scoring holds the interpreter's lock.
 
 
 def score_file(

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from ....features.edits.edit import Edit
 from ....store.batching import batched
 
-BATCH_EDITS = 2_000
+BATCH_EDITS = 4_000
 BATCH_CHARACTERS = 4_000_000
 
 
