@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -69,6 +69,8 @@ class Dispatcher:
         self._given_hosts = self._idle_hosts = 0
         self._rates = SharedRates()
         self._hosts_in_group: Counter[str] = Counter()
+        self.spare_work: list[Callable[[], object]] = []
+        """Done in order, one step at a time, instead of waiting for results."""
 
     def grant(self, access: Access) -> None:
         for name, part in access.by_server().items():
@@ -123,6 +125,9 @@ class Dispatcher:
         if not self._shards:
             time.sleep(timeout_s if self._waiting else 0)
             return []
+        if self.spare_work and not any(future.done() for future in self._shards):
+            self.spare_work.pop(0)()
+            timeout_s = 0
         done, _ = wait(self._shards, timeout_s, FIRST_COMPLETED)
         return [self._receive(self._shards.pop(future), future.result()) for future in done]
 

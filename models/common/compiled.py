@@ -7,7 +7,7 @@ That lets several processes share the compiling after an install.
 import fcntl
 import inspect
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache, update_wrapper
 from importlib import import_module
 from pathlib import Path
@@ -51,7 +51,7 @@ def kernel_part(function: _Function) -> _Function:
 
 
 def compile_kernels(wait: bool) -> bool:
-    """Loads or compiles the kernels of all imported modules. Returns whether any had to be compiled.
+    """Loads or compiles the kernels of all imported modules. Returns whether any was compiled and saved.
 
     Those that another process is compiling come last, or without `wait` not at all.
     """
@@ -60,7 +60,7 @@ def compile_kernels(wait: bool) -> bool:
     taken = [each for each in longest_first if not each.prepare(wait=False)]
     for each in taken if wait else ():
         each.prepare(wait=True)
-    return any(_dispatcher(each).stats.cache_misses for each in typed)
+    return any((stats := _dispatcher(each).stats).cache_misses and stats.cache_path for each in typed)
 
 
 class _Kernel:
@@ -137,14 +137,15 @@ def _signature(function: Callable[..., Any]) -> tuple[Any, ...] | None:
 
 @contextmanager
 def _locked(cache_folder: str | None, function: Callable[..., Any], wait: bool) -> Iterator[bool]:
-    """False if another process holds the function's lock."""
-    if cache_folder is None:
-        yield True
-        return
-    with (Path(cache_folder) / f"{function.__module__}.{function.__name__}.lock").open("a") as file:
+    """False if another process holds the function's lock. Where no lock can be had, each process compiles."""
+    with ExitStack() as stack:
+        is_ours = True
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        except BlockingIOError:
-            yield False
-            return
-        yield True
+            if cache_folder:
+                file = stack.enter_context(
+                    Path(cache_folder, f"{function.__module__}.{function.__name__}.lock").open("a")
+                )
+                fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except OSError as error:
+            is_ours = not isinstance(error, BlockingIOError)
+        yield is_ours

@@ -22,7 +22,8 @@ def read_archives(run: RunContext, forgotten: Forgotten) -> tuple[RunContext, Cr
     """Also gives the context, which now says whether this is a trial."""
     reread_seeds(run)
     run = with_trial_decided(run, [])
-    start_up(run)
+    for step in start_up(run):
+        step()
     tracker, settings = last_night(run), run.settings.crawl
     archives = Archives(parser_for(run), settings.max_body_bytes, settings.max_redirects, forgotten, tracker.copy_of)
     url_results = archives.read([expand_home(path) for path in run.request.warc])
