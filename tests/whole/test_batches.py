@@ -13,6 +13,8 @@ from crawl_classify.flows.stages.clusters import training
 from crawl_classify.store.scratch import ScratchTable
 
 TEXTS = "SELECT url, title, main_text, markdown, duplicate_of FROM pages ORDER BY url"
+VERDICTS = """SELECT url, topic, confidence, cluster_id, cluster_name, spam_score
+    FROM results JOIN page_topics USING (url, topic) ORDER BY url"""
 SUBJECTS = ("bees", "sails", "bread")
 
 
@@ -65,8 +67,7 @@ def test_small_batches_and_the_least_memory_give_the_same_results(project, tmp_p
         folder.write(folder.topic_labels, labels)
         night(folder, pages)
         pages = dict(reversed(pages.items()))
-        verdicts = "SELECT url, topic, topic_confidence, cluster_id, cluster_name, spam_score FROM results ORDER BY url"
-        found.append([folder.sql(query) for query in (TEXTS, verdicts, f"FROM search('{prose('bees1', 3, 'bees')}')")])
+        found.append([folder.sql(query) for query in (TEXTS, VERDICTS, f"FROM search('{prose('bees1', 3, 'bees')}')")])
     assert found[0] == found[1]
     groups = project.sql("SELECT DISTINCT host, topic, cluster_id FROM results")
     assert sorted(topic for _, topic, _ in groups) == sorted(SUBJECTS)
