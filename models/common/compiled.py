@@ -1,7 +1,7 @@
 """Loops that Numba compiles. Numba is imported when the first one runs, and keeps their machine code on disk.
 
-A kernel whose parameters all have the types below, `int`, `float` or `bool` can be compiled before its first call.
-That lets several processes share the compiling after an install.
+A kernel can be compiled before its first call if each parameter is annotated as one of the arrays below, `int`,
+`float`, `bool` or a random generator. That lets several processes share the compiling after an install.
 """
 
 import fcntl
@@ -126,6 +126,8 @@ def _signature(function: Callable[..., Any]) -> tuple[Any, ...] | None:
     for parameter in inspect.signature(function).parameters.values():
         if (annotation := parameter.annotation) in (int, float, bool):
             found.append(numba.from_dtype(np.dtype(annotation)))
+        elif annotation is np.random.Generator:
+            found.append(numba.typeof(np.random.default_rng()))
         elif hasattr(annotation, "__metadata__"):
             array, kind = get_args(annotation)
             (scalar,) = get_args(get_args(array)[1])

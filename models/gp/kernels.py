@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..common.compiled import kernel, kernel_part
+from ..common.compiled import Matrix, Vector, kernel, kernel_part
 
 COLUMN = 1
 SHIFT, AT_LEAST, AT_MOST, DISTANCE, TANH = range(2, 7)  # one operand
@@ -42,7 +42,7 @@ def _arity(gene: int) -> int:
 
 
 @kernel_part
-def _subtree_end(genes: np.ndarray, start: int) -> int:
+def _subtree_end(genes: Vector[np.int32], start: int) -> int:
     missing = 1
     while missing:
         missing += _arity(genes[start]) - 1
@@ -60,7 +60,7 @@ def _random_gene(leaf: bool, n_columns: int, rng: np.random.Generator) -> int:
 
 
 @kernel_part
-def _grow(genes: np.ndarray, at: int, n_operators: int, n_columns: int, rng: np.random.Generator) -> int:
+def _grow(genes: Vector[np.int32], at: int, n_operators: int, n_columns: int, rng: np.random.Generator) -> int:
     """Write a random tree with `n_operators` inner nodes at `at`, and return its end."""
     missing = 1
     while missing:
@@ -74,10 +74,10 @@ def _grow(genes: np.ndarray, at: int, n_operators: int, n_columns: int, rng: np.
 
 @kernel
 def breed(
-    population: np.ndarray,
-    parents: np.ndarray,
-    donors: np.ndarray,
-    children: np.ndarray,
+    population: Matrix[np.int32],
+    parents: Vector[np.int64],
+    donors: Vector[np.int64],
+    children: Matrix[np.int32],
     n_columns: int,
     max_depth: int,
     rng: np.random.Generator,
@@ -158,7 +158,12 @@ def _tanh(x: Any) -> Any:
 
 @partial(kernel, fastmath=_FAST)
 def score(
-    programs: np.ndarray, memory: np.ndarray, n_columns: int, n_positives: int, weights: np.ndarray, losses: np.ndarray
+    programs: Matrix[np.int32],
+    memory: Vector[np.float32],
+    n_columns: int,
+    n_positives: int,
+    weights: Vector[np.float32],
+    losses: Vector[np.float64],
 ) -> None:
     """Write each program's class-balanced Brier loss into `losses`.
 

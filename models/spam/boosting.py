@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from ..common.compiled import kernel
+from ..common.compiled import Matrix, Vector, kernel
 
 N_BINS = 64
 DEPTH = 6
@@ -73,7 +73,13 @@ def _binned(X: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _add_trees(bins: np.ndarray, columns: np.ndarray, cuts: np.ndarray, values: np.ndarray, totals: np.ndarray) -> None:
+def _add_trees(
+    bins: Matrix[np.uint8],
+    columns: Matrix[np.int64],
+    cuts: Matrix[np.uint8],
+    values: Matrix[np.float64],
+    totals: Vector[np.float64],
+) -> None:
     for tree in range(len(columns)):
         for row in range(len(totals)):
             node = 0
@@ -84,14 +90,14 @@ def _add_trees(bins: np.ndarray, columns: np.ndarray, cuts: np.ndarray, values: 
 
 @kernel
 def _grow(
-    bins: np.ndarray,
-    rows: np.ndarray,
-    gradients: np.ndarray,
-    curvatures: np.ndarray,
-    drawn: np.ndarray,
-    columns: np.ndarray,
-    cuts: np.ndarray,
-    values: np.ndarray,
+    bins: Matrix[np.uint8],
+    rows: Vector[np.int64],
+    gradients: Vector[np.float64],
+    curvatures: Vector[np.float64],
+    drawn: Matrix[np.int64],
+    columns: Vector[np.int64],
+    cuts: Vector[np.uint8],
+    values: Vector[np.float64],
 ) -> None:
     """Fill in one tree, level by level. A node that no split improves sends all its rows left."""
     nodes = np.zeros(len(rows), np.uint32)

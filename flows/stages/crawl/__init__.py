@@ -49,7 +49,7 @@ def crawl(run: RunContext) -> CrawlResult:
     if run.request.no_crawl:
         run, log = reuse_stored_pages(run, forgotten)
     elif run.request.warc:
-        run, log = read_archives(run, forgotten)
+        run, log = read_archives(run, forgotten, bool(spam_file.rows))
     else:
         run, log = crawl_web(run, forgotten, LabelRows(topic_file.rows, descriptions.rows, spam_file.rows))
     run.workers.stop_idle()

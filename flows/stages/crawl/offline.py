@@ -18,11 +18,11 @@ from .start_up import start_up
 from .tables import record_tracked
 
 
-def read_archives(run: RunContext, forgotten: Forgotten) -> tuple[RunContext, CrawlLog]:
+def read_archives(run: RunContext, forgotten: Forgotten, has_spam_labels: bool) -> tuple[RunContext, CrawlLog]:
     """Also gives the context, which now says whether this is a trial."""
     reread_seeds(run)
     run = with_trial_decided(run, [])
-    for step in start_up(run):
+    for step in start_up(run, has_spam_labels):
         step()
     tracker, settings = last_night(run), run.settings.crawl
     archives = Archives(parser_for(run), settings.max_body_bytes, settings.max_redirects, forgotten, tracker.copy_of)

@@ -15,6 +15,7 @@ _WITH_KERNELS = (
     "models.topics.evidence",
     "models.topics.svm",
 )
+_FOR_SPAM_LABELS = ("models.gp.kernels", "models.spam.boosting")
 _OF_LATER_STAGES = (
     "flows.stages.features",
     "flows.stages.history",
@@ -23,7 +24,7 @@ _OF_LATER_STAGES = (
 )
 
 
-def start_up(run: RunContext, *shards: Shard) -> list[Callable[[], object]]:
+def start_up(run: RunContext, has_spam_labels: bool, *shards: Shard) -> list[Callable[[], object]]:
     """Returns short steps that load more, for moments when there is nothing else to do. None of them is necessary.
 
     The shards are sent to a worker only to make it load its code.
@@ -31,11 +32,15 @@ def start_up(run: RunContext, *shards: Shard) -> list[Callable[[], object]]:
     for shard in (*shards, ParseShard([Response("http://example.org/", b"<p>", run.started_at)], ())):
         run.workers.submit(shard)
     import_module("sklearn.base")  # It takes as long as the worker's start.
-    return [partial(import_module, "numba"), _load_kernels, *(partial(_load, name) for name in _OF_LATER_STAGES)]
+    return [
+        partial(import_module, "numba"),
+        partial(_load_kernels, *_WITH_KERNELS, *(_FOR_SPAM_LABELS if has_spam_labels else ())),
+        *(partial(_load, name) for name in _OF_LATER_STAGES),
+    ]
 
 
-def _load_kernels() -> None:
-    _load(*_WITH_KERNELS)
+def _load_kernels(*modules: str) -> None:
+    _load(*modules)
     if compile_kernels(wait=False):  # This is the first run after an install, so the worker is compiling too.
         _load("features.documents.parse")
         compile_kernels(wait=False)

@@ -45,7 +45,7 @@ def crawl_web(run: RunContext, forgotten: Forgotten, labels: LabelRows) -> tuple
     dispatcher, refused = dispatcher_for(run), _RefusedCrawl(run)
     lists = SeedLists(run, dispatcher, refused.seed_lists())
     run = with_trial_decided(run, lists.urls)
-    dispatcher.spare_work = start_up(run, CrawlShard([], 0, dispatcher.policy, selectors))
+    dispatcher.spare_work = start_up(run, bool(labels.spam), CrawlShard([], 0, dispatcher.policy, selectors))
     tracker, staging = last_night(run), _staging(run, "trial" if run.trial else "nightly")
     scope = scope_of(run, forgotten)
     deadline = time.monotonic() + settings.max_hours * 3600 - lists.seconds
