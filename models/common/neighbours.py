@@ -2,8 +2,9 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -24,13 +25,12 @@ class Neighbours(NamedTuple):
     indices: np.ndarray
     distances: np.ndarray
 
-    def graph(self, weights: np.ndarray | None = None) -> sparse.csr_array:
-        """The directed square graph, whose row i points at i's neighbours. Weights default to the positive cosines."""
+    def graph(self, weights: np.ndarray | None = None, columns: int | None = None) -> sparse.csr_array:
+        """The directed graph, whose row i points at i's neighbours. Weights default to the positive cosines."""
         rows, k = self.indices.shape
         weights = np.maximum(1 - self.distances, 0) if weights is None else weights
-        graph = sparse.csr_array(
-            (weights.ravel(), self.indices.ravel(), np.arange(rows + 1, dtype=np.int32) * k), (rows, rows), copy=True
-        )
+        entries = weights.ravel(), self.indices.ravel(), np.arange(rows + 1, dtype=np.int32) * k
+        graph = sparse.csr_array(entries, (rows, columns or rows), copy=True)
         graph.eliminate_zeros()
         return graph
 
@@ -75,19 +75,34 @@ def nearest_among(queries: np.ndarray, vectors: np.ndarray, k: int, *, metric: M
         return _search(_prepare(queries, metric, vectors), points, min(k, len(points)), metric)
 
 
-def updated_neighbours(old: Neighbours, old_rows: np.ndarray, vectors: np.ndarray) -> Neighbours:
-    """`old_rows` gives each vector's row in `old`. Only those with -1 are searched for, and a lost neighbour is far."""
-    fresh, new_rows = np.flatnonzero(old_rows < 0), np.full(len(old.indices), -1, np.int32)
-    new_rows[old_rows[old_rows >= 0]] = np.flatnonzero(old_rows >= 0)
-    indices, distances = new_rows[old.indices[old_rows]], old.distances[old_rows]
-    if len(fresh) and indices.shape[1]:
-        # The nearest is the vector itself, or a copy of it.
-        found = nearest_among(vectors[fresh], vectors, indices.shape[1] + 1)
-        width = found.indices.shape[1] - 1
-        indices[fresh] = -1
-        indices[fresh, :width], distances[fresh, :width] = found.indices[:, 1:], found.distances[:, 1:]
-    distances[indices < 0] = 1
-    return Neighbours(np.maximum(indices, 0), distances)
+@dataclass(frozen=True)
+class NeighbourIndex:
+    """Finds a query's nearest rows by cosine, with the cells of `nearest_neighbours`."""
+
+    vectors: np.ndarray
+    centres: np.ndarray
+    cells: list[np.ndarray]
+    """For each centre, the sorted rows that a query there is compared with."""
+
+    @classmethod
+    def fit(cls, vectors: np.ndarray) -> Self:
+        if len(vectors) <= EXACT_UP_TO:
+            return cls(vectors, vectors[:1], [np.arange(len(vectors))])
+        with thread_pools().limit(limits=1):
+            centres, cells = _partition(unit_rows(vectors), _CELL_ROWS, 0)
+        return cls(vectors, centres, [np.unique(visitors).astype(np.int32) for _, visitors in cells])
+
+    def search(self, queries: np.ndarray, k: int) -> Neighbours:
+        """The `min(k, len(vectors))` nearest rows. `k` must be small beside a cell."""
+        queries, points, k = unit_rows(queries), unit_rows(self.vectors), min(k, len(self.vectors))
+        indices, distances = np.zeros((len(queries), k), np.int32), np.zeros((len(queries), k), np.float32)
+        with thread_pools().limit(limits=1):
+            nearest_cell = _search(queries, self.centres, 1, "euclidean").indices[:, 0]
+            for cell in np.unique(nearest_cell):
+                asking, candidates = np.flatnonzero(nearest_cell == cell), self.cells[cell]
+                found = _search(queries[asking], points[candidates], k, "cosine")
+                indices[asking], distances[asking] = candidates[found.indices], found.distances
+        return Neighbours(indices, distances)
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
@@ -107,12 +122,12 @@ def _search(
     queries: np.ndarray, points: np.ndarray, k: int, metric: Metric, own_column: np.ndarray | None = None
 ) -> Neighbours:
     indices, distances = np.empty((len(queries), k), np.int32), np.empty((len(queries), k), np.float32)
-    half_norms = np.einsum("ij,ij->i", points, points) / 2
+    half_norms = np.einsum("ij,ij->i", points, points) / 2 if metric == "euclidean" else None
     step = max(_BLOCK_SCORES // max(len(points), 1), 1)
     for start in range(0, len(queries) if k else 0, step):
         block = slice(start, start + step)
         costs = -queries[block] @ points.T
-        if metric == "euclidean":
+        if half_norms is not None:
             costs += half_norms
         if own_column is not None:
             costs[np.arange(len(costs)), own_column[block]] = np.inf
@@ -126,23 +141,26 @@ def _search(
 
 def _cells(points: np.ndarray, k: int, random_state: int) -> list[tuple[np.ndarray, np.ndarray]]:
     """Pairs of rows to answer and the sorted rows to compare them with, which include them."""
-    rng = np.random.default_rng(random_state)
-    rows = len(points)
-    centres = _centres(points, rows // _CELL_ROWS, rng)
-    joined = _search(points, centres, _CELLS_JOINED, "euclidean").indices
-    # Column by column, so that a cell lists its members first, and then its visitors from the nearest down.
-    visits = joined.T.ravel()
-    by_cell = np.split(np.argsort(visits, kind="stable"), np.cumsum(np.bincount(visits))[:-1])
     cells = []
-    for entries in by_cell:
-        members, visitors = entries[entries < rows], entries[:_MAX_VISITORS] % rows
-        if len(visitors) <= k:
-            visitors = np.arange(rows)
+    for members, visitors in _partition(points, k, random_state)[1]:
         # Thousands of identical rows share one cell, which must not make the work quadratic.
         for start in range(0, len(members), _MAX_VISITORS):
             part = members[start : start + _MAX_VISITORS]
             cells.append((part, np.union1d(part, visitors)))
     return cells
+
+
+def _partition(points: np.ndarray, k: int, random_state: int) -> tuple[np.ndarray, list[tuple[np.ndarray, np.ndarray]]]:
+    """The cells' centres, and for each its members and the rows that visit it, which are more than `k`."""
+    rows = len(points)
+    centres = _centres(points, rows // _CELL_ROWS, np.random.default_rng(random_state))
+    # Column by column, so that a cell lists its members first, and then its visitors from the nearest down.
+    visits = _search(points, centres, _CELLS_JOINED, "euclidean").indices.T.ravel()
+    by_cell = np.split(np.argsort(visits, kind="stable"), np.cumsum(np.bincount(visits, minlength=len(centres)))[:-1])
+    return centres, [
+        (entries[entries < rows], entries[:_MAX_VISITORS] % rows if len(entries) > k else np.arange(rows))
+        for entries in by_cell
+    ]
 
 
 def _centres(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from .threshold import CutRule
+from .verdicts import Belonging
 
 _BEST_PAGES = 5
 _CLEAR_EMBEDDING = (0.2, 0.35)  # the best pages' cosine, from no match to a clear one
@@ -53,16 +54,11 @@ class BestPageCut:
         by_coverage = 0 if coverage is None else (coverage * self.coverage_scale) ** 1.5
         return np.maximum(match * self.match_scale, by_coverage)
 
-    def chances(
-        self, familiarity: np.ndarray, rule: CutRule, own_cuts: np.ndarray | float = 0
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each page's novelty, and the probability that it has one of the topics in `familiarity`.
-
-        `own_cuts` counts where it is higher than this cut.
-        """
+    def belonging(self, familiarity: np.ndarray, rule: CutRule, own_cuts: np.ndarray | float = 0) -> Belonging:
+        """To any of the topics in `familiarity`. `own_cuts` counts where it is higher than this cut."""
         cut = -1 if rule.refused_share == 0 else np.maximum(self.cut, own_cuts) / rule.recall_weight**0.5
         margin = (familiarity.astype(float) - np.minimum(cut, 0.95)).max(axis=1)
-        return expit(-margin / _NOVELTY_WIDTH), expit(margin / _ON_TOPIC_WIDTH)
+        return Belonging(expit(-margin / _NOVELTY_WIDTH), expit(margin / _ON_TOPIC_WIDTH))
 
 
 def best_of(scores: np.ndarray) -> np.ndarray:

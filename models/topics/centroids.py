@@ -2,7 +2,8 @@
 
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -15,10 +16,11 @@ from ..common.lsa import unit_sparse_rows
 from ..common.metrics import class_metrics
 from ..common.neighbours import unit_rows
 from .classifier_scorer import ClassifierScorer
-from .evidence import deciding_terms
-from .model import Labels, Scores, Validation, Verdicts, centred
-from .pages import Content, Surroundings
+from .evidence import TermExplainer, deciding_terms
+from .pages import Content, Labels, Scores, TermLayout, centred
+from .surroundings import Surroundings
 from .threshold import CutRule, Threshold, conformal_cut
+from .verdicts import Validation, Verdicts
 
 _CANDIDATES = 10
 _LATENT_WEIGHT = 0.5
@@ -79,6 +81,7 @@ class CentroidModel:
     rule: CutRule
     name: str = "centroids"
     classifier: ClassifierScorer | None = None
+    uses_links: ClassVar[bool] = False
 
     def train(self, content: Content, around: Surroundings, labels: Labels) -> Scores:
         self.topics = labels.topics
@@ -87,7 +90,7 @@ class CentroidModel:
         )
         return self.score(content)
 
-    def validate(self, content: Content, around: Surroundings, labels: Labels) -> Validation:
+    def validate(self, content: Content, scores: Scores, around: Surroundings, labels: Labels) -> Validation:
         """Calibrates the probabilities and the refusal on held-out pages."""
         rows, vectors = np.flatnonzero(labels.folds >= 0), centred(content.vectors, self.centre)
         y = labels.y[rows]
@@ -102,15 +105,15 @@ class CentroidModel:
         held_out = (
             out_of_fold(predict, labels.folds) if len(rows) else self._centroids.nearest(content.terms[:0], vectors[:0])
         )
-        classes, scores = held_out["classes"], held_out["scores"]
-        self._calibration = _calibrate(scores, classes == y[:, None])
+        classes, ranked = held_out["classes"], held_out["scores"]
+        self._calibration = _calibrate(ranked, classes == y[:, None])
         # `fit_threshold` would need every topic's probability for every page.
         nearest, (recall_weight, share) = held_out["similarity"][y < self.topics], self.rule
         share = min(_USUAL_REFUSED_SHARE / recall_weight**2, 0.5) if share is None else share
         cut = conformal_cut(nearest, share, nearest)
         self.threshold = Threshold.at(cut, max(abs(cut) / 2, 0.02))
 
-        chances = _probabilities(self._calibration, scores)[:, :-1]
+        chances = _probabilities(self._calibration, ranked)[:, :-1]
         starts = np.arange(len(rows) + 1) * classes.shape[1]
         probabilities = sparse.csr_array((chances.ravel(), classes.ravel(), starts), (len(rows), labels.y.max() + 1))
         return Validation(
@@ -127,12 +130,14 @@ class CentroidModel:
         novelties = np.maximum(self.threshold.novelty(scores["similarity"]), off_topic)
         return Verdicts(scores["classes"], chances * is_topic, novelties, self.threshold.on_topic(scores["similarity"]))
 
-    def deciding_terms(self, terms: Any, best: np.ndarray, shown_as: np.ndarray) -> np.ndarray:
-        """As `evidence.deciding_terms`, for the first `len(best)` rows of `terms`."""
+    def explainer(self, layout: TermLayout) -> TermExplainer:
+        return partial(self._deciding_terms, layout.shown_as)
+
+    def _deciding_terms(self, shown_as: np.ndarray, terms: Any, best: np.ndarray) -> np.ndarray:
         found = []
         for block in _blocks(len(best)):
             shared = sparse.csr_array(terms[block].multiply(self._centroids.terms[best[block]]))
-            found.append(deciding_terms(shared, self._centroids.scale[:, None], np.zeros_like(best[block]), shown_as))
+            found.append(deciding_terms(self._centroids.scale[None], shown_as, shared, np.zeros_like(best[block])))
         return np.vstack(found)
 
 

@@ -11,7 +11,8 @@ from ..common.lsa import unit_sparse_rows
 from ..common.neighbours import unit_rows
 from .best_pages import best_of, embedding_support
 from .encoder import is_foreign
-from .pages import Content, Surroundings
+from .pages import Content
+from .surroundings import TrainingSurroundings
 
 _DOUBTED_PAGES = 3  # a word that so many pages use counts half
 _LITERAL_WEIGHT = 1.0
@@ -85,7 +86,7 @@ class ClassVectors:
         words: WidenedWords,
         content: Content,
         vectors: np.ndarray,
-        around: Surroundings,
+        around: TrainingSurroundings,
         y: np.ndarray,
     ) -> Self:
         members = sparse.csr_array(membership(y))

@@ -11,8 +11,10 @@ from ..clustering.centres import membership
 from ..common.neighbours import unit_rows
 from .best_pages import BestPageCut, embedding_support
 from .novelty import TopicSimilarity, nearest_cosine
-from .pages import Content, Surroundings
+from .pages import Content, Scores
+from .surroundings import Surroundings, TrainingSurroundings
 from .threshold import CutRule
+from .verdicts import Belonging
 
 _COSINES, _IS_FOREIGN = "cosines", "is foreign"
 _SHARE = 0.5
@@ -108,9 +110,10 @@ class ForeignPages:
     centres: np.ndarray
     offsets: np.ndarray
     cut: BestPageCut
+    shared: np.ndarray
 
     @classmethod
-    def fit(cls, content: Content, around: Surroundings, y: np.ndarray, languages: Set[str]) -> Self:
+    def fit(cls, content: Content, around: TrainingSurroundings, y: np.ndarray, languages: Set[str]) -> Self:
         assert content.embeddings is not None
         centres, foreign = unit_rows(membership(y) @ content.embeddings), is_foreign(content, languages)
         rows = around.is_trainable & foreign & (y < 0)
@@ -119,26 +122,19 @@ class ForeignPages:
         # Centring sets the two languages, and the kinds of site that use them, against each other.
         offsets = np.minimum(np.median(cosines[rows], axis=0), 0)
         cosines -= offsets
-        cut = BestPageCut.fit(around.smooth_over_text(cosines)[rows], embedding_support(cosines[rows]))
-        return cls(languages, centres, offsets, cut)
+        shared = around.share(cosines)
+        cut = BestPageCut.fit(around.with_similar(cosines, shared)[rows], embedding_support(cosines[rows]))
+        return cls(languages, centres, offsets, cut, shared)
 
-    def score(self, content: Content) -> dict[str, np.ndarray]:
+    def score(self, content: Content) -> Scores:
         assert content.embeddings is not None
         cosines = content.embeddings @ self.centres.T - self.offsets
         return {_COSINES: cosines, _IS_FOREIGN: is_foreign(content, self.languages)}
 
-    def overrule(
-        self,
-        novelty: np.ndarray,
-        on_topic: np.ndarray,
-        scores: dict[str, np.ndarray],
-        around: Surroundings,
-        rule: CutRule,
-    ) -> None:
-        """Replaces the foreign pages' values, in place."""
-        foreign = scores[_IS_FOREIGN].astype(bool)
-        familiarity = self.cut.familiarity(around.smooth_over_text(scores[_COSINES])[foreign])
-        novelty[foreign], on_topic[foreign] = self.cut.chances(familiarity, rule)
+    def overrule(self, belonging: Belonging, scores: Scores, around: Surroundings, rule: CutRule) -> Belonging:
+        """With the foreign pages' values replaced."""
+        familiarity = self.cut.familiarity(around.with_similar(scores[_COSINES], self.shared))
+        return belonging.towards(self.cut.belonging(familiarity, rule), scores[_IS_FOREIGN].astype(float))
 
 
 @dataclass(frozen=True)
@@ -158,10 +154,10 @@ class References:
         return cls(joined, EncoderUse.fit(content, vectors, topics))
 
     def relevance(self, content: Content, vectors: np.ndarray) -> np.ndarray:
-        """From 0 to 1. `vectors` are the centred latent ones of the first pages of `content`."""
+        """From 0 to 1. `vectors` are the centred latent ones."""
         if content.embeddings is not None:
-            shares = self.use.shares(content)[: len(vectors)]
-            vectors = np.hstack([(1 - shares) * vectors, shares * content.embeddings[: len(vectors)]])
+            shares = self.use.shares(content)
+            vectors = np.hstack([(1 - shares) * vectors, shares * content.embeddings])
         return nearest_cosine(vectors, self.vectors)
 
 

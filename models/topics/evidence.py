@@ -1,5 +1,7 @@
 """What decided a page's topic: its terms, and its nearest labelled pages."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,13 +13,21 @@ TERMS = 6
 LABELLED_NEIGHBOURS = 2
 _MAX_EXAMPLES_A_TOPIC = 200
 
+TermExplainer = Callable[[Any, np.ndarray], np.ndarray]
+"""`deciding_terms` for some pages' terms and best classes."""
 
-def deciding_terms(terms: Any, weights: np.ndarray, best: np.ndarray, shown_as: np.ndarray) -> np.ndarray:
+
+def by_weights(weights: np.ndarray, shown_as: np.ndarray) -> TermExplainer:
+    """`weights` is (terms, classes). A term counts by how much more it adds to a class than to the others."""
+    by_class = np.ascontiguousarray((weights - weights.mean(axis=1, keepdims=True) * (weights.shape[1] > 1)).T)
+    return partial(deciding_terms, by_class, shown_as)
+
+
+def deciding_terms(by_class: np.ndarray, shown_as: np.ndarray, terms: Any, best: np.ndarray) -> np.ndarray:
     """(pages, TERMS): the terms that add most to each page's score for `best`, padded with -1.
 
-    Columns with the same `shown_as` add up, and those with -1 are left out.
+    `by_class` is (classes, terms). Columns with the same `shown_as` add up, and those with -1 are left out.
     """
-    by_class = np.ascontiguousarray((weights - weights.mean(axis=1, keepdims=True) * (weights.shape[1] > 1)).T)
     found, totals = np.full((len(best), TERMS), -1, np.int32), np.zeros(shown_as.max(initial=0) + 1, np.float32)
     _strongest(
         terms.indptr, terms.indices, terms.data, by_class, best, shown_as, totals, np.zeros(TERMS, np.float32), found
@@ -25,15 +35,15 @@ def deciding_terms(terms: Any, weights: np.ndarray, best: np.ndarray, shown_as: 
     return found
 
 
-def nearest_labelled(vectors: np.ndarray, rows: np.ndarray, best: np.ndarray, y: np.ndarray) -> Neighbours:
-    """For each of the rows, the nearest labelled pages of its `best` class. A missing one is at distance 1."""
-    shape = (len(rows), LABELLED_NEIGHBOURS)
+def nearest_labelled(pages: np.ndarray, best: np.ndarray, vectors: np.ndarray, y: np.ndarray) -> Neighbours:
+    """For each of `pages`, the nearest labelled `vectors` of its `best` class. A missing one is at distance 1."""
+    shape = (len(pages), LABELLED_NEIGHBOURS)
     found = Neighbours(np.zeros(shape, np.int32), np.ones(shape, np.float32))
     for topic in np.unique(best):
         examples, asking = np.flatnonzero(y == topic), np.flatnonzero(best == topic)
         examples = examples[:: 1 + len(examples) // _MAX_EXAMPLES_A_TOPIC]
         if len(examples):
-            near = nearest_among(vectors[rows[asking]], vectors[examples], LABELLED_NEIGHBOURS)
+            near = nearest_among(pages[asking], vectors[examples], LABELLED_NEIGHBOURS)
             width = near.indices.shape[1]
             found.indices[asking, :width], found.distances[asking, :width] = examples[near.indices], near.distances
     return found

@@ -14,6 +14,14 @@ def renumbered(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return classes, np.where(y >= 0, np.searchsorted(classes, y), -1)
 
 
+def even_sample(y: np.ndarray, most: int) -> np.ndarray:
+    """Labelled rows in rising order, taken from the classes in turn."""
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(y >= 0))
+    rows = rows[np.argsort(y[rows], kind="stable")]
+    turn = np.arange(len(rows)) - np.searchsorted(y[rows], y[rows])
+    return np.sort(rows[np.argsort(turn, kind="stable")[:most]])
+
+
 def assign_folds(y: np.ndarray, sites: np.ndarray, originals: np.ndarray) -> np.ndarray:
     """Each page's fold, or -1 if it is unlabelled or must always train because its class has no other example.
 

@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 
 from ..common.folds import fold_numbers
+from .folds import even_sample
+from .pages import Labels
 
 MAX_EXAMPLES = 1_000
 _SHARPNESS, _RIDGE = 2.0, 0.3
@@ -24,25 +26,27 @@ class TopicSimilarity:
     @classmethod
     def fit(cls, vectors: np.ndarray, y: np.ndarray, topics: int, folds: np.ndarray) -> tuple[Self, list[np.ndarray]]:
         """The model, and all pages' scores by it and then by each fold's. A class past `topics` is off-topic."""
-        rows, targets = _even_sample(y), np.eye(topics + 1, dtype=np.float32)[:, :topics]
+        rows, targets = _examples(y), np.eye(topics + 1, dtype=np.float32)[:, :topics]
         trained = [rows, *(rows[folds[rows] != fold] for fold in fold_numbers(folds))]
         return cls._solve(vectors, [(own, targets[y[own]]) for own in trained], _RIDGE)
 
     @classmethod
     def fit_unknown(
-        cls, vectors: np.ndarray, y: np.ndarray, folds: np.ndarray, similarities: list[np.ndarray], usable: np.ndarray
+        cls, vectors: np.ndarray, labels: Labels, similarities: list[np.ndarray], usable: np.ndarray
     ) -> tuple[Self, list[np.ndarray]]:
         """As `fit`, for one class: the unlabelled pages that are least similar to any topic, and the off-topic ones.
 
         Such pages support each other where they form a subject of their own. A held-out page may be one of them.
+        `similarities` has each page's highest, with all labels and then without each fold's.
         """
-        labelled, pool = _even_sample(y), np.random.default_rng(0).permutation(np.flatnonzero(usable))[:_MAX_POOL]
+        y, folds = labels.y, labels.folds
+        labelled, pool = _examples(y), np.random.default_rng(0).permutation(np.flatnonzero(usable))[:_MAX_POOL]
         problems = []
         for fold, similarity in zip([None, *fold_numbers(folds)], similarities, strict=True):
             known, unlabelled = labelled[folds[labelled] != fold], pool[(y[pool] < 0) | (folds[pool] == fold)]
-            order = np.argsort(similarity[unlabelled].max(axis=1), kind="stable")
+            order = np.argsort(similarity[unlabelled], kind="stable")
             least = unlabelled[order[: int(_UNKNOWN_SHARE * len(order))]]
-            targets = np.append(y[known] == similarity.shape[1], np.ones(len(least)))
+            targets = np.append(y[known] == labels.topics, np.ones(len(least)))
             problems.append((np.append(known, least), targets[:, None]))
         return cls._solve(vectors, problems, _UNKNOWN_RIDGE)
 
@@ -88,9 +92,5 @@ def _kernel(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return values
 
 
-def _even_sample(y: np.ndarray) -> np.ndarray:
-    """Labelled rows, taken from the classes in turn."""
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(y >= 0))
-    rows = rows[np.argsort(y[rows], kind="stable")]
-    turn = np.arange(len(rows)) - np.searchsorted(y[rows], y[rows])
-    return np.sort(rows[np.argsort(turn, kind="stable")[: max(MAX_EXAMPLES, 5 * (y.max() + 1))]])
+def _examples(y: np.ndarray) -> np.ndarray:
+    return even_sample(y, max(MAX_EXAMPLES, 5 * (y.max() + 1)))

@@ -91,7 +91,7 @@ class NoiseAwareLabelPropagation(ClassifierMixin, BaseEstimator):
         self.scale_, reach = _spacing(neighbours, labelled)
         if self.threshold != "auto":
             reach = self.scale_ * (1 / self.threshold - 1) if self.threshold else np.inf
-        self.threshold_ = 1 / (1 + reach / self.scale_)
+        self.threshold_, self._reach = 1 / (1 + reach / self.scale_), reach
         self.label_distributions_, self.n_iter_ = self._spread(neighbours.first(self.n_neighbors_), codes, reach)
 
         reached = self.label_distributions_.any(axis=1)
@@ -105,16 +105,25 @@ class NoiseAwareLabelPropagation(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The weighted mean distribution of the nearest fitted points that are not noise."""
+        return self._vote(X)[0]
+
+    def label_distributions(self, X: Any) -> np.ndarray:
+        """As `predict_proba`, with all zeros for a point that is noise."""
+        probabilities, distances = self._vote(X)
+        return probabilities * (distances <= self._reach)
+
+    def _vote(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Also returns each point's distance to the nearest that is not noise."""
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", dtype=[np.float64, np.float32], reset=False)
         near = nearest_among(self._points(X), self._carriers, self.n_neighbors_, metric=self.metric)
         distances = near.distances.astype(float)
         weights = np.exp(-2 * (distances**2 - distances[:, :1] ** 2) / self.scale_**2)
         votes = np.einsum("nk,nkc->nc", weights, self._carried[near.indices])
-        return votes / votes.sum(axis=1, keepdims=True)
+        return votes / votes.sum(axis=1, keepdims=True), distances[:, :1]
 
     def predict(self, X: Any) -> np.ndarray:
-        """Always a class. To find the noise among new points, fit with them unlabelled."""
+        """Always a class. `label_distributions` finds the noise among new points."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..common.neighbours import nearest_among, unit_rows
-from .model import Verdicts
+from .verdicts import Verdicts
 
 _MAX_CANDIDATES = 2_500
 _FAR_FROM_CUT_WEIGHT = 0.2  # the cut itself may be in the wrong place

@@ -101,7 +101,7 @@ class PropagationScorer:
         return _logarithm(self.propagation.fit(content.vectors, y, neighbours).label_distributions_, 0.03)
 
     def score(self, content: Content) -> np.ndarray:
-        return _logarithm(self.propagation.predict_proba(content.vectors), 0.03)
+        return _logarithm(self.propagation.label_distributions(content.vectors), 0.03)
 
 
 def _logarithm(probabilities: np.ndarray, floor: float) -> np.ndarray:

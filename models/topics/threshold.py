@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from ..common.neighbours import unit_rows
-from .pages import Surroundings
+from .surroundings import TrainingSurroundings
 
 _CURVE_WIDTH, _MIDPOINTS = 0.1, 60
 _MAX_PAGES = 5_000
@@ -153,14 +153,14 @@ def conformal_cut(held_out: np.ndarray, refused_share: float, similarity: np.nda
     return max(float(min(quantile, np.median(similarity) / 2)), 0.01)
 
 
-def cohesion_test(vectors: np.ndarray, around: Surroundings, is_example: np.ndarray) -> float:
+def cohesion_test(vectors: np.ndarray, around: TrainingSurroundings, is_example: np.ndarray) -> float:
     """The p-value of a permutation test: how often pages drawn from the crawl are as alike as the examples.
 
     They are compared in all dimensions, and along the crawl's main axes, where a subject that fills much of it shows.
     """
     rng = np.random.default_rng(0)
     examples = rng.permutation(np.flatnonzero(is_example))[:_MAX_TESTED_LABELS]
-    rows = np.append(examples, rng.permutation(np.flatnonzero(around.is_trainable & ~is_example))[:_MAX_PAGES])
+    rows = np.append(examples, rng.permutation(np.flatnonzero(around.is_typical & ~is_example))[:_MAX_PAGES])
     vectors = unit_rows(vectors - vectors[rows].mean(axis=0))
     vectors = unit_rows((around.smooth_over_text(vectors) + around.of_linked_pages(vectors) / 2)[rows])
     vectors -= vectors.mean(axis=0)
