@@ -72,8 +72,18 @@ class Database:
 
     def stream(self, table: str, schema: pa.Schema, batches: Iterable[Rows]) -> None:
         """Appends more than should be in memory at once: a transaction holds on to every table that it was given."""
-        parts = (batch for rows in batches for batch in _table(rows).cast(schema).to_batches())
-        self.connection.from_arrow(pa.RecordBatchReader.from_batches(schema, parts)).insert_into(f"internal.{table}")
+        errors: list[Exception] = []
+
+        def parts() -> Iterator[pa.RecordBatch]:
+            try:
+                for rows in batches:
+                    yield from _table(rows).cast(schema).to_batches()
+            except Exception as error:  # noqa: BLE001 - DuckDB would keep only its text
+                errors.append(error)
+
+        self.connection.from_arrow(pa.RecordBatchReader.from_batches(schema, parts())).insert_into(f"internal.{table}")
+        if errors:
+            raise errors[0]
 
     def clear(self, table: str) -> None:
         self.connection.execute(f"DELETE FROM internal.{table}")

@@ -39,17 +39,21 @@ class ModelStore:
 
     def load(self, name: str, user_code: str = "") -> Any | None:
         """None if there is none, if it is damaged, or if other code made it. `user_code` identifies the user's."""
-        rows = self._database.rows(
-            "FROM internal.models WHERE name = $name AND libraries = $libraries",
-            {"name": name, "libraries": code_version() + user_code},
-        )
-        if not rows or not (path := self._folder / rows[0]["file"]).exists():
+        if (path := self.find(name, user_code)) is None:
             return None
         try:
             with path.open("rb") as file:
                 return pickle.load(file)
         except (pickle.UnpicklingError, EOFError):
             return None
+
+    def find(self, name: str, user_code: str = "") -> Path | None:
+        """The file that `load` would read."""
+        rows = self._database.rows(
+            "FROM internal.models WHERE name = $name AND libraries = $libraries",
+            {"name": name, "libraries": code_version() + user_code},
+        )
+        return path if rows and (path := self._folder / rows[0]["file"]).exists() else None
 
     def store(self, name: str, model: Any, user_code: str = "") -> None:
         row = {"name": name, "file": f"{name}-{self._run_id}.pickle", "libraries": code_version() + user_code}

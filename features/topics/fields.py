@@ -1,9 +1,9 @@
 """Counts the fields of a page for the topic model: its words by tag, its address, its markup and its measures."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +12,10 @@ from scipy import sparse
 
 from ..corpus import Corpus
 from ..documents.block_kinds import FRAME, HEADING, LINKS_ONLY, SIDEBAR
+from ..page_batch import RECORD_COLUMNS, PageBatch
 from ..page_entry import NO_ADDRESS
 from ..text.content_words import without_function_words
-from ..text.tokens import Counts, batches, count_words, stack_counts, utf8_buffers
+from ..text.tokens import Counts, batches, stack_counts, tokenise_words, utf8_buffers
 
 LEAD_CHARACTERS = 300
 _FIELD_CHARACTERS = 1_500
@@ -27,23 +28,44 @@ _SHAPES = bytes.maketrans(
 _ONE_DIGIT = bytes.maketrans(b"012345678", b"9" * 9)
 _RUN = re.compile(rb"(.)\1+")
 
+_COLUMNS = ("side", "opening", *RECORD_COLUMNS)
 
-FieldCounter = Callable[[str], Counts]
-"""Counts the field of that name. Fields are counted when asked for, so that they are never all in memory."""
+FieldCounts = dict[str, Counts]
+"""By the name of the field."""
 
 
-def field_counter(parts: Iterable[tuple[Corpus, np.ndarray]]) -> FieldCounter:
-    """For the given rows, in rising order, of each corpus, one corpus below the other."""
-    readers = [_Fields(corpus, rows) for corpus, rows in parts]
-    languages = np.concatenate([reader.languages for reader in readers])
+class LinkedBatch(NamedTuple):
+    """Some pages, with what their fields need of the links."""
 
-    def count(name: str) -> Counts:
-        counted = [getattr(reader, name)() for reader in readers]
-        counts = (counted[0] if len(counted) == 1 else stack_counts(counted)).in_languages(languages)
+    pages: PageBatch
+    main_bytes: np.ndarray
+    anchors: tuple[pa.Array, pa.Array] | None
+    """Each page's different outgoing and incoming anchors, so that a menu's thousand links are one."""
+    degrees: tuple[np.ndarray, np.ndarray] | None
+
+
+def linked_batches(corpus: Corpus, rows: np.ndarray, with_links: bool) -> Iterator[LinkedBatch]:
+    for pages in corpus.batches(rows, _COLUMNS):
+        anchors, degrees = None, None
+        if with_links:
+            anchors = corpus.links.outgoing_anchors(pages.rows), corpus.links.incoming_anchors(pages.rows)
+            degrees = corpus.links.out_degrees[pages.rows], corpus.links.in_degrees[pages.rows]
+        yield LinkedBatch(pages, corpus.main_bytes[pages.rows], anchors, degrees)
+
+
+def count_fields(names: Iterable[str], batch: LinkedBatch) -> FieldCounts:
+    """The words of a field are in no order."""
+    fields, found = _Fields(batch), {}
+    for name in names:
+        counts = getattr(fields, name)().in_languages(batch.pages.languages)
         # English keeps its own, since they show a page's role, as "my" does. A German "war" must not count as war.
-        return without_function_words(counts, keep_english=True) if name in _WORD_FIELDS else counts
+        found[name] = without_function_words(counts, keep_english=True) if name in _WORD_FIELDS else counts
+    return found
 
-    return count
+
+def stack_field(parts: list[Counts]) -> Counts:
+    """Joins the batches of one field, over its words in alphabetical order."""
+    return stack_counts(parts).in_languages(np.concatenate([part.languages for part in parts]))  # pyright: ignore
 
 
 def spell_gram(code: int) -> str:
@@ -51,33 +73,28 @@ def spell_gram(code: int) -> str:
 
 
 class _Fields:
-    """One method for each field. What several of them need is read here, before threads share it."""
+    """One method for each field."""
 
-    def __init__(self, corpus: Corpus, rows: np.ndarray) -> None:
-        self._corpus, self._rows = corpus, rows
-        self.languages = corpus.languages[rows]
-        columns = ("title", "description", "headings", "emphasis", "class_names", "schema_types", "block_kinds")
-        self._records = corpus.fields(*columns, "html_characters")
-        self._main_bytes = pc.binary_length(corpus.main_text).to_numpy()[rows]
-        if len(rows) < len(corpus):
-            # Unlike `take`, `filter` does not join a column's chunks first.
-            wanted = pa.array(np.bincount(rows, minlength=len(corpus)) > 0)
-            self._records = self._records.filter(wanted)
-        self._side, self._opening = corpus.context(rows).columns
-        self._words, self._links = corpus.words, corpus.links
-        self._paths = [corpus.urls[row].split("/", 3)[3].lower() for row in rows]
+    def __init__(self, batch: LinkedBatch) -> None:
+        self._batch, self._pages = batch, batch.pages
+        self._side, self._opening = batch.pages["side"], batch.pages["opening"]
+        self._paths = [url.split("/", 3)[3].lower() for url in batch.pages.urls]
 
     def text(self) -> Counts:
-        words = self._words
-        main = words if len(self._rows) == len(self._corpus) else words.take(self._rows)
-        both = stack_counts([main, count_words(self._side)])
-        return Counts(both.matrix[: len(self._rows)] + both.matrix[len(self._rows) :], both.words)
+        main, side = self._pages.words, _count_words(self._side)
+        places = side.positions_in(main.words).copy()
+        new = np.flatnonzero(places < 0)
+        places[new] = len(main.words) + np.arange(len(new))
+        words = pa.concat_arrays([main.words, side.words.take(new).cast(main.words.type)])
+        shape = (len(self._pages), len(words))
+        own = sparse.csr_matrix((main.matrix.data, main.matrix.indices, main.matrix.indptr), shape)
+        return Counts(own + side.merged(places, len(words)), words)
 
     def opening(self) -> Counts:
-        return count_words(self._opening)
+        return _count_words(self._opening)
 
     def lead(self) -> Counts:
-        return count_words(pc.utf8_slice_codeunits(self._opening, 0, LEAD_CHARACTERS))
+        return _count_words(pc.utf8_slice_codeunits(self._opening, 0, LEAD_CHARACTERS))
 
     def title(self) -> Counts:
         return self._words_of("title")
@@ -92,22 +109,24 @@ class _Fields:
         return self._words_of("emphasis")
 
     def class_name(self) -> Counts:
-        return count_words(self._records["class_names"])
+        return _count_words(self._pages["class_names"])
 
     def schema_type(self) -> Counts:
-        return _count_lists(self._records["schema_types"].combine_chunks())
+        return _count_lists(self._pages["schema_types"])
 
     def link_text(self) -> Counts:
-        return self._anchor_words(self._links.outgoing_anchors(self._rows))
+        assert self._batch.anchors is not None
+        return _anchor_words(self._batch.anchors[0])
 
     def incoming_link(self) -> Counts:
-        return self._anchor_words(self._links.incoming_anchors(self._rows))
+        assert self._batch.anchors is not None
+        return _anchor_words(self._batch.anchors[1])
 
     def address(self) -> Counts:
         return _count_grams([f"/{path[-_GRAM_CHARACTERS:]}$".encode().translate(_ONE_DIGIT) for path in self._paths])
 
     def address_shape(self) -> Counts:
-        urls = (self._corpus.urls[row] for row in self._rows)
+        urls = self._pages.urls
         shapes = (
             [] if url == NO_ADDRESS else _address_shape(path) for url, path in zip(urls, self._paths, strict=True)
         )
@@ -115,7 +134,7 @@ class _Fields:
 
     def title_shape(self) -> Counts:
         """Capitals, digits and punctuation: "Aa A. Aa" is a person, and "A 9: Aa" a course."""
-        titles = pc.utf8_slice_codeunits(self._records["title"], 0, _GRAM_CHARACTERS).to_pylist()
+        titles = pc.utf8_slice_codeunits(self._pages["title"], 0, _GRAM_CHARACTERS).to_pylist()
         return _count_grams([f"^{title}$".encode().translate(_SHAPES) for title in titles], collapse_runs=True)
 
     def measure(self) -> Counts:
@@ -127,38 +146,42 @@ class _Fields:
         return _count_items(pa.array(codes.ravel()), np.full(len(codes), codes.shape[1]))
 
     def _measures(self) -> Mapping[str, np.ndarray]:
-        pages = len(self._rows)
-        kinds, starts = utf8_buffers(
-            self._records["block_kinds"].cast(pa.large_binary()).combine_chunks().view(pa.large_string())
-        )
+        assert self._batch.degrees is not None
+        pages, (links_out, links_in) = len(self._pages), self._batch.degrees
+        kinds, starts = utf8_buffers(self._pages["block_kinds"].cast(pa.large_binary()).view(pa.large_string()))
         kinds, page = kinds[starts[0] : starts[-1]] & 15, np.repeat(np.arange(pages), np.diff(starts))
         blocks = np.bincount(16 * page + kinds, minlength=16 * pages).reshape(pages, 16)
         content = blocks[:, [kind for kind in range(16) if not kind & (FRAME | SIDEBAR)]].sum(axis=1)
-        size = self._main_bytes + pc.binary_length(self._side).to_numpy()
+        size = self._batch.main_bytes + pc.binary_length(self._side).to_numpy()
         return {
             "size": size,
-            "markup": self._records["html_characters"].to_numpy(),
+            "markup": self._pages["html_characters"].to_numpy(),
             "blocks": content,
             "block size": size / (content + 1),
             "headings": blocks[:, HEADING],
             "linked headings": blocks[:, HEADING | LINKS_ONLY],
             "link blocks": blocks[:, LINKS_ONLY],
             "share of link blocks": 32 * blocks[:, LINKS_ONLY] / (content + 1),
-            "title size": pc.binary_length(self._records["title"]).to_numpy(),
-            "links out": self._links.out_degrees[self._rows],
-            "links in": self._links.in_degrees[self._rows],
+            "title size": pc.binary_length(self._pages["title"]).to_numpy(),
+            "links out": links_out,
+            "links in": links_in,
             "prices": _count_signs(self._opening, "$€£¥"),
             "questions": _count_signs(self._opening, "?"),
         }
 
     def _words_of(self, column: str) -> Counts:
-        return count_words(pc.utf8_slice_codeunits(self._records[column], 0, _FIELD_CHARACTERS))
+        return _count_words(pc.utf8_slice_codeunits(self._pages[column], 0, _FIELD_CHARACTERS))
 
-    def _anchor_words(self, lists: pa.Array) -> Counts:
-        """Each different anchor counts once for a page, so that a menu's thousand links are one."""
-        anchors = _count_lists(lists)
-        words = count_words(anchors.words)
-        return Counts(sparse.csr_matrix(anchors.matrix @ words.matrix).sorted_indices(), words.words)
+
+def _count_words(texts: pa.Array) -> Counts:
+    """`count_words` without its threads and its sorting, which a batch does not need."""
+    return tokenise_words(texts).counts()
+
+
+def _anchor_words(lists: pa.Array) -> Counts:
+    anchors = _count_lists(lists)
+    words = _count_words(anchors.words)
+    return Counts(sparse.csr_matrix(anchors.matrix @ words.matrix), words.words)
 
 
 def _count_signs(texts: Any, signs: str) -> np.ndarray:

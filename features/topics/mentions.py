@@ -14,9 +14,9 @@ from ..text.function_words import function_words
 from ..text.language import detect_language
 from ..text.stemming import stem_words
 from ..text.tokens import Counts, count_words
-from .fields import FieldCounter
+from .fields import FieldCounts
 
-_FIELD_WEIGHTS = {"opening": 1.0, "lead": 0.5, "title": 0.15, "heading": 0.1}
+MENTION_FIELDS = {"opening": 1.0, "lead": 0.5, "title": 0.15, "heading": 0.1}
 _SHARED_LETTERS = 2  # only words that start as a description's do are stemmed
 _EXTRA_WORDS = 3  # so that a field of one word does not count for too much
 
@@ -45,9 +45,9 @@ class DescriptionWords:
         starts = _starts(pa.concat_arrays([counts.words, encoded.dictionary])).unique()
         return cls(language, encoded.dictionary, starts, sparse.csr_array(matrix))
 
-    def mentions(self, count: FieldCounter) -> sparse.csr_array:
+    def mentions(self, counts: FieldCounts) -> sparse.csr_array:
         """(pages, stems): sublinear counts that are scaled by each field's length. A page's start counts most."""
-        parts = [weight * self._in_field(count(name)) for name, weight in _FIELD_WEIGHTS.items()]
+        parts = [weight * self._in_field(counts[name]) for name, weight in MENTION_FIELDS.items()]
         return sparse.csr_array(sum(parts[1:], parts[0]), dtype=np.float32)
 
     def _in_field(self, counts: Counts) -> sparse.csr_array:

@@ -1,7 +1,7 @@
 """Turns counts by field into one TF-IDF matrix and into latent vectors, with a vocabulary that can be stored."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,13 +12,13 @@ import pyarrow as pa
 from scipy import sparse
 
 from ...models.common.lsa import DIMENSIONS, fit_projection, tfidf_rows, unit_sparse_rows
-from ...models.topics.pages import Content
+from ...models.topics.pages import Content, TermLayout
 from ..template import without_template
 from ..text.content_words import is_function_word
 from ..text.stemming import stems
 from ..text.tokens import Counts
 from ..text.word_languages import word_languages
-from .fields import FieldCounter, spell_gram
+from .fields import FieldCounts, spell_gram
 
 
 class TermField(NamedTuple):
@@ -127,17 +127,18 @@ class TermSpace:
 
     @classmethod
     def fit(
-        cls, count: FieldCounter, names: Iterable[str], sample: TrainingSample, with_roles: bool
+        cls, counts: FieldCounts, names: Iterable[str], sample: TrainingSample, with_roles: bool
     ) -> tuple[Self, Content]:
-        """`names` are all `FIELDS`, or only `LATENT_FIELDS` if only the vectors are wanted."""
+        """`names` are all `FIELDS`, or only `LATENT_FIELDS` if only the vectors are wanted. It uses up `counts`."""
         space = cls(dict.fromkeys(names))  # pyright: ignore[reportArgumentType]
 
         def learn(name: str) -> sparse.csr_array:
-            counts = count(name)
-            space.vocabularies[name] = Vocabulary.fit(counts, FIELDS[name], sample)
-            return space.vocabularies[name].weigh(counts, FIELDS[name].weight)
+            own = counts[name] if with_roles else counts.pop(name)
+            space.vocabularies[name] = Vocabulary.fit(own, FIELDS[name], sample)
+            return space.vocabularies[name].weigh(own, FIELDS[name].weight)
 
-        terms, latent = space._joined(learn)
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+            terms, latent = space._joined(pool.map(learn, space.vocabularies))
         if with_roles:
             text = space.vocabularies["text"]
             commonest = stems(text.spellings[:_ROLE_STEMS].to_pylist(), text.languages[:_ROLE_STEMS])
@@ -153,11 +154,12 @@ class TermSpace:
         space.projection = idf[:, None] * fit_projection(unit_sparse_rows(fitted), dimensions)
         projected = latent @ space.projection
         space.shortest_vector = max(0.7 * float(np.median(np.linalg.norm(projected[rows], axis=1))), 1e-6)
-        return space, space._content(terms, projected, count)
+        return space, space._content(terms, projected, counts)
 
-    def read(self, count: FieldCounter) -> Content:
-        terms, latent = self._joined(lambda name: self.vocabularies[name].weigh(count(name), FIELDS[name].weight))
-        return self._content(terms, latent @ self.projection, count)
+    def read(self, counts: FieldCounts) -> Content:
+        weighed = (own.weigh(counts[name], FIELDS[name].weight) for name, own in self.vocabularies.items())
+        terms, latent = self._joined(weighed)
+        return self._content(terms, latent @ self.projection, counts)
 
     @cached_property
     def latent_columns(self) -> np.ndarray:
@@ -166,8 +168,8 @@ class TermSpace:
         ]
         return np.flatnonzero(np.concatenate(ranks))
 
-    def readable_terms(self) -> tuple[pa.Array, np.ndarray]:
-        """What to show for the terms, and each column's place in that; -1 for a column that is not shown."""
+    def readable_terms(self) -> tuple[pa.Array, TermLayout]:
+        """What to show for the terms. The layout has each column's place in that."""
         shown: list[str | None] = []
         for name, field in FIELDS.items():
             words = self.vocabularies[name].spellings.to_pylist()
@@ -178,19 +180,19 @@ class TermSpace:
                 spelled = zip(words, self.vocabularies[name].languages.tolist(), strict=True)
                 shown += [None if is_function_word(word, own) else field.shown_as + word for word, own in spelled]
         encoded = pa.array(shown, pa.string()).dictionary_encode()
-        return encoded.dictionary, encoded.indices.fill_null(-1).to_numpy().copy()
+        shown_as = encoded.indices.fill_null(-1).to_numpy().copy()
+        return encoded.dictionary, TermLayout(shown_as, self.latent_columns, self.projection)
 
-    def _joined(self, weighed: Callable[[str], Any]) -> tuple[Any, Any]:
+    def _joined(self, weighed: Iterable[Any]) -> tuple[Any, Any]:
         """All fields side by side, and the columns that shape the latent vectors."""
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-            parts = dict(zip(self.vocabularies, pool.map(weighed, self.vocabularies), strict=True))
+        parts = dict(zip(self.vocabularies, weighed, strict=True))
         latent = [parts[name][:, : FIELDS[name].latent_terms] for name in LATENT_FIELDS]
         return _side_by_side(list(parts.values())), _side_by_side(latent)
 
-    def _content(self, terms: Any, projected: np.ndarray, count: FieldCounter) -> Content:
+    def _content(self, terms: Any, projected: np.ndarray, counts: FieldCounts) -> Content:
         # A page whose words are mostly unknown keeps a short vector, and so resembles nothing.
         lengths = np.maximum(np.linalg.norm(projected, axis=1, keepdims=True), np.float32(self.shortest_vector))
-        roles = [] if self.role_stems is None else [count(name).stemmed().over(self.role_stems) for name in TAG_ROLES]
+        roles = [] if self.role_stems is None else [counts[name].stemmed().over(self.role_stems) for name in TAG_ROLES]
         return Content(terms, projected / lengths, roles)
 
 

@@ -13,10 +13,11 @@ from ...report.wording import DROP_REASONS
 from ...store.errors import UserError
 from ...store.queries import SQL
 from ...store.urls import host_of
-from ...store.user_files.topic_labels import OFF_TOPIC, read_labels
+from ...store.user_files.topic_labels import read_labels
 from ..context import RunContext
 from ..labels import match_labels
 from ..results import Classification
+from ..stages.topics.supervision import LABEL_COLUMNS, with_labels
 from .context import HOW_TO_GET_TOPICS
 from .pages import ParsedPage
 from .predictor import Predictor
@@ -49,16 +50,27 @@ class Classifier:
         rows = dict(zip(new, self._predictor.predict([entries[place] for place in new]) if new else (), strict=True))
         published = self._published([*same.values(), *(entry.url for entry in entries)])
         rows |= {position: published[url] for position, url in same.items()}
-        for position, entry in enumerate(entries):
-            if entry.url != NO_ADDRESS and self._predictor.has_topics:
-                label = self._labels.get(entry.url) or published.get(entry.url, {}).get("label")
-                rows[position] = rows[position] | (_by_label(label) if label else {})
+        if self._predictor.has_topics:
+            rows = self._with_labels(rows, [entries[position].url for position in rows], published)
         neighbours = self._published(url for row in rows.values() for url in row.get("neighbours") or ())
         titles = self._run.page_store.records.take([entry.record_id for entry in entries], ["title"])["title"]
         return [
             self._classification(page, title, rows[position], same.get(position), neighbours)
             for position, (page, title) in enumerate(zip(pages, titles.to_pylist(), strict=True))
         ]
+
+    def _with_labels(self, rows: dict[int, Row], urls: list[str], published: dict[str, Row]) -> dict[int, Row]:
+        """An address keeps its label, also when the page has changed since."""
+        labels = [
+            rows[position].get("label")
+            if url == NO_ADDRESS
+            else self._labels.get(url) or published.get(url, {}).get("label")
+            for position, url in zip(rows, urls, strict=True)
+        ]
+        verdicts = with_labels(pa.Table.from_pylist(list(rows.values()), LABEL_COLUMNS), pa.array(labels, pa.string()))
+        return {
+            position: rows[position] | verdict for position, verdict in zip(rows, verdicts.to_pylist(), strict=True)
+        }
 
     @cached_property
     def _labels(self) -> dict[str, str]:
@@ -106,10 +118,3 @@ class Classifier:
             quality,
             (*reasons, " ".join([f"Cluster: {first}." if cluster else first, *rest])),
         )
-
-
-def _by_label(label: str) -> Row:
-    """A person's label wins, also when the page has changed since."""
-    if label == OFF_TOPIC:
-        return {"label": label, "topic": None, "confidence": 0.0, "novelty": 1.0}
-    return {"label": label, "topic": label, "best_topic": label, "confidence": 1.0, "novelty": 0.0}

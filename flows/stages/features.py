@@ -1,7 +1,6 @@
 """The stage `features`: main text, duplicates and links, into the corpus and the results."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -36,10 +35,6 @@ class FeaturesResult:
     versions: np.ndarray
     is_only_reparsed: np.ndarray
     """It has not changed, but is parsed or rendered in a new way. A new verdict on it is no reason for an alert."""
-
-    @cached_property
-    def embeddings(self) -> np.ndarray | None:
-        return self.corpus.embeddings(np.arange(len(self.corpus)))
 
 
 @stage()

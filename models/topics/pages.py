@@ -1,7 +1,8 @@
 """The topic model's inputs: the pages' content and their labels."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -44,6 +45,20 @@ class TermLayout(NamedTuple):
     latent_columns: np.ndarray
     projection: np.ndarray
     """From those columns to the latent vectors."""
+
+
+@dataclass(frozen=True)
+class ByteVectors:
+    """Vectors of at most length one, in a byte for each dimension. Indexing gives floats."""
+
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, vectors: np.ndarray) -> Self:
+        return cls(np.rint(vectors * 127).astype(np.int8))
+
+    def __getitem__(self, rows: np.ndarray) -> np.ndarray:
+        return self.values[rows] / np.float32(127)
 
 
 def centre_of(vectors: np.ndarray, max_length: float = MAX_SHARED) -> np.ndarray:

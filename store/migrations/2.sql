@@ -1,5 +1,14 @@
 ALTER TABLE internal.format ADD COLUMN code VARCHAR;
 
+ALTER TABLE internal.page_topics ADD COLUMN vector BLOB;
+ALTER TABLE internal.page_topics ADD COLUMN topic_doubt FLOAT;
+ALTER TABLE internal.page_topics ADD COLUMN cut_doubt FLOAT;
+ALTER TABLE internal.page_topics ADD COLUMN topic_chance FLOAT;
+ALTER TABLE internal.page_topics ADD COLUMN runner_up_chance FLOAT;
+ALTER TABLE internal.page_topics ADD COLUMN closeness FLOAT;
+ALTER TABLE internal.page_topics ADD COLUMN known_closeness FLOAT;
+ALTER TABLE internal.page_topics ADD COLUMN is_grouped BOOLEAN;
+
 ALTER TABLE internal.tracked ADD COLUMN last_counted TIMESTAMPTZ;
 ALTER TABLE internal.tracked ADD COLUMN held_since TIMESTAMPTZ;
 ALTER TABLE internal.tracked ADD COLUMN hijacked_to VARCHAR;

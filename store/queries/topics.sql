@@ -1,16 +1,12 @@
--- name: last_content_keys
-SELECT url, content_key FROM previous.internal.page_topics WHERE trained_in = $run_id;
+-- name: scored_keys
+SELECT content_key FROM internal.page_topics WHERE trained_in = $trained_in;
 
--- name: write_page_topics
--- A page that has not changed keeps its verdict until the model is trained again.
-INSERT INTO internal.page_topics BY NAME
-SELECT *, $trained_in AS trained_in FROM scored;
+-- name: drop_stale_topics
+DELETE FROM internal.page_topics WHERE trained_in IS DISTINCT FROM $trained_in OR content_key IN (FROM stale);
 
-INSERT INTO internal.page_topics BY NAME
-FROM previous.internal.page_topics SEMI JOIN internal.pages USING (url) ANTI JOIN scored USING (url);
-
+-- name: summarise_topics
 INSERT INTO internal.topic_summaries BY NAME
-WITH members AS (
+WITH members AS NOT MATERIALIZED (
     SELECT url, topic, terms, typicality FROM internal.page_topics WHERE topic IS NOT NULL
 ), votes AS (
     SELECT topic, term, count(*) AS pages
@@ -18,17 +14,47 @@ WITH members AS (
     WHERE NOT contains(term, ': ')
     GROUP BY ALL
 ), commonest AS (
-    SELECT topic, list(term ORDER BY pages DESC, term)[:10] AS terms FROM votes GROUP BY topic
+    SELECT topic, min_by(term, (-pages, term), 10) AS terms FROM votes GROUP BY topic
 ), typical AS (
-    SELECT topic, list(url ORDER BY typicality DESC, url)[:5] AS typical_pages FROM members GROUP BY topic
+    SELECT topic, min_by(url, (coalesce(-typicality, 'inf'), url), 5) AS typical_pages FROM members GROUP BY topic
 )
 FROM typical LEFT JOIN commonest USING (topic);
 
+-- name: keep_topic_queue
+INSERT INTO internal.review_queue BY NAME FROM previous.internal.review_queue WHERE kind = 'topic';
+
+-- name: scores_for_advice
+-- In the order of the corpus.
+SELECT
+    vector, topic_doubt, cut_doubt, closeness, known_closeness, off_topic, label NOTNULL AS is_labelled,
+    is_grouped IS true AS is_grouped
+FROM internal.page_topics JOIN tonight_keys USING (content_key)
+ORDER BY tonight_keys.row;
+
+-- name: likeliest_topics
+SELECT url, best_topic, topic_chance, runner_up, runner_up_chance
+FROM internal.page_topics JOIN picked USING (content_key)
+ORDER BY place;
+
+-- name: mark_grouped
+UPDATE internal.page_topics SET is_grouped = true WHERE off_topic AND is_grouped IS NOT true;
+
+-- name: keep_topic_suggestions
+-- Without the pages that have gone, have a topic now, or have no typicality, as duplicates and spam.
+INSERT INTO internal.topic_suggestions BY NAME
+WITH members AS (
+    SELECT
+        suggestion_id AS last_id, name, url,
+        row_number() OVER (PARTITION BY suggestion_id ORDER BY rank) AS rank,
+        count(*) OVER (PARTITION BY suggestion_id) AS size
+    FROM previous.internal.topic_suggestions
+    WHERE url IN (SELECT url FROM internal.page_topics WHERE off_topic AND typicality NOTNULL)
+)
+SELECT dense_rank() OVER (ORDER BY size DESC, last_id) AS suggestion_id, * EXCLUDE (last_id)
+FROM members WHERE size >= $min_pages;
+
 -- name: topic_sizes
 SELECT topic, count(*) AS pages FROM internal.page_topics GROUP BY ALL ORDER BY 2 DESC, 1;
-
--- name: off_topic_urls
-SELECT url FROM internal.page_topics WHERE off_topic;
 
 -- name: suggested_topics
 SELECT name FROM internal.topic_suggestions GROUP BY suggestion_id, name ORDER BY suggestion_id;

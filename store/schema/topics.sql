@@ -15,8 +15,17 @@ CREATE TABLE internal.page_topics (
     typicality DOUBLE,
     relevance DOUBLE,
     off_topic BOOLEAN,
-    content_key UBIGINT,
-    trained_in INTEGER
+    content_key UBIGINT, -- Changes when the page must be scored again
+    trained_in INTEGER,
+    -- The rest lets the review queue and the suggestions be made without reading the pages or the model.
+    vector BLOB, -- Its latent vector, one signed byte for each dimension
+    topic_doubt FLOAT, -- From 0 to 1: about which topic it has
+    cut_doubt FLOAT, -- The same, about whether it has any
+    topic_chance FLOAT, -- Of best_topic, given that it has a topic
+    runner_up_chance FLOAT,
+    closeness FLOAT, -- To its nearest training pages
+    known_closeness FLOAT, -- To those of them that have a topic
+    is_grouped BOOLEAN -- It was among the refused pages when suggestions were last made
 );
 
 CREATE TABLE internal.topic_confusion (label VARCHAR NOT NULL, predicted VARCHAR NOT NULL, pages INTEGER NOT NULL);

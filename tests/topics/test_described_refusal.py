@@ -2,13 +2,12 @@
 
 import numpy as np
 import pytest
+from kit.topic_arrays import fit, surroundings
 from scipy import sparse
 
-from crawl_classify.models.common.neighbours import nearest_neighbours
 from crawl_classify.models.topics.described import DescribedModel
 from crawl_classify.models.topics.descriptions import Descriptions
-from crawl_classify.models.topics.model import Labels
-from crawl_classify.models.topics.pages import Content, Surroundings
+from crawl_classify.models.topics.pages import Content, Labels
 from crawl_classify.models.topics.threshold import CutRule
 
 SIZES = [20, 5, 20]
@@ -25,14 +24,11 @@ def verdicts(vectors, other_uses_words=0.0, embeddings=None, other_language="en"
     mentions = sparse.csr_array(np.repeat(np.float32([[0.2, 0], [0, 0.2], [0, other_uses_words]]), SIZES, axis=0))
     languages = np.repeat(["en", "en", other_language], SIZES).tolist()
     content = Content(None, vectors, [], embeddings, languages, mentions)
-    around = Surroundings(nearest_neighbours(vectors, 4), sparse.csr_array((count, count)), np.ones(count, bool))
     encoded = None if embeddings is None else np.eye(2, 3, dtype=np.float32)
     descriptions = Descriptions(sparse.csr_array(np.eye(2)), encoded, "en", np.ones(2, bool), is_multilingual)
     model = DescribedModel(descriptions, np.zeros(3, np.float32), CutRule(), None, None)
     labels = Labels(np.full(count, -1), 2, np.arange(count), np.full(count, -1))
-    scores = model.train(content, around, labels)
-    model.validate(content, around, labels)
-    found = model.predict(scores, around)
+    found = fit(model, content, surroundings(vectors, neighbours=4), labels)[2]
     assert (found.novelty[np.append(FIRST, SECOND)] < 0.5).all()
     return found
 

@@ -4,15 +4,16 @@ import itertools
 
 import numpy as np
 from kit import page, write_warc
+from kit.topic_arrays import fit, surroundings
 from scipy import sparse
 
 from crawl_classify.features.encoder import Encoder
 from crawl_classify.flows.stages.topics.encoding import encode
-from crawl_classify.models.common.neighbours import nearest_neighbours, unit_rows
+from crawl_classify.models.common.neighbours import unit_rows
 from crawl_classify.models.topics.encoder import References
 from crawl_classify.models.topics.folds import assign_folds
-from crawl_classify.models.topics.model import Labels, TopicModel
-from crawl_classify.models.topics.pages import Content, Surroundings
+from crawl_classify.models.topics.model import TopicModel
+from crawl_classify.models.topics.pages import Content, Labels
 from crawl_classify.models.topics.scorers import EncoderScorer, LatentScorer, LinearScorer
 from crawl_classify.models.topics.threshold import CutRule
 
@@ -65,7 +66,7 @@ def test_descriptions_find_pages_that_share_no_word_with_them(project, only_stag
 
 
 def test_an_empty_text_has_no_direction_and_an_english_model_reads_no_other_language(tmp_path, encoder_name):
-    encoded = encode(Encoder(encoder_name, tmp_path), np.zeros(0), [], [" \n", "bread"])
+    encoded = encode(Encoder(encoder_name, tmp_path), [" \n", "bread"])
     assert encoded.descriptions.any(axis=1).tolist() == [False, True]
     assert not encoded.is_multilingual
 
@@ -83,13 +84,10 @@ def two_languages(encoder_noise):
 
 def test_labels_in_one_language_find_pages_in_another():
     content, subject, is_german, y = two_languages(0.1)
-    around = Surroundings(nearest_neighbours(content.vectors, 15), sparse.csr_array((240, 240)), np.ones(240, bool))
     labels = Labels(y, 3, np.arange(240), assign_folds(y, np.arange(240), np.arange(240)))
     scorers = {"linear": LinearScorer(), "latent": LatentScorer(), "encoder": EncoderScorer()}
     model = TopicModel(scorers, list(scorers), np.zeros(24, np.float32), CutRule())
-    scores = model.train(content, around, labels)
-    model.validate(content, around, labels)
-    verdicts = model.predict(scores, around)
+    scores, _, verdicts = fit(model, content, surroundings(content.vectors), labels)
     found = np.where(verdicts.novelty > 0.5, 3, verdicts.probabilities.argmax(axis=1))
     assert np.mean((found == subject)[is_german]) > 0.95
     assert all(np.allclose(own, scores[name], atol=1e-4) for name, own in model.score(content).items())

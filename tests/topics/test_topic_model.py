@@ -4,16 +4,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from kit.topic_arrays import fit, surroundings
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.svm import LinearSVC
 
 from crawl_classify.models.common.metrics import class_metrics
-from crawl_classify.models.common.neighbours import nearest_neighbours, unit_rows
+from crawl_classify.models.common.neighbours import unit_rows
 from crawl_classify.models.topics import blend
 from crawl_classify.models.topics.folds import assign_folds
-from crawl_classify.models.topics.model import Labels, TopicModel, centre_of, centred
-from crawl_classify.models.topics.pages import Content, Surroundings
+from crawl_classify.models.topics.model import TopicModel
+from crawl_classify.models.topics.pages import Content, Labels, centre_of, centred
 from crawl_classify.models.topics.queries import most_informative
 from crawl_classify.models.topics.scorers import LatentScorer, LinearScorer
 from crawl_classify.models.topics.svm import fit_svm
@@ -59,15 +60,12 @@ def one_subject(share, seed, contrast=5, is_focused=False):
     subject = np.where(np.arange(pages) < 8 + share * (pages - 8), 0, rng.integers(1, 20, pages))
     vectors = unit_rows(rng.normal(size=(pages, 40)) + contrast * np.eye(40)[subject])
     centre, y, sites = centre_of(vectors), np.where(np.arange(pages) < 8, 0, -1), np.arange(pages)
-    neighbours, links = nearest_neighbours(centred(vectors, centre), 15), sparse.csr_array((pages, pages), dtype="f")
     verdicts = np.where((subject == 0) ^ (rng.random(pages) < 0.1), 1, -1) if is_focused else None
     verdicts = np.ones(pages) if is_focused == "on a wider subject" else verdicts
-    around = Surroundings(neighbours, links, np.ones(pages, bool), verdicts)
+    around = surroundings(centred(vectors, centre), verdicts=verdicts)
     given = Content(None, vectors, []), around, Labels(y, 1, sites, assign_folds(y, sites, sites))
     model = TopicModel({}, [], centre, CutRule())
-    scores = model.train(*given)
-    model.validate(*given)
-    verdicts = model.predict(scores, around)
+    verdicts = fit(model, *given)[2]
     return subject[8:] == 0, verdicts.novelty[8:] <= 0.5, verdicts.on_topic[8:]
 
 
@@ -96,17 +94,14 @@ def test_many_labels_on_a_narrow_topic_leave_a_broad_one_its_pages():
     vectors = unit_rows(rng.normal(size=(pages, 40)) + contrast * np.eye(40)[subject])
     centre, y, sites = centre_of(vectors), np.full(pages, -1), np.arange(pages)
     y[:50], y[60:72] = 0, 1
-    neighbours, links = nearest_neighbours(centred(vectors, centre), 15), sparse.csr_array((pages, pages), dtype="f")
-    around = Surroundings(neighbours, links, np.ones(pages, bool))
+    around = surroundings(centred(vectors, centre))
     given = (
         Content(sparse.csr_array(vectors.clip(0)), vectors, []),
         around,
         Labels(y, 2, sites, assign_folds(y, sites, sites)),
     )
     model = TopicModel({"linear": LinearScorer()}, ["linear"], centre, CutRule())
-    scores = model.train(*given)
-    model.validate(*given)
-    kept = model.predict(scores, around).novelty <= 0.5
+    kept = fit(model, *given)[2].novelty <= 0.5
     assert kept[72:360].mean() > 0.45 and kept[360:-200].mean() < 0.15
 
 
@@ -135,13 +130,13 @@ def trained(linked_class, each=60):
     y, sites = np.where(np.arange(1500) < 3 * each, truth, -1), np.arange(1500)
     given = (
         Content(sparse.csr_array(vectors), vectors, []),
-        Surroundings(nearest_neighbours(vectors, 15), links, np.ones(1500, bool)),
+        surroundings(vectors, links),
         Labels(y, 3, sites, assign_folds(y, sites, sites)),
     )
     scorers = {"linear": LinearScorer(), "latent": LatentScorer()}
     model = TopicModel(scorers, list(scorers), np.zeros(20, "f"), CutRule(refused_share=0))
-    scores, validation = model.train(*given), model.validate(*given)
-    chances = model.predict(scores, given[1]).probabilities[y < 0]
+    _, validation, verdicts = fit(model, *given)
+    chances = verdicts.probabilities[y < 0]
     return validation, class_metrics(chances, truth[y < 0])
 
 

@@ -7,7 +7,8 @@ import pytest
 from kit import page, prose, write_warc
 from kit.subjects import SIZES, archive, article, labels_of, topics, url
 
-from crawl_classify.flows.stages.topics import prediction, training
+from crawl_classify.flows.stages import topics as stage
+from crawl_classify.flows.stages.topics import training
 from crawl_classify.store.errors import UserError
 
 
@@ -219,7 +220,7 @@ def test_nights_train_again_only_when_labels_or_enough_pages_change(project, web
 
 
 def test_memory_stays_in_step_with_the_labels_of_many_topics(project, monkeypatch):
-    analyse, peak_bytes = prediction.predict_topics, []
+    analyse, peak_bytes = stage.predict_topics, []
 
     def measured(*arguments):
         tracemalloc.start()
@@ -230,7 +231,7 @@ def test_memory_stays_in_step_with_the_labels_of_many_topics(project, monkeypatc
             tracemalloc.stop()
 
     run(project, archive(), labels_of(lava=5, bread=5))  # So that imports and compiling are not counted.
-    monkeypatch.setattr(prediction, "predict_topics", measured)
+    monkeypatch.setattr(stage, "predict_topics", measured)
     subjects = [f"subject {number}" for number in range(320)]
     run(project, archive(**dict.fromkeys(subjects, 3)), labels_of(**dict.fromkeys(subjects, 2)))
     assert peak_bytes[0] < 100e6

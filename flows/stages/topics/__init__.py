@@ -1,7 +1,7 @@
 """The stage `topics`: each page's topic and relevance, proposed topics and seeds, and the pages worth labelling."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -15,9 +15,9 @@ from ..crawl import CrawlResult
 from ..features import FeaturesResult
 from ..known_spam import known_spam_hosts
 from ..spam import SpamResult
-from .encoding import encode
+from .prediction import predict_topics
 from .seed_suggestions import suggest_seeds
-from .training_set import TrainingSet
+from .supervision import Supervision, with_labels
 
 _MIN_PAGES = 4
 
@@ -36,17 +36,11 @@ def topics(run: RunContext, crawled: CrawlResult, pages: FeaturesResult, spam: S
     run.db.write("topic_descriptions", [{"topic": name, "description": text} for name, text in descriptions.items()])
     has_labels = any(label != OFF_TOPIC for label in labels.values())
     has_topics = has_labels or bool(descriptions.keys() - {OFF_TOPIC})
-    has_words = np.diff(corpus.words.matrix.indptr) > 0
+    has_words = corpus.different_words > 0
     different = len(np.unique(corpus.sketches[has_words], axis=0)) if len(corpus) < 1_000 else has_words.sum()
     has_enough = different + len(absent) >= _MIN_PAGES and (spam.is_trainable.any() or has_labels)
     if has_enough and (has_topics or (corpus.hops == 0).any()):
-        from .prediction import predict_topics  # Its libraries load only for a run that needs them.
-
-        training_set = TrainingSet.of(corpus, absent, labels, descriptions, spam.is_trainable)
-        if run.encoder and pages.embeddings is not None:
-            texts = list(training_set.described_texts.values())
-            training_set = replace(training_set, encoded=encode(run.encoder, pages.embeddings, absent, texts))
-        predict_topics(run, training_set, pages.is_fresh)
+        predict_topics(run, Supervision.of(corpus, absent, labels, descriptions, spam.is_trainable))
     else:
         _write_labels_alone(run, corpus.urls, labels)
     sizes = run.db.mapping(SQL["topic_sizes"])
@@ -66,11 +60,8 @@ def topics(run: RunContext, crawled: CrawlResult, pages: FeaturesResult, spam: S
 
 
 def _write_labels_alone(run: RunContext, urls: list[str], label_of: Mapping[str, str]) -> None:
-    labels = [label_of.get(url) for url in urls]
-    names = pa.array([None if label == OFF_TOPIC else label for label in labels], pa.string())
-    rows = {"url": pa.array(urls, pa.string()), "label": pa.array(labels, pa.string())}
-    rows |= {"topic": names, "best_topic": names, "off_topic": [label == OFF_TOPIC for label in labels]}
-    run.db.write("page_topics", rows | {"confidence": [1.0 if name.is_valid else None for name in names]})
+    rows = pa.table({"url": pa.array(urls, pa.string()), "off_topic": np.zeros(len(urls), bool)})
+    run.db.write("page_topics", with_labels(rows, pa.array(map(label_of.get, urls), pa.string())))
 
 
 def _summarise(run: RunContext, sizes: Mapping[str | None, int]) -> None:

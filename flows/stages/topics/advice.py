@@ -1,101 +1,107 @@
-"""What a person could do next: label these pages, look again at these labels, adopt these topics."""
+"""What a person could do next: label these pages, and adopt these topics. Both follow from the rows of page_topics."""
+
+from typing import NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
-from ....models.common.metrics import predictions
-from ....models.topics.described import DescribedModel
-from ....models.topics.model import Verdicts
-from ....models.topics.queries import most_informative, uncertainty
-from ....models.topics.suggestions import dense_groups
-from ....store.label_origins import CHECKED, LabelOrigins
+from ....models.topics.pages import ByteVectors
+from ....models.topics.queries import most_informative
+from ....models.topics.suggestions import MIN_PAGES, Closeness, dense_groups
 from ....store.queries import SQL
-from ....store.wording import counted, listed
 from ...context import RunContext
-from .training import PageScores, TrainedTopicModel
-from .training_set import TrainingSet
+from .supervision import Supervision
 
 QUEUE_LENGTH, _MIN_QUEUE_LENGTH = 200, 20
 _QUEUE_DIMENSIONS = 48
 _MIN_DOUBT = 0.02
 _LEAST_CUT_WEIGHT = 0.3
-_SUSPECT_CHANCE, _MAX_SUSPECTS = 0.85, 50
-_NAMING_PAGES = 6_000
+_CONTRASTING_PAGES, _NAMING_PAGES = 3_000, 100
+_REGROUPED_SHARE = 0.1
 
 
-def queue_pages(run: RunContext, training_set: TrainingSet, pages: PageScores, verdicts: Verdicts) -> None:
-    which, whether = uncertainty(verdicts)
+class _Scores(NamedTuple):
+    """Each has an element for each page of the corpus. The table page_topics describes them."""
+
+    vectors: ByteVectors
+    topic_doubt: np.ndarray
+    cut_doubt: np.ndarray
+    closeness: np.ndarray
+    known_closeness: np.ndarray
+    off_topic: np.ndarray
+    is_labelled: np.ndarray
+    is_grouped: np.ndarray
+
+    @classmethod
+    def read(cls, run: RunContext, keys: np.ndarray) -> Self:
+        table = run.db.execute(
+            SQL["scores_for_advice"], tonight_keys={"content_key": keys, "row": np.arange(len(keys))}
+        )
+        width = len(table["vector"][0].as_py())
+        packed = table["vector"].combine_chunks().cast(pa.binary(width)).buffers()[1]
+        vectors = ByteVectors(np.frombuffer(packed, np.int8, len(table) * width).reshape(-1, width))
+        return cls(vectors, *(table[name].to_numpy() for name in cls._fields[1:]))
+
+
+def keep_advice(run: RunContext) -> None:
+    run.db.execute(SQL["keep_topic_queue"])
+    run.db.carry_over("topic_suggestions")
+
+
+def renew_advice(run: RunContext, given: Supervision, keys: np.ndarray, may_keep_proposals: bool) -> None:
+    """`keys` has each page's content key."""
+    if not len(keys):
+        return
+    pages = _Scores.read(run, keys)
+    _queue_pages(run, pages, given.is_clean, keys)
+    refused = pages.off_topic & given.is_clean
+    if may_keep_proposals and np.sum(refused & ~pages.is_grouped) <= _REGROUPED_SHARE * refused.sum():
+        run.db.execute(SQL["keep_topic_suggestions"], {"min_pages": MIN_PAGES})
+    else:
+        _propose_topics(run, given, pages)
+        run.db.execute(SQL["mark_grouped"])
+
+
+def _queue_pages(run: RunContext, pages: _Scores, is_clean: np.ndarray, keys: np.ndarray) -> None:
     # The more of a crawl is refused, the more the cut matters beside the choice among topics.
-    cut_weight = np.clip(2 * np.mean(verdicts.novelty > 0.5), _LEAST_CUT_WEIGHT, 1) if which.any() else 1
-    weights, y = np.maximum(which, cut_weight * whether), training_set.y[: len(which)]
-    unlabelled = np.flatnonzero(training_set.is_trainable[: len(y)] & (y < 0))
+    cut_weight = np.clip(2 * pages.off_topic.mean(), _LEAST_CUT_WEIGHT, 1) if pages.topic_doubt.any() else 1
+    weights, unlabelled = (
+        np.maximum(pages.topic_doubt, cut_weight * pages.cut_doubt),
+        np.flatnonzero(is_clean & ~pages.is_labelled),
+    )
     # A model that is sure of every page may still be wrong, so its least sure pages are always asked about.
     count = max(np.count_nonzero(weights[unlabelled] >= _MIN_DOUBT), _MIN_QUEUE_LENGTH)
     candidates = np.sort(unlabelled[np.argsort(-weights[unlabelled], kind="stable")[:count]])
-    vectors = pages.vectors[:, :_QUEUE_DIMENSIONS]
-    picked = most_informative(vectors, weights, candidates, np.flatnonzero(y >= 0), QUEUE_LENGTH)
-    topics, chances = verdicts.likeliest()
-
-    def reason(row: int) -> str:
-        if weights[row] > which[row]:
-            return f"On the border between {training_set.topics[topics[row, 0]]} and off-topic"
-        pairs = zip(topics[row], chances[row], strict=True)
-        return " or ".join(f"{training_set.topics[topic]} ({chance:.0%})" for topic, chance in pairs) + "?"
-
-    entries = (
-        (training_set.urls[row], reason(row), 0.7 - 0.6 * place / QUEUE_LENGTH) for place, row in enumerate(picked)
-    )
+    vectors = pages.vectors.values[:, :_QUEUE_DIMENSIONS]
+    picked = most_informative(vectors, weights, candidates, np.flatnonzero(pages.is_labelled), QUEUE_LENGTH)
+    found = run.db.rows(SQL["likeliest_topics"], picked={"content_key": keys[picked], "place": np.arange(len(picked))})
+    entries = []
+    for place, (row, page) in enumerate(zip(picked, found, strict=True)):
+        if weights[row] > pages.topic_doubt[row]:
+            reason = f"On the border between {page['best_topic']} and off-topic"
+        else:
+            pairs = (page["best_topic"], page["topic_chance"]), (page["runner_up"], page["runner_up_chance"])
+            reason = " or ".join(f"{topic} ({chance:.0%})" for topic, chance in pairs if topic) + "?"
+        entries.append((page["url"], reason, 0.7 - 0.6 * place / QUEUE_LENGTH))
     run.queue_for_review("topic", entries)
 
 
-def queue_suspect_labels(run: RunContext, training_set: TrainingSet, trained: TrainedTopicModel) -> None:
-    """Labels that a model which never saw them contradicts with confidence, unless a person has checked them."""
-    assert trained.validation is not None
-    entries, checked = [], set(LabelOrigins(run.project).pages(training_set.labels).get(CHECKED, ()))
-    for url, best, chance in zip(trained.validated_urls, *predictions(trained.validation.probabilities), strict=True):
-        label, found = training_set.labels[url], training_set.classes[best]
-        if found != label and chance >= _SUSPECT_CHANCE and url in training_set.corpus.index and url not in checked:
-            entries.append((url, f"Labelled {label}, but it looks like {found} ({chance:.0%})", 0.9 * chance))
-    entries = sorted(entries, key=lambda entry: -entry[2])[:_MAX_SUSPECTS]
-    run.queue_for_review("topic_label", entries)
-    if entries:
-        run.remind(f"{counted(len(entries), 'label')} to check in `review`: {listed((e[0] for e in entries), 1)}")
-
-
-def check_descriptions(run: RunContext, training_set: TrainingSet, trained: TrainedTopicModel) -> None:
-    """Names the descriptions that match no page, and those that match the same pages."""
-    if not isinstance(trained.model, DescribedModel):
-        return
-    names = training_set.classes
-    if unmatched := [names[number] for number in trained.model.unmatched()]:
-        advice = "Use words that its pages use" + " (in their language, or set [topics] encoder)" * (not run.encoder)
-        run.remind(f"no page clearly matches the description of {listed(unmatched)}. {advice}, or label a page")
-    if pairs := [f"{names[first]} and {names[second]}" for first, second in trained.model.alike()]:
-        run.remind(
-            f"these topics match nearly the same pages: {listed(pairs)}. Reword them, or label a few pages of each"
-        )
-
-
-def propose_topics(run: RunContext, training_set: TrainingSet, pages: PageScores) -> None:
-    corpus = training_set.corpus
-    refused = run.db.column(SQL["off_topic_urls"])
-    has_topic = np.ones(len(pages.vectors), bool)
-    has_topic[[corpus.index[url] for url in refused]] = False
-    candidates = np.flatnonzero(~has_topic[: len(corpus)] & training_set.is_clean)
-    is_labelled = np.array([url in training_set.labels for url in corpus.urls])
-    groups = dense_groups(pages.vectors, pages.neighbours, candidates, has_topic, is_labelled)
-    if not groups:
+def _propose_topics(run: RunContext, given: Supervision, pages: _Scores) -> None:
+    corpus, closeness = given.corpus, Closeness(pages.closeness, pages.known_closeness)
+    candidates = np.flatnonzero(pages.off_topic & given.is_clean)
+    if not (groups := dense_groups(pages.vectors, closeness, candidates, ~pages.off_topic, pages.is_labelled)):
         return
     from ....features.text.naming import name_groups
 
     group_of = np.full(len(corpus), -1)
     for number, rows in enumerate(groups):
         group_of[rows] = number
-    contrast = np.arange(0, len(corpus), 1 + len(corpus) // _NAMING_PAGES)
-    sample = np.unique(np.concatenate([contrast, *(rows[:100] for rows in groups)]))
-    names = name_groups(
-        corpus.words.take(sample), group_of[sample], corpus.title_words.take(sample), training_set.topics
-    )
+    contrast = corpus.sample(np.arange(len(corpus)), _CONTRASTING_PAGES)
+    sample = np.unique(np.concatenate([contrast, *(rows[:_NAMING_PAGES] for rows in groups)]))
+    names = name_groups(corpus.batch(sample, ()).words, group_of[sample], corpus.title_words.take(sample), given.topics)
     for number, rows in enumerate(groups):
         common = {"suggestion_id": number + 1, "name": names[number].name, "size": len(rows)}
         members = {"url": [corpus.urls[row] for row in rows], "rank": np.arange(1, len(rows) + 1)}
-        run.db.append("topic_suggestions", members | {name: [value] * len(rows) for name, value in common.items()})
+        run.db.append(
+            "topic_suggestions", members | {name: pa.repeat(value, len(rows)) for name, value in common.items()}
+        )

@@ -1,10 +1,8 @@
-"""The encoder's vectors of all that the topic model learns from."""
+"""The encoder's vectors of the descriptions, and what kind of encoder it is."""
 
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-
-from ....features.corpus import Corpus
 
 if TYPE_CHECKING:
     from ....features.encoder import Encoder
@@ -27,21 +25,16 @@ _MIN_TRANSLATED = 0.5  # from an unrelated text at 0 to the same text at 1
 
 
 class Encoded(NamedTuple):
-    pages: np.ndarray
-    """Those of the corpus, and then the labelled ones that have left it."""
     descriptions: np.ndarray
     shared_length: float
     """Of the part that all of this encoder's vectors have in common. In some models that is most of a vector."""
     is_multilingual: bool
-    fingerprint: str
 
 
-def encode(encoder: "Encoder", embeddings: np.ndarray, absent: Corpus, descriptions: list[str]) -> Encoded:
-    """`embeddings` are those of the corpus."""
+def encode(encoder: "Encoder", descriptions: list[str]) -> Encoded:
     unrelated = encoder.encode(_UNRELATED_TEXTS)
     cosines = (unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)]
-    pages = np.vstack([embeddings, absent.embeddings(np.arange(len(absent)))]) if len(absent) else embeddings
     shared = float(cosines.mean().clip(0))
     translated = float((encoder.encode(_TRANSLATIONS) @ unrelated[0]).max())
     is_multilingual = translated - shared >= _MIN_TRANSLATED * (1 - shared)
-    return Encoded(pages, encoder.encode(descriptions), shared**0.5, is_multilingual, encoder.fingerprint)
+    return Encoded(encoder.encode(descriptions), shared**0.5, is_multilingual)

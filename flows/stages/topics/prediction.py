@@ -1,94 +1,118 @@
-"""Trains when labels, descriptions, settings or enough pages have changed, and otherwise scores only what is new."""
+"""Trains when labels, descriptions, settings or enough pages have changed, and otherwise scores only what changed."""
 
-from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import numpy as np
+import pyarrow as pa
 
-from ....models.common.metrics import predictions
+from ....features.corpus import Corpus
 from ....models.common.neighbours import thread_pools
-from ....models.topics.pages import Surroundings
+from ....store.ids import id_of
 from ....store.queries import SQL
-from ....store.wording import counted, percent
 from ...context import RunContext
 from ...user_code import code_key
 from ..retraining import Basis, Stored, reason_to_train
-from .advice import check_descriptions, propose_topics, queue_pages, queue_suspect_labels
-from .rows import page_rows
-from .training import TrainedTopicModel, crawl_verdicts, score_changed_topics, train
-from .training_set import TrainingSet
+from . import stored
+from .advice import keep_advice, renew_advice
+from .findings import report_training
+from .stored import MODEL, SUMMARY, TrainingSummary
+from .supervision import Supervision
 
 
-def predict_topics(run: RunContext, training_set: TrainingSet, is_fresh: np.ndarray) -> None:
+def predict_topics(run: RunContext, given: Supervision) -> None:
+    classifier = run.settings.topics.classifier
+    user_code = code_key(run.project.folder, classifier) if classifier else ""
+    basis, keys, sample_keys = _basis(run, given), _content_keys(given), _sample_keys(given.corpus)
+    last: Stored[TrainingSummary] | None = run.models.load(SUMMARY, user_code)
     with thread_pools().limit(limits=1):
-        corpus, keys = training_set.corpus, training_set.content_keys()
-        classifier = run.settings.topics.classifier
-        user_code = code_key(run.project.folder, classifier) if classifier else ""
-        stored: Stored[TrainedTopicModel] | None = run.models.load(run.stage, user_code)
-        stored_rows = stored.model.rows_of(corpus.urls, keys) if stored else np.full(len(corpus), -1)
-        basis = _basis(run, training_set)
-        if stored and not reason_to_train(stored, basis, _drift(run, stored.model, stored_rows)):
-            trained = stored.model
-            stored_rows[is_fresh | ~_is_published(run, trained, corpus.urls, keys)] = -1
-            written = np.flatnonzero(stored_rows < 0)
-            pages, content = run.step(score_changed_topics, trained, training_set, stored_rows)
-            is_trainable = training_set.is_trainable[: len(corpus)]
-            around = Surroundings(pages.neighbours, corpus.adjacency, is_trainable, crawl_verdicts(run, corpus.urls))
-        else:
-            trained, content, around = train(run, training_set)
-            pages, written = trained.pages, np.arange(len(corpus))
-            compact = replace(trained, pages=pages._replace(vectors=pages.vectors.astype(np.float16)))
-            run.models.store(run.stage, Stored(basis, compact), user_code)
-
-        verdicts = trained.model and trained.model.predict(pages.scores, around)
-        rows = page_rows(training_set.rows, trained, pages, verdicts, written, content)
-        rows = rows.append_column("content_key", [keys[written]])
-        run.db.execute(SQL["write_page_topics"], {"trained_in": trained.run_id}, scored=rows)
-        if verdicts:
-            _record_validation(run, training_set, trained, len(written))
-            check_descriptions(run, training_set, trained)
-            queue_pages(run, training_set, pages, verdicts)
-            queue_suspect_labels(run, training_set, trained)
-            propose_topics(run, training_set, pages)
+        changes = None
+        if last and not reason_to_train(last, basis, _drift(run, last.model.sample_keys, sample_keys)):
+            changes = _update(run, given, keys, last.model.run_id, user_code)
+        if last is None or changes is None:
+            last, changes = Stored(basis, _train(run, given, keys, sample_keys, user_code)), (len(keys), 0)
+            run.models.store(SUMMARY, last, user_code)
+        if given.topics:
+            report_training(run, given, last.model, scored=changes[0])
+            if any(changes):
+                run.db.execute(SQL["summarise_topics"])
+                renew_advice(run, given, keys, may_keep_proposals=changes[0] < len(keys))
+            else:
+                run.db.carry_over("topic_summaries")
+                keep_advice(run)
 
 
-def _basis(run: RunContext, training_set: TrainingSet) -> Basis:
-    urls = training_set.urls
-    labels = {urls[row]: training_set.classes[training_set.y[row]] for row in np.flatnonzero(training_set.y >= 0)}
-    settings = run.settings.topics, training_set.encoded and training_set.encoded.fingerprint
-    return Basis(settings, (labels, {urls[row] for row in training_set.references}, training_set.described_texts))
+def _train(
+    run: RunContext, given: Supervision, keys: np.ndarray, sample_keys: np.ndarray, user_code: str
+) -> TrainingSummary:
+    from .scoring import score_pages  # Their libraries load only for a run that needs them.
+    from .training import train
+
+    training = train(run, given, sample_keys, user_code)
+    others = np.delete(np.arange(len(keys)), training.rows)
+    tables = chain([training.table], score_pages(run, training.trained, given, others))
+    run.db.clear("page_topics")
+    _append(run, tables, keys[np.append(training.rows, others)], run.run_id)
+    return training.summary
 
 
-def _drift(run: RunContext, trained: TrainedTopicModel, stored_rows: np.ndarray) -> str | None:
-    changed_share = 1 - np.count_nonzero(stored_rows >= 0) / max(len(stored_rows), len(trained.keys), 1)
+def _update(
+    run: RunContext, given: Supervision, keys: np.ndarray, trained_in: int, user_code: str
+) -> tuple[int, int] | None:
+    """Returns how many pages were scored and how many rows were dropped, or None if the model is lost."""
+    scored_keys = run.db.execute(SQL["scored_keys"], {"trained_in": trained_in})[0].to_numpy()
+    rows, stale = np.flatnonzero(~np.isin(keys, scored_keys)), scored_keys[~np.isin(scored_keys, keys)]
+    if not run.models.find(MODEL, user_code):
+        return None
+    if len(rows) or len(stale):
+        run.db.execute(SQL["drop_stale_topics"], {"trained_in": trained_in}, stale={"content_key": stale})
+    if len(rows):
+        from .scoring import score_pages
+
+        if (trained := run.models.load(MODEL, user_code)) is None:
+            return None
+        _append(run, score_pages(run, trained, given, rows), keys[rows], trained_in)
+    return len(rows), len(stale)
+
+
+def _append(run: RunContext, tables: Iterable[pa.Table], keys: np.ndarray, trained_in: int) -> None:
+    """`keys` has an element for each row of the tables."""
+    schema = run.db.execute("FROM internal.page_topics LIMIT 0").schema
+
+    def completed() -> Iterator[dict[str, object]]:
+        start = 0
+        for table in tables:
+            columns = {field.name: pa.nulls(len(table), field.type) for field in schema}
+            columns |= dict(zip(table.column_names, table.columns, strict=True))
+            yield columns | {
+                "content_key": keys[start : start + len(table)],
+                "trained_in": np.full(len(table), trained_in),
+            }
+            start += len(table)
+
+    run.db.stream("page_topics", schema, completed())
+
+
+def _basis(run: RunContext, given: Supervision) -> Basis:
+    seeds = {given.corpus.urls[row] for row in given.seeds.tolist()}
+    settings = run.settings.topics, run.encoder and run.encoder.fingerprint
+    return Basis(settings, (given.labels, seeds, given.described_texts))
+
+
+def _content_keys(given: Supervision) -> np.ndarray:
+    """For each page, a number that changes with its address, its content, the anchors of links to it and `is_clean`."""
+    keys = given.corpus.text_keys
+    if given.topics:
+        keys = keys + 2 * given.corpus.links.incoming_anchor_keys() + given.is_clean
+    return keys.view(np.uint64)
+
+
+def _sample_keys(corpus: Corpus) -> np.ndarray:
+    """The sample is drawn by address, so the share of it that is new, changed or gone is about that of the crawl."""
+    rows = corpus.sample(np.arange(len(corpus)), stored.SAMPLE_PAGES).tolist()
+    return np.array([id_of(corpus.urls[row].encode() + corpus.sketches[row].tobytes()) for row in rows], np.int64)
+
+
+def _drift(run: RunContext, before: np.ndarray, now: np.ndarray) -> str | None:
+    changed_share = 1 - np.isin(now, before).sum() / max(len(before), len(now), 1)
     return "many pages changed" if changed_share > run.settings.topics.retrain_share else None
-
-
-def _is_published(run: RunContext, trained: TrainedTopicModel, urls: list[str], keys: np.ndarray) -> np.ndarray:
-    """Whether the last results hold this model's prediction for each page as it is now."""
-    previous = run.db.mapping(SQL["last_content_keys"], {"run_id": trained.run_id})
-    return np.array([previous.get(url) == key for url, key in zip(urls, keys.tolist(), strict=True)], bool)
-
-
-def _record_validation(run: RunContext, training_set: TrainingSet, trained: TrainedTopicModel, scored: int) -> None:
-    validation = trained.validation
-    assert validation is not None
-    metrics = validation.metrics or {validation.chosen: {"validated_pages": 0}}
-    for name, values in metrics.items():
-        run.record_metrics("topics", name, values, chosen=name == validation.chosen)
-    labels = (training_set.labels[url] for url in trained.validated_urls)
-    pairs = Counter(
-        zip(labels, (training_set.classes[best] for best in predictions(validation.probabilities)[0]), strict=True)
-    )
-    run.db.write("topic_confusion", [{"label": a, "predicted": b, "pages": n} for (a, b), n in sorted(pairs.items())])
-
-    method = "learnt" if run.settings.topics.model == "auto" else run.settings.topics.model
-    given = {"description": len(training_set.described_texts), "label": int(np.sum(training_set.y >= 0))}
-    line = f"{method} from " + " and ".join(counted(count, kind) for kind, count in given.items() if count)
-    if len({label for label, _ in pairs}) > 1:  # On one kind of label, any model is right.
-        line += f", {percent(metrics[validation.chosen]['accuracy'])} right on {len(validation.rows):,} held out"
-    elif given["description"]:
-        line += "; only labelled pages can show how often it is right"
-    if trained.run_id != run.run_id:
-        line += f"; trained in run {trained.run_id}, it scored {counted(scored, 'new or changed page')}"
-    run.note(line)

@@ -1,20 +1,21 @@
-"""Training, and what is kept of it so that a later night scores only the pages that changed."""
+"""Trains and stores the topic model."""
 
 from copy import deepcopy
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from ....models.common.neighbours import Neighbours, nearest_neighbours, updated_neighbours
+from ....models.clustering.centres import membership
+from ....models.common.metrics import predictions
+from ....models.common.neighbours import nearest_neighbours
 from ....models.topics.centroids import CentroidModel
 from ....models.topics.classifier_scorer import ClassifierScorer
 from ....models.topics.described import DescribedModel
 from ....models.topics.encoder import References
-from ....models.topics.folds import assign_folds, renumbered
-from ....models.topics.model import Labels, Scores, TopicModel, Validation, centre_of, centred
-from ....models.topics.pages import NEIGHBOURS, Content, Surroundings, padded
+from ....models.topics.model import TopicModel
+from ....models.topics.pages import Content, Labels, Scores, centre_of, centred
 from ....models.topics.scorers import (
     EncoderScorer,
     LatentScorer,
@@ -23,139 +24,135 @@ from ....models.topics.scorers import (
     PropagationScorer,
     Scorer,
 )
+from ....models.topics.surroundings import NEIGHBOURS, TrainingNeighbours, TrainingSurroundings
 from ....models.topics.threshold import CutRule
+from ....models.topics.verdicts import Validation, Verdicts
 from ....store.errors import user_errors
-from ....store.queries import SQL
 from ...context import RunContext
 from ...settings.topics import TopicSettings
 from ...user_code import load_object
-from .reading import ContentReader, numbered
-from .training_set import LabelledRows, TrainingSet
+from .encoding import Encoded, encode
+from .reading import ContentReader
+from .rows import Scored, page_rows
+from .scoring import crawl_verdicts, known_pages, link_graph
+from .stored import MODEL, HeldOutLabel, TopicScorer, TrainedTopicModel, TrainingSummary
+from .supervision import Supervision
+from .training_set import TrainingSet
 
 MAX_DENSE_TOPICS = 300
-"""`TopicModel` holds a number for each topic and term, and for each topic and page: about 3 MB a topic."""
+"""`TopicModel` holds a number for each topic and term, and for each topic and training page: about 3 MB a topic."""
 
 Model = TopicModel | CentroidModel | DescribedModel
 
 
-class PageScores(NamedTuple):
-    """The model's view of every page of a corpus."""
-
-    vectors: np.ndarray
-    """Centred."""
-    scores: Scores
-    neighbours: Neighbours
-
-
-@dataclass
-class TrainedTopicModel:
-    run_id: int
-    reader: ContentReader
-    centre: np.ndarray
-    references: References | None
-    model: Model | None
-    validation: Validation | None
-    validated_urls: list[str]
-    keys: dict[str, tuple[int, int]]
-    """Each page's row in `pages`, and its content key."""
-    pages: PageScores
-    rows: LabelledRows
-    around: Surroundings | None
-    """With `rows`, what `classify` needs of the crawl. None without a model."""
-
-    def rows_of(self, urls: list[str], keys: np.ndarray) -> np.ndarray:
-        """Each page's row at training, or -1 if it is new or has changed."""
-        stored = (self.keys.get(url, (-1, None)) for url in urls)
-        return np.array([row if was == key else -1 for (row, was), key in zip(stored, keys.tolist(), strict=True)])
+class Training(NamedTuple):
+    trained: TrainedTopicModel
+    summary: TrainingSummary
+    rows: np.ndarray
+    """The training pages that are in the corpus."""
+    table: pa.Table
+    """Their rows of page_topics."""
 
 
-def train(run: RunContext, training_set: TrainingSet) -> tuple[TrainedTopicModel, Content, Surroundings]:
-    """All rows of the training set are in what this returns."""
-    settings, everyone = run.settings.topics, len(training_set.urls)
-    reader, content = run.step(fit_topic_terms, training_set, settings)
-    centre = centre_of(content.vectors[training_set.is_trainable])
-    vectors = centred(content.vectors, centre)
-    neighbours = nearest_neighbours(vectors, NEIGHBOURS if training_set.topics else 0)
-    links, verdicts = padded(training_set.corpus.adjacency, everyone), crawl_verdicts(run, training_set.urls)
-    around = Surroundings(neighbours, links, training_set.is_trainable, verdicts)
-    model, validation, scores = None, None, {}
-    if training_set.topics:
-        labels, model = _labels(training_set), _new_model(run, training_set, reader, centre)
+def train(run: RunContext, given: Supervision, sample_keys: np.ndarray, user_code: str) -> Training:
+    pages = TrainingSet.of(given)
+    urls, encoded = pages.urls, run.encoder and encode(run.encoder, list(given.described_texts.values()))
+    reader, content = run.step(fit_topic_terms, pages, encoded, run.settings.topics)
+    centre = centre_of(content.vectors[pages.is_trainable])
+    vectors, references = centred(content.vectors, centre), np.flatnonzero(pages.is_reference)
+    summary, scorer, scored = TrainingSummary(run.run_id, sample_keys), None, None
+    if given.topics:
+        model, labels = _new_model(run, given, reader, encoded, centre), pages.labels()
+        around = _surroundings(run, pages, vectors)
         scores = run.step(train_topics, model, content, around, labels)
-        validation = run.step(evaluate_topics, model, content, around, labels)
-    references = training_set.references
-    if isinstance(model, DescribedModel) and not (training_set.corpus.hops == 0).any():
-        references = np.union1d(references, model.best_pages)
-    keys = zip(training_set.corpus.urls, enumerate(training_set.content_keys().tolist()), strict=True)
+        validation = run.step(evaluate_topics, model, content, scores, around, labels)
+        scored = Scored(model.predict(scores, around), around.neighbours)
+        scorer = _scorer(
+            model, validation.chosen, pages, reader, TrainingNeighbours.fit(vectors, around), scored.verdicts
+        )
+        summary = _with_validation(summary, model, validation, urls, given.classes)
+        if isinstance(model, DescribedModel) and not (given.corpus.hops == 0).any():
+            references = np.union1d(references, model.best_pages)
     trained = TrainedTopicModel(
-        run.run_id,
+        (run.settings.topics.encoder, run.encoder and run.encoder.fingerprint),
         reader,
         centre,
-        References.fit(content, vectors, references, training_set.y) if len(references) else None,
-        model,
-        validation,
-        [training_set.urls[row] for row in validation.rows] if validation else [],
-        dict(keys),
-        PageScores(vectors, scores, neighbours),
-        training_set.rows,
-        model and replace(around),  # A copy without its cached graphs.
+        References.fit(content, vectors, references, pages.y) if len(references) else None,
+        scorer,
     )
-    return trained, content, around
+    run.models.store(MODEL, trained, user_code)
+    is_present = pages.corpus_rows >= 0
+    known = known_pages(given, urls, np.append(given.is_clean, False)[pages.corpus_rows])
+    table = page_rows(trained, is_present, known, content, vectors, scored)
+    return Training(trained, summary, pages.rows[is_present], table[: is_present.sum()])
 
 
-def crawl_verdicts(run: RunContext, urls: list[str]) -> np.ndarray | None:
-    """For `Surroundings`. None unless the crawl was focused."""
-    found = run.db.mapping(SQL["crawl_verdicts"])
-    return np.array([found.get(url, 0) for url in urls], np.int8) if found else None
+def fit_topic_terms(
+    pages: TrainingSet, encoded: Encoded | None, settings: TopicSettings
+) -> tuple[ContentReader, Content]:
+    with_roles = 0 < len(pages.given.topics) <= MAX_DENSE_TOPICS and settings.model == "sae-lbp"
+    return ContentReader.fit(pages, encoded, with_roles)
 
 
-def train_topics(model: Model, content: Content, around: Surroundings, labels: Labels) -> Scores:
+def train_topics(model: Model, content: Content, around: TrainingSurroundings, labels: Labels) -> Scores:
     return model.train(content, around, labels)
 
 
-def evaluate_topics(model: Model, content: Content, around: Surroundings, labels: Labels) -> Validation:
-    return model.validate(content, around, labels)
+def evaluate_topics(
+    model: Model, content: Content, scores: Scores, around: TrainingSurroundings, labels: Labels
+) -> Validation:
+    return model.validate(content, scores, around, labels)
 
 
-def score_changed_topics(
-    trained: TrainedTopicModel, training_set: TrainingSet, stored_rows: np.ndarray
-) -> tuple[PageScores, Content]:
-    """Tonight's pages: as at training where `stored_rows` has a row, else read now. Also the content of those read."""
-    fresh, old = np.flatnonzero(stored_rows < 0), trained.pages
-    content = trained.reader.read(training_set.corpus, fresh, training_set.encoded and training_set.encoded.pages)
-    vectors = old.vectors[stored_rows].astype(np.float32)
-    vectors[fresh] = centred(content.vectors, trained.centre)
-    scores = {name: own[stored_rows] for name, own in old.scores.items()}
-    if trained.model and len(fresh):
-        for name, own in trained.model.score(content).items():
-            scores[name][fresh] = own
-    return PageScores(vectors, scores, updated_neighbours(old.neighbours, stored_rows, vectors)), content
-
-
-def fit_topic_terms(training_set: TrainingSet, settings: TopicSettings) -> tuple[ContentReader, Content]:
-    return ContentReader.fit(
-        training_set, 0 < len(training_set.topics) <= MAX_DENSE_TOPICS and settings.model == "sae-lbp"
+def _surroundings(run: RunContext, pages: TrainingSet, vectors: np.ndarray) -> TrainingSurroundings:
+    rows, verdicts = pages.corpus_rows, crawl_verdicts(run, pages.given.corpus)
+    return TrainingSurroundings.of(
+        nearest_neighbours(vectors, NEIGHBOURS),
+        link_graph(pages.given, rows, pages.weights).paths(rows),
+        pages.is_trainable,
+        pages.is_typical,
+        None if verdicts is None else np.append(verdicts, 0)[rows],
     )
 
 
-def _labels(training_set: TrainingSet) -> Labels:
-    y, sites = training_set.y, numbered(training_set.corpus.sites + training_set.absent.sites)
-    originals = np.arange(len(y))
-    copies = np.flatnonzero(training_set.corpus.duplicate_of >= 0)
-    originals[copies] = training_set.corpus.duplicate_of[copies]
-    folds = assign_folds(renumbered(y)[1], sites, originals) if (y >= 0).any() else np.full(len(y), -1)
-    return Labels(y, len(training_set.topics), sites, folds)
+def _scorer(
+    model: Model, name: str, pages: TrainingSet, reader: ContentReader, near: TrainingNeighbours, verdicts: Verdicts
+) -> TopicScorer:
+    y, topics, vectors = pages.y, pages.given.topics, near.index.vectors
+    has_topic = np.where(y >= 0, y < len(topics), verdicts.belonging.is_kept)
+    # A described topic may have no labelled page, so its kept pages stand in.
+    others = verdicts.likeliest()[0][:, 0] if pages.given.described_texts else -1
+    examples = membership(np.where(has_topic, np.where(y >= 0, y, others), -1))
+    examples.resize((len(topics), len(y)))
+    urls, (spellings, layout) = pa.array(pages.urls, pa.string()), reader.space.readable_terms()
+    return TopicScorer(
+        model, name, topics, near, urls, y, pages.weights, has_topic, examples @ vectors, spellings, layout
+    )
 
 
-def _new_model(run: RunContext, training_set: TrainingSet, reader: ContentReader, centre: np.ndarray) -> Model:
+def _with_validation(
+    summary: TrainingSummary, model: Model, validation: Validation, urls: list[str], classes: list[str]
+) -> TrainingSummary:
+    found = zip(validation.rows, *predictions(validation.probabilities), strict=True)
+    held_out = [HeldOutLabel(urls[row], classes[best], float(chance)) for row, best, chance in found]
+    summary = summary._replace(chosen=validation.chosen, metrics=validation.metrics, held_out=held_out)
+    if not isinstance(model, DescribedModel):
+        return summary
+    alike = [(classes[first], classes[second]) for first, second in model.alike()]
+    return summary._replace(unmatched=[classes[number] for number in model.unmatched()], alike=alike)
+
+
+def _new_model(
+    run: RunContext, given: Supervision, reader: ContentReader, encoded: Encoded | None, centre: np.ndarray
+) -> Model:
     settings, classifier = run.settings.topics, None
-    rule, y = CutRule(settings.recall_weight, settings.refused_share), training_set.y
+    rule, y = CutRule(settings.recall_weight, settings.refused_share), given.y
     if settings.classifier:
         guard = partial(user_errors, f'The topic model "{settings.model}" failed')
         classifier = ClassifierScorer(load_object(run.project.folder, settings.model), guard)
-    scorers, blended = _scorers(settings, classifier, training_set.encoded is not None)
-    guesser = deepcopy(scorers[blended[0]]) if len(training_set.topics) <= MAX_DENSE_TOPICS else None
-    labelled_topics = len(np.unique(y[(y >= 0) & (y < len(training_set.topics))]))
+    scorers, blended = _scorers(settings, classifier, encoded is not None)
+    guesser = deepcopy(scorers[blended[0]]) if len(given.topics) <= MAX_DENSE_TOPICS else None
+    labelled_topics = len(np.unique(y[(y >= 0) & (y < len(given.topics))]))
     if labelled_topics <= MAX_DENSE_TOPICS:
         model = TopicModel(scorers, blended, centre, rule)
     elif classifier:
@@ -163,9 +160,11 @@ def _new_model(run: RunContext, training_set: TrainingSet, reader: ContentReader
     else:
         run.remind(f"with more than {MAX_DENSE_TOPICS} topics, a page gets the topic whose average page is nearest")
         model = CentroidModel(centre, rule)
-    if not training_set.described_texts:
+    if not given.described_texts:
         return model
-    return DescribedModel(reader.descriptions(training_set), centre, rule, guesser, model if labelled_topics else None)
+    return DescribedModel(
+        reader.descriptions(given, encoded), centre, rule, guesser, model if labelled_topics else None
+    )
 
 
 def _scorers(

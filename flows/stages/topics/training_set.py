@@ -1,77 +1,91 @@
-"""What there is to learn from tonight: the labels and the seeds, as rows, and the descriptions."""
+"""The pages that the topic model is trained on: the labelled ones, the seeds, and a sample of the crawl."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from ....features.corpus import Corpus
-from ....store.user_files.topic_labels import OFF_TOPIC
-from ...labels import described_texts
-from .encoding import Encoded
+from ....models.topics.folds import assign_folds, even_sample, renumbered
+from ....models.topics.pages import Labels
+from . import stored
+from .supervision import Supervision
 
-
-class LabelledRows(NamedTuple):
-    """The parts of a `TrainingSet` that turn verdicts into rows of page_topics."""
-
-    urls: list[str]
-    """Of the corpus alone, like `is_clean`."""
-    topics: list[str]
-    y: np.ndarray
-    is_clean: np.ndarray
-    has_descriptions: bool
+MAX_LABELLED, MAX_SEEDS = 20_000, 10_000
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """Rows are the corpus's pages, and then the labelled pages that have left it."""
+    """Each array has an element for each training page. Those that have left the crawl come last."""
 
-    corpus: Corpus
-    absent: Corpus
-    urls: list[str]
-    topics: list[str]
-    y: np.ndarray
-    """A place in `topics`, `len(topics)` for a page labelled off-topic, or -1."""
+    given: Supervision
+    rows: np.ndarray
+    """In `given`."""
     is_trainable: np.ndarray
     """A labelled page is trained on, whatever else is wrong with it."""
-    references: np.ndarray
-    """The rows that `relevance` compares with: the seeds, or for an archive the pages labelled with a topic."""
-    labels: Mapping[str, str]
-    is_clean: np.ndarray
-    """For each page of the corpus: it is original and no spam."""
-    described_texts: Mapping[str, str]
-    """Each description with its topic's name, in the order of `classes`."""
-    encoded: Encoded | None = None
+    is_typical: np.ndarray
+    """It is trainable, and part of a fair sample of the crawl."""
+    weights: np.ndarray
+    """How many of the crawl's pages it stands for."""
+    is_reference: np.ndarray
+    """`relevance` compares with it: a seed, or for an archive a page that is labelled with a topic."""
 
     @classmethod
-    def of(
-        cls,
-        corpus: Corpus,
-        absent: Corpus,
-        labels: Mapping[str, str],
-        descriptions: Mapping[str, str],
-        is_clean: np.ndarray,
-    ) -> Self:
-        urls = corpus.urls + absent.urls
-        topics = sorted({*descriptions, *(labels[url] for url in urls if url in labels)} - {OFF_TOPIC})
-        numbers: dict[str | None, int] = {name: number for number, name in enumerate([*topics, OFF_TOPIC])}
-        y = np.array([numbers.get(labels.get(url), -1) for url in urls])
-        is_trainable = np.append(is_clean, np.ones(len(absent), bool)) | (y >= 0)
-        seeds = np.flatnonzero((corpus.hops == 0) & corpus.is_ok & (y[: len(corpus)] != len(topics)))
-        references = seeds if len(seeds) else np.flatnonzero((y >= 0) & (y < len(topics)))
-        texts = described_texts(descriptions) if topics else {}
-        return cls(corpus, absent, urls, topics, y, is_trainable, references, labels, is_clean, texts)
+    def of(cls, given: Supervision) -> Self:
+        corpus, clean = given.corpus, np.flatnonzero(given.is_clean)
+        labelled = even_sample(given.y, max(MAX_LABELLED, len(given.classes)))
+        chosen = np.union1d(labelled, corpus.sample(given.seeds, MAX_SEEDS))
+        drawn = corpus.sample(clean, stored.SAMPLE_PAGES)
+        is_whole = len(drawn) == len(clean)
+        # Duplicates and spam influence no other page. Where there is room for them, they need no pass of their own.
+        others = corpus.sample(np.flatnonzero(~given.is_clean), (stored.SAMPLE_PAGES - len(drawn)) * is_whole)
+        rows = np.unique(np.concatenate([chosen, drawn, others]))
+        y = given.y[rows]
+        is_trainable = (y >= 0) | np.isin(rows, clean)
+        weights = np.where(np.isin(rows, chosen), 1, max(len(clean), 1) / max(len(drawn), 1))
+        is_reference = np.isin(rows, given.seeds) if len(given.seeds) else (y >= 0) & (y < len(given.topics))
+        return cls(given, rows, is_trainable, is_trainable & (np.isin(rows, drawn) | is_whole), weights, is_reference)
 
     @property
-    def classes(self) -> list[str]:
-        return [*self.topics, OFF_TOPIC]
+    def y(self) -> np.ndarray:
+        return self.given.y[self.rows]
 
     @property
-    def rows(self) -> LabelledRows:
-        return LabelledRows(self.corpus.urls, self.topics, self.y, self.is_clean, bool(self.described_texts))
+    def corpus_rows(self) -> np.ndarray:
+        """-1 for a page that has left the crawl."""
+        return np.where(self.rows < len(self.given.corpus), self.rows, -1)
 
-    def content_keys(self) -> np.ndarray:
-        """For each page of the corpus, a number that changes with its main text."""
-        sketches = self.corpus.sketches
-        return sketches.astype(np.uint64) @ np.arange(1, 2 * sketches.shape[1], 2, dtype=np.uint64) ** np.uint64(5)
+    @property
+    def parts(self) -> list[tuple[Corpus, np.ndarray]]:
+        """The pages, as rows of the corpus and of the absent ones."""
+        pages = len(self.given.corpus)
+        present, absent = np.split(self.rows, [np.searchsorted(self.rows, pages)])
+        return [
+            (corpus, rows)
+            for corpus, rows in ((self.given.corpus, present), (self.given.absent, absent - pages))
+            if len(rows)
+        ]
+
+    @property
+    def urls(self) -> list[str]:
+        return [corpus.urls[row] for corpus, rows in self.parts for row in rows.tolist()]
+
+    @property
+    def hosts(self) -> np.ndarray:
+        return _numbered([corpus.hosts[row] for corpus, rows in self.parts for row in rows.tolist()])
+
+    def labels(self) -> Labels:
+        y, sites = self.y, _numbered([corpus.sites[row] for corpus, rows in self.parts for row in rows.tolist()])
+        duplicate_of = np.append(self.given.corpus.duplicate_of, -1)[self.corpus_rows]
+        originals = np.where(duplicate_of >= 0, duplicate_of, self.rows)
+        # An original that is no training page is represented by its first copy.
+        order = np.argsort(duplicate_of >= 0, kind="stable")
+        _, first, group = np.unique(originals[order], return_index=True, return_inverse=True)
+        originals[order] = order[first[group]]
+        folds = assign_folds(renumbered(y)[1], sites, originals) if (y >= 0).any() else np.full(len(y), -1)
+        return Labels(y, len(self.given.topics), sites, folds)
+
+
+def _numbered(names: list[str]) -> np.ndarray:
+    numbers: dict[str, int] = {}
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names])
