@@ -28,6 +28,7 @@ UPDATED_IN_PLACE = (
     "link_counts",
     "link_redirects",
     "anchor_keys",
+    "page_topics",
     "search_pages",
     "search_segments",
     "search_postings",

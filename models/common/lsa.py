@@ -71,8 +71,6 @@ def unit_sparse_rows(matrix: sparse.csr_array, missing_squares: Any = 0) -> spar
 
 def fit_projection(tfidf: sparse.csr_array, dimensions: int = DIMENSIONS, random_state: int = 0) -> np.ndarray:
     """The leading right singular vectors, as (terms, at most `dimensions`), from a sample of a large matrix's rows."""
-    from sklearn.utils.extmath import randomized_svd
-
     rng = np.random.default_rng(random_state)
     rows = tfidf.shape[0]
     if rows > _MAX_FITTED_ROWS:
@@ -80,10 +78,23 @@ def fit_projection(tfidf: sparse.csr_array, dimensions: int = DIMENSIONS, random
     if not tfidf.nnz:
         return np.zeros((tfidf.shape[1], 1), np.float32)
     with thread_pools().limit(limits=1):
-        _, strengths, axes = randomized_svd(
-            tfidf, dimensions, n_oversamples=_SPARE_DIMENSIONS, n_iter=_POWER_ITERATIONS, random_state=random_state
-        )
-    return np.ascontiguousarray(axes[strengths > _ROUNDING_ERROR * strengths[0]].T)
+        return _randomised_svd(tfidf, dimensions, random_state)
+
+
+def _randomised_svd(matrix: sparse.csr_array, dimensions: int, random_state: int) -> np.ndarray:
+    """The method of Halko and others, as in scikit-learn, whose import would slow a small run."""
+    is_wide = matrix.shape[0] < matrix.shape[1]
+    tall: Any = matrix.T if is_wide else matrix
+    start = np.random.RandomState(random_state).normal(size=(tall.shape[1], dimensions + _SPARE_DIMENSIONS))
+    span = tall @ start.astype(np.float32)
+    for _ in range(_POWER_ITERATIONS):
+        span = tall @ (tall.T @ span)
+    basis = np.linalg.qr(span).Q
+    reduced = (tall.T @ basis).astype(float)
+    squares, rotation = np.linalg.eigh(reduced.T @ reduced)
+    kept = np.flatnonzero(squares > _ROUNDING_ERROR**2 * squares[-1])[::-1][:dimensions]
+    axes = basis @ rotation[:, kept] if is_wide else reduced @ (rotation[:, kept] / np.sqrt(squares[kept]))
+    return np.ascontiguousarray(axes, np.float32)
 
 
 def project(tfidf: sparse.csr_array, projection: np.ndarray) -> np.ndarray:

@@ -1,23 +1,16 @@
 """How well predictions match labels, under the names that `model_metrics` shows."""
 
 from typing import Any
-from warnings import catch_warnings
 
 import numpy as np
-from sklearn.metrics import (
-    accuracy_score,
-    average_precision_score,
-    balanced_accuracy_score,
-    f1_score,
-    precision_recall_fscore_support,
-    roc_auc_score,
-)
 
 _CONFIDENCE_BINS = 10
 
 
 def ranking_metrics(scores: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> dict[str, float]:
     """For two classes, which must both be in `y`."""
+    from sklearn.metrics import average_precision_score, roc_auc_score  # It loads slowly, and topics do not need it.
+
     return {
         "roc_auc": float(roc_auc_score(y, scores, sample_weight=weights)),
         "pr_auc": float(average_precision_score(y, scores, sample_weight=weights)),
@@ -26,6 +19,8 @@ def ranking_metrics(scores: np.ndarray, y: np.ndarray, weights: np.ndarray | Non
 
 def decision_metrics(flagged: np.ndarray, y: np.ndarray, weights: np.ndarray | None = None) -> dict[str, float]:
     """For two classes, which must both be in `y`. With nothing flagged, precision is 0."""
+    from sklearn.metrics import accuracy_score, balanced_accuracy_score, precision_recall_fscore_support
+
     options: dict[str, Any] = {"average": "binary", "sample_weight": weights, "zero_division": 0}
     precision, recall, f_measure, _ = precision_recall_fscore_support(y, flagged, **options)
     return {
@@ -41,11 +36,10 @@ def class_metrics(probabilities: Any, y: np.ndarray) -> dict[str, float]:
     """For any number of classes. `probabilities` is dense or sparse (rows, classes)."""
     best, confidence = predictions(probabilities)
     bins = np.minimum(confidence * _CONFIDENCE_BINS, _CONFIDENCE_BINS - 1).astype(int)
-    with catch_warnings(action="ignore", category=UserWarning):  # It takes many small classes for a regression.
-        accuracy, macro_f1 = accuracy_score(y, best), f1_score(y, best, labels=np.unique(y), average="macro")
+    true, predicted, right = (np.bincount(own, minlength=probabilities.shape[1]) for own in (y, best, y[best == y]))
     return {
-        "accuracy": float(accuracy),
-        "macro_f1": float(macro_f1),
+        "accuracy": float(np.mean(best == y)),
+        "macro_f1": float(np.mean(2 * right[true > 0] / (true + predicted)[true > 0])),
         "log_loss": log_losses(probabilities, y).mean(),
         "calibration_error": np.abs(np.bincount(bins, (best == y) - confidence)).sum() / len(y),
         "validated_pages": len(y),

@@ -71,11 +71,15 @@ def dense_groups(
 
 
 def _communities(vectors: np.ndarray) -> np.ndarray:
-    from ..clustering.subjects import Pages, Subjects
+    from ..clustering.fitting import fit_clusters
+    from ..clustering.subjects import Pages
 
     count = len(vectors)
-    no_links, pages = sparse.csr_array((count, count), dtype=np.float32), Pages(vectors, np.full(count, ""), None)
-    return Subjects.fit(pages, no_links, np.ones(count, bool), np.full(count, -1), None, 0)[1].labels
+    pages, no_links = Pages(vectors, np.full(count, ""), None), sparse.csr_array((count, count))
+    found = fit_clusters(
+        pages, no_links, np.ones(count, bool), np.full(count, -1), None, None, np.random.RandomState(0)
+    )
+    return found.placement.labels
 
 
 def _blocks(rows: np.ndarray) -> list[np.ndarray]:
