@@ -72,25 +72,12 @@ class TrainingNeighbours:
     """Finds the surroundings of pages that the model was not trained on."""
 
     index: NeighbourIndex
-    reach: np.ndarray
-    """Each training page's distance to its furthest neighbour."""
     is_trainable: np.ndarray
 
-    @classmethod
-    def fit(cls, vectors: np.ndarray, around: TrainingSurroundings) -> Self:
-        return cls(NeighbourIndex.fit(vectors), around.neighbours.distances.max(axis=1, initial=0), around.is_trainable)
-
     def around(self, vectors: np.ndarray, links: LinkPaths | None, crawl_verdicts: np.ndarray | None) -> Surroundings:
-        """As between training pages, a pair counts once for each page that has the other among its nearest."""
-        found = self.index.search(vectors, 2 * NEIGHBOURS)
-        counts = np.add(
-            np.arange(found.indices.shape[1]) < NEIGHBOURS,
-            found.distances <= self.reach[found.indices],
-            dtype=np.float32,
-        )
-        weights = found.graph(counts * _edge_weights(found) * self.is_trainable[found.indices], len(self.reach))
-        links = links or LinkPaths.none(len(vectors), len(self.reach))
-        return Surroundings(found.first(NEIGHBOURS), weights, links, crawl_verdicts)
+        found, pages = self.index.search(vectors, NEIGHBOURS), len(self.is_trainable)
+        weights = found.graph(_edge_weights(found) * self.is_trainable[found.indices], pages)
+        return Surroundings(found, weights, links or LinkPaths.none(len(vectors), pages), crawl_verdicts)
 
 
 def _edge_weights(neighbours: Neighbours) -> np.ndarray:

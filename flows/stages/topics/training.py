@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ....models.clustering.centres import membership
 from ....models.common.metrics import predictions
-from ....models.common.neighbours import nearest_neighbours
+from ....models.common.neighbours import NeighbourIndex, nearest_neighbours
 from ....models.topics.centroids import CentroidModel
 from ....models.topics.classifier_scorer import ClassifierScorer
 from ....models.topics.described import DescribedModel
@@ -67,9 +67,8 @@ def train(run: RunContext, given: Supervision, sample_keys: np.ndarray, user_cod
         scores = run.step(train_topics, model, content, around, labels)
         validation = run.step(evaluate_topics, model, content, scores, around, labels)
         scored = Scored(model.predict(scores, around), around.neighbours)
-        scorer = _scorer(
-            model, validation.chosen, pages, reader, TrainingNeighbours.fit(vectors, around), scored.verdicts
-        )
+        near = TrainingNeighbours(NeighbourIndex.fit(vectors), pages.is_trainable)
+        scorer = _scorer(model, validation.chosen, pages, reader, near, scored.verdicts)
         summary = _with_validation(summary, model, validation, urls, given.classes)
         if isinstance(model, DescribedModel) and not (given.corpus.hops == 0).any():
             references = np.union1d(references, model.best_pages)
