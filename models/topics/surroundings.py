@@ -76,7 +76,9 @@ class TrainingNeighbours:
 
     def around(self, vectors: np.ndarray, links: LinkPaths | None, crawl_verdicts: np.ndarray | None) -> Surroundings:
         found, pages = self.index.search(vectors, NEIGHBOURS), len(self.is_trainable)
-        weights = found.graph(_edge_weights(found) * self.is_trainable[found.indices], pages)
+        # A page whose words are mostly new has a short vector, and its neighbours say little about it.
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        weights = found.graph(_edge_weights(found) * lengths**2 * self.is_trainable[found.indices], pages)
         return Surroundings(found, weights, links or LinkPaths.none(len(vectors), pages), crawl_verdicts)
 
 
