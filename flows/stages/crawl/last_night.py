@@ -16,7 +16,7 @@ from ....crawler.history.rendered import SourceFinder
 from ....crawler.history.tracked_table import tracked_from
 from ....crawler.history.tracking import Tracker
 from ....crawler.history.update import Update
-from ....crawler.sources.archives import BulkParser
+from ....crawler.sources.bulk_parser import BulkParser
 from ....crawler.staging import are_stored
 from ....features.edits.word_lists import WordLists
 from ....store.queries import SQL

@@ -2,7 +2,6 @@
 
 from ....crawler.history.crawl_log import CrawlLog
 from ....crawler.history.update import update_pages
-from ....crawler.sources.archives import Archives
 from ....store.errors import UserError
 from ....store.files import expand_home
 from ....store.queries import SQL
@@ -20,6 +19,8 @@ from .tables import record_tracked
 
 def read_archives(run: RunContext, forgotten: Forgotten, has_spam_labels: bool) -> tuple[RunContext, CrawlLog]:
     """Also gives the context, which now says whether this is a trial."""
+    from ....crawler.sources.archives import Archives  # Other runs need not load warcio.
+
     reread_seeds(run)
     run = with_trial_decided(run, [])
     for step in start_up(run, has_spam_labels):
