@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from sys import intern
-from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
 from ..models.common.parallel import BatchRunner
@@ -20,27 +18,15 @@ from .duplicates import MIN_WORDS, originals
 from .encoder import PAGE_COLUMNS, Encoder
 from .link_table import LinkTable
 from .link_updates import LinkingPages
+from .main_texts import MainTexts, PageKeys
 from .page_batch import COLUMNS, PageBatch, slices
 from .page_entry import PageEntry
-from .page_reading import FIELDS, StoredPages, read_pages
-from .page_summaries import PageSummaries
-from .site_templates import SiteTemplates, scan_records
-from .template import Template, host_salts, without_template
+from .site_templates import scan_records
+from .template import without_template
 from .text.tokens import Counts, count_words
 from .text.word_languages import page_languages
-from .text_cache import TextCache
 
-_READ_BYTES = 6 << 20
 _SAMPLE_WORDS_A_PAGE = 1_000
-
-
-class Reading(NamedTuple):
-    """What a later night needs to tell which pages it must read again."""
-
-    page_ids: np.ndarray
-    host_salts: np.ndarray
-    template: Template
-    summaries: PageSummaries
 
 
 class Corpus:
@@ -56,8 +42,7 @@ class Corpus:
     ) -> None:
         self._pages, self._page_store = pages, page_store
         self.encoder, self.runner = encoder, runner or BatchRunner()
-        self.record_ids = [page.record_id for page in pages]
-        self._summaries, self._is_summarised = PageSummaries.empty(len(pages)), np.zeros(len(pages), bool)
+        self.record_ids = np.array([page.record_id for page in pages], np.int64)
         self.redirects = redirects
         """From an address that redirects to where that ends."""
         self.urls = [page.url for page in pages]
@@ -76,17 +61,17 @@ class Corpus:
     def with_pages(self, pages: Sequence[PageEntry]) -> "Corpus":
         """A corpus of other pages, whose main text is found with this corpus's templates."""
         other = Corpus(pages, self._page_store, self.redirects, self.encoder, self.runner)
-        other.template = self.template
+        other.texts.template = self.texts.template
         return other
 
     def fields(self, *names: str, pages: np.ndarray | None = None) -> pa.Table:
         """Columns of store.page_store.RECORDS. Each call reads them from disk."""
-        ids = self.record_ids if pages is None else [self.record_ids[page] for page in pages]
+        ids = self.record_ids if pages is None else self.record_ids[pages]
         return self._page_store.records.take(ids, names)
 
     def records(self, rows: np.ndarray, names: Sequence[str]) -> Iterator[tuple[np.ndarray, pa.Table]]:
         """Like `fields`, but gives some of the rows and their records at a time, in no order."""
-        return scan_records(self._page_store, np.array(self.record_ids, np.int64), rows, names)
+        return scan_records(self._page_store, self.record_ids, rows, names)
 
     def field(self, name: str) -> pa.Array:
         return self.fields(name)[name].combine_chunks()
@@ -119,34 +104,36 @@ class Corpus:
     @cached_property
     def page_ids(self) -> np.ndarray:
         """Of each page's address and record."""
-        return np.fromiter(map(links_id, self.urls, self.record_ids), np.int64, len(self))
+        return np.fromiter(map(links_id, self.urls, self.record_ids.tolist()), np.int64, len(self))
 
     @cached_property
-    def template(self) -> Template:
-        return self._site_templates().learn(np.arange(len(self)))
+    def texts(self) -> MainTexts:
+        return MainTexts(
+            PageKeys(self.hosts, self.record_ids, self.url_ids, self.page_ids), self._page_store, self.runner
+        )
 
     @property
     def text_keys(self) -> np.ndarray:
         """A number that changes when a page's address, record or main text does."""
-        return self._all_summaries.text_keys
+        return self.texts.summaries.text_keys
 
     @property
     def word_totals(self) -> np.ndarray:
         """Of the main text, like the next three."""
-        return self._all_summaries.word_totals
+        return self.texts.summaries.word_totals
 
     @property
     def different_words(self) -> np.ndarray:
-        return self._all_summaries.different_words
+        return self.texts.summaries.different_words
 
     @property
     def main_bytes(self) -> np.ndarray:
-        return self._all_summaries.main_bytes
+        return self.texts.summaries.main_bytes
 
     @property
     def sketches(self) -> np.ndarray:
         """By MinHash."""
-        return self._all_summaries.sketches
+        return self.texts.summaries.sketches
 
     def sample(self, rows: np.ndarray, most: int) -> np.ndarray:
         """In rising order, and fewer than `most` if the pages are very long. Other pages hardly change the draw."""
@@ -156,11 +143,10 @@ class Corpus:
 
     def batch(self, rows: np.ndarray, columns: Sequence[str] = COLUMNS) -> PageBatch:
         """These pages, in any order. Only `batches` limits their size, so ask for `main_text` only there."""
-        self.prepare(rows)
-        languages, places = self.languages[rows], rows.tolist()
+        cache, languages, places = self.texts.cached(rows), self.languages[rows], rows.tolist()
         urls, hosts = ([values[place] for place in places] for values in (self.urls, self.hosts))
-        words = self._cache.words(rows).in_languages(languages)
-        return PageBatch(rows, urls, hosts, languages, self._cache.table(rows, columns), words, self.embeddings(rows))
+        words = cache.words(rows).in_languages(languages)
+        return PageBatch(rows, urls, hosts, languages, cache.table(rows, columns), words, self.embeddings(rows))
 
     def batches(self, rows: np.ndarray | None = None, columns: Sequence[str] = COLUMNS) -> Iterator[PageBatch]:
         """All pages, or these, in batches of a bounded size. None is empty."""
@@ -170,8 +156,8 @@ class Corpus:
 
     def tables(self, rows: np.ndarray, columns: Sequence[str]) -> Iterator[tuple[np.ndarray, pa.Table]]:
         """Only the `rows` and the `table` of each of `batches`."""
-        self.prepare(rows)
-        return ((rows[part], self._cache.table(rows[part], columns)) for part in slices(self.main_bytes[rows]))
+        cache = self.texts.cached(rows)
+        return ((rows[part], cache.table(rows[part], columns)) for part in slices(self.main_bytes[rows]))
 
     def embeddings(self, rows: np.ndarray) -> np.ndarray | None:
         """A unit row for each of the pages, if there is an encoder."""
@@ -179,79 +165,23 @@ class Corpus:
 
     def prepare(self, rows: np.ndarray) -> None:
         """Reads those of the pages that are not yet read tonight. One call for many is cheaper than many calls."""
-        for _ in self.read(self._cache.missing(rows), with_markdown=False):
-            pass
-
-    def read(self, rows: np.ndarray, with_markdown: bool) -> Iterator[tuple[np.ndarray, pa.Table | None]]:
-        """Finds the pages' texts and summaries. Gives some rows and their `ReadPages.shown` at a time, in no order."""
-        for read in self.runner.map(read_pages, self._stored_pages(np.unique(rows), with_markdown)):
-            self._cache.add(read.rows, read.table, read.words)
-            self._summaries.put(read.rows, read.summaries)
-            self._is_summarised[read.rows] = True
-            yield read.rows, read.shown
-
-    @property
-    def reading(self) -> Reading:
-        return Reading(self.page_ids, self._salts, self.template, self._all_summaries)
-
-    def continue_from(self, earlier: Reading) -> np.ndarray:
-        """Takes over what still holds of an earlier night's reading. Returns the rows that must be read again."""
-        _, known, earlier_rows = np.intersect1d(self.page_ids, earlier.page_ids, True, return_indices=True)
-        came, went = np.delete(self._salts, known), np.delete(earlier.host_salts, earlier_rows)
-        on_changed_host = np.isin(self._salts >> 32, np.concatenate([came, went]) >> 32)
-        templates = self._site_templates()
-        kept = earlier.template.of_hosts(self._salts[~on_changed_host])
-        self.template = Template.joined([kept, templates.learn(np.flatnonzero(on_changed_host))])
-
-        self._summaries.put(known, earlier.summaries, earlier_rows)
-        self._is_summarised[known] = True
-        differences = self.template.differences(earlier.template)
-        may_differ = known[np.isin(self._salts[known] >> 32, differences >> 32)]
-        self._is_summarised[templates.pages_with(differences, may_differ)] = False
-        return np.flatnonzero(~self._is_summarised)
-
-    def _stored_pages(self, rows: np.ndarray, with_markdown: bool) -> Iterator[StoredPages]:
-        if not len(rows):
-            return
-        for pages, records in self.records(rows, FIELDS):
-            ids = self.page_ids[pages]
-            cited = self._page_store.links.take(ids.tolist(), ["cited"])[0].combine_chunks() if with_markdown else None
-            for part in slices(pc.binary_length(records["text"]).to_numpy(), _READ_BYTES):
-                own, template = pages[part], self.template.of_hosts(self._salts[pages[part]])
-                hosts, own_cited = [self.hosts[page] for page in own], None if cited is None else cited[part]
-                yield StoredPages(own, ids[part], hosts, records[part], template, own_cited)
-
-    def _site_templates(self) -> SiteTemplates:
-        return SiteTemplates(self._page_store, np.array(self.record_ids, np.int64), self.hosts, self.url_ids)
-
-    @cached_property
-    def _all_summaries(self) -> PageSummaries:
-        self.prepare(np.flatnonzero(~self._is_summarised))
-        return self._summaries
-
-    @cached_property
-    def _cache(self) -> TextCache:
-        return TextCache(self._page_store.folder, len(self))
-
-    @cached_property
-    def _salts(self) -> np.ndarray:
-        return host_salts(self.hosts)
+        self.texts.cached(rows)
 
     # The whole crawl at once. These go as soon as no stage uses them.
 
     @cached_property
     def main_text(self) -> pa.ChunkedArray:
         self.prepare(everyone := np.arange(len(self)))
-        return self._cache.table(everyone, ["main_text"])[0]
+        return self.texts._cache.table(everyone, ["main_text"])[0]
 
     def context(self, pages: np.ndarray) -> pa.Table:
         self.prepare(pages)
-        return self._cache.table(pages, ["side", "opening"])
+        return self.texts._cache.table(pages, ["side", "opening"])
 
     @cached_property
     def words(self) -> Counts:
         self.prepare(everyone := np.arange(len(self)))
-        return self._cache.words(everyone).in_languages(self.languages)
+        return self.texts._cache.words(everyone).in_languages(self.languages)
 
     @cached_property
     def title_words(self) -> Counts:
@@ -260,8 +190,8 @@ class Corpus:
         return Counts(sparse.csr_matrix(without_template(titles.matrix, self.hosts)), titles.words, self.languages)
 
     @cached_property
-    def duplicate_of(self) -> np.ndarray:
-        """The page that each one repeats, or -1."""
+    def preferred_first(self) -> np.ndarray:
+        """The pages that can be duplicates, in the order in which they would rather be the original."""
         # The original may be indexed, does not name another page as canonical, is so named by another, was seen first,
         # is nearest a seed, is linked most and has the shortest address.
         named = np.array(
@@ -273,12 +203,17 @@ class Corpus:
         linked = self.links.in_degrees
         lengths = np.array(list(map(len, self.urls)))
         order = np.lexsort((lengths, -linked, self.hops, first_seen, ~is_named, names_other, self.noindex))
-        has_words = self.is_ok & (self.word_totals > 0) & ~self._all_summaries.is_boilerplate
+        has_words = self.is_ok & (self.word_totals > 0) & ~self.texts.summaries.is_boilerplate
+        return order[has_words[order]]
+
+    @cached_property
+    def duplicate_of(self) -> np.ndarray:
+        """The page that each one repeats, or -1."""
         # A few words, such as "Loading", show too little: the titles must be the same as well.
         sketches, short = self.sketches.copy(), np.flatnonzero(self.word_totals < MIN_WORDS)
         titles = np.array([crc32(title.encode()) for title in self.title.take(short).to_pylist()], np.uint32)
         sketches.view(np.uint32)[short] ^= titles[:, None]
-        return originals(sketches, order[has_words[order]])
+        return originals(sketches, self.preferred_first)
 
     @property
     def is_original(self) -> np.ndarray:

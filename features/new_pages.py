@@ -26,7 +26,7 @@ class NewPages(Corpus):
     ) -> None:
         """`template` is the crawl's. `usual` has each host's commonest language, and the crawl's under None."""
         super().__init__(pages, page_store, {}, encoder)
-        self.template, self._usual = template, usual
+        self.texts.template, self._usual = template, usual
 
     @cached_property
     def languages(self) -> np.ndarray:

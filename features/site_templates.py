@@ -68,7 +68,7 @@ def scan_records(
     """Some of the pages and their records at a time, in the order of the store. Pages may share a record."""
     pages = pages[np.argsort(record_ids[pages], kind="stable")]
     keys = record_ids[pages]
-    for table in page_store.records.scan(keys.tolist(), columns):
+    for table in page_store.records.scan(keys, columns):
         firsts, ends = (np.searchsorted(keys, table[0].to_numpy(), side) for side in ("left", "right"))
         rows = np.repeat(np.arange(len(table)), ends - firsts)
         places = firsts[rows] + np.arange(len(rows)) - np.searchsorted(rows, rows)

@@ -67,7 +67,7 @@ class PageMeasures:
     ) -> "PageMeasures":
         """`pages` are in rising order."""
         keys = corpus.page_ids ^ corpus.links.counts.links_key.view(np.int64)
-        records = np.unique(np.array(corpus.record_ids, np.int64))
+        records = np.unique(corpus.record_ids)
         if earlier is None or not earlier._is_current(records, query_terms):
             sample = _batches(corpus, corpus.sample(pages, WORD_SAMPLE_PAGES), keys)
             earlier = cls(*_measure_sample(sample, query_terms, runner), list(query_terms), records)

@@ -7,12 +7,14 @@ import pyarrow as pa
 
 from ...crawler.history.state import CrawlState
 from ...crawler.opt_outs import opt_out_of
-from ...features.corpus import Corpus, Reading
+from ...features.corpus import Corpus
 from ...features.encoder import PAGE_COLUMNS, Encoder, page_texts
 from ...features.link_table import LinkTable
+from ...features.main_texts import Reading
 from ...features.page_entry import PageEntry
 from ...features.page_metadata import metadata_columns
 from ...store.database import Database
+from ...store.ids import key_of
 from ...store.queries import SQL
 from ...store.urls import origin_of
 from ...store.wording import counted
@@ -44,6 +46,7 @@ def features(run: RunContext, crawled: CrawlResult, _: ChangesResult) -> Feature
     corpus = Corpus(entries, run.page_store, state.redirects, run.encoder, run.batch_runner)
     _update_texts(run, corpus)
     corpus.links = LinkTable(corpus.linking_pages, run.db)
+    _find_duplicates(run, corpus)
     _write_pages(run.db, corpus, _opt_outs(corpus, entries, state))
     run.note(f"{len(corpus):,} read, with {counted(int(corpus.links.out_degrees.sum()), 'link')}")
     is_fresh, versions = (column.to_numpy() for column in run.db.execute(SQL["page_versions"], {"run_id": run.run_id}))
@@ -56,16 +59,25 @@ def features(run: RunContext, crawled: CrawlResult, _: ChangesResult) -> Feature
 def _update_texts(run: RunContext, corpus: Corpus) -> None:
     """Reads the pages that are new or changed, and those that a change in their site's template reaches."""
     earlier: Reading | None = run.models.load("reading") if run.db.has_last_rows else None
-    unread = corpus.continue_from(earlier) if earlier else np.arange(len(corpus))
+    unread = corpus.texts.continue_from(earlier) if earlier else np.arange(len(corpus))
     if earlier and not len(unread) and len(earlier.page_ids) == len(corpus):
         return
     del earlier
     urls = pa.array(corpus.urls, _STRING)
     run.db.execute(SQL["drop_stale_texts"], kept={"url": urls.take(np.delete(np.arange(len(corpus)), unread))})
-    read = corpus.read(unread, with_markdown=True)
+    read = corpus.texts.read(unread, with_markdown=True)
     run.db.stream("texts", _TEXTS, (shown.add_column(0, "url", urls.take(rows)) for rows, shown in read if shown))
-    run.models.store("reading", corpus.reading)
-    run.models.store("template", corpus.template)  # For `classify`.
+    run.models.store("reading", corpus.texts.reading)
+    run.models.store("template", corpus.texts.template)  # For `classify`.
+
+
+def _find_duplicates(run: RunContext, corpus: Corpus) -> None:
+    key = key_of(corpus.text_keys, corpus.preferred_first)
+    last_key, duplicate_of = run.models.load("duplicates") or (None, None)
+    if key == last_key:
+        corpus.duplicate_of = duplicate_of
+    else:
+        run.models.store("duplicates", (key, corpus.duplicate_of))
 
 
 def _encode(run: RunContext, encoder: Encoder, corpus: Corpus) -> None:

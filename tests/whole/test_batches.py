@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from kit import Folder, page, prose, write_warc
 
-from crawl_classify.features import corpus, page_batch, site_templates
+from crawl_classify.features import main_texts, page_batch, site_templates
 from crawl_classify.flows.stages.clusters import training
 from crawl_classify.store.scratch import ScratchTable
 
@@ -29,8 +29,8 @@ def night(project, pages):
 
 def test_a_later_night_reads_only_what_its_changes_reach(project, backbone_only, tmp_path, monkeypatch):
     draw, notice, read = random.Random(0), f"<p>{prose('notice', 30)}</p>", []
-    read_pages = corpus.read_pages
-    monkeypatch.setattr(corpus, "read_pages", lambda pages: read.extend(pages.rows) or read_pages(pages))
+    read_pages = main_texts.read_pages
+    monkeypatch.setattr(main_texts, "read_pages", lambda pages: read.extend(pages.rows) or read_pages(pages))
     monkeypatch.setattr(site_templates, "_HASH_BYTES", 1)
     pages = {f"http://{host}.example/{n}": article(host, n, notice * (n < 3)) for host in "ab" for n in range(8)}
     night(project, pages)
