@@ -51,7 +51,7 @@ class LinkTable:
     def __init__(self, pages: LinkingPages, results: Database | None = None) -> None:
         """Brings the tables of `results` up to date. Without it they are in memory, which suits a few pages.
 
-        It has a connection of its own, so its changes are no part of the transaction that `results` may be in.
+        It has a connection of its own, and commits. The transaction that `results` is in must still be empty.
         """
         self._pages, self._db = pages, _connect(results)
         self._ids, self._everyone = pages.url_ids, np.arange(len(pages.urls), dtype=np.int32)

@@ -13,6 +13,8 @@ from ..store.keyed_table import KeyedTable
 from ..store.queries import SQL
 from .resolved_links import COLUMNS, ResolvedLinks
 
+_DELETE_ROWS = 1 << 21
+
 
 class LinkingPages(NamedTuple):
     urls: list[str]
@@ -27,7 +29,10 @@ class LinkingPages(NamedTuple):
 
 
 def update_links(db: Database, pages: LinkingPages) -> None:
-    """Commits a batch at a time, to bound memory. After a failure, another call does the rest."""
+    """Commits a batch at a time, to bound memory. After a failure, another call does the rest.
+
+    It may write checkpoints, so no other transaction on the database may have written anything yet.
+    """
     known = _drop_stale(db, pages)
     ids, rows = np.unique(pages.page_ids, return_index=True)
     for stored in pages.stored.scan(ids[~np.isin(ids, known)], COLUMNS):
@@ -43,12 +48,26 @@ def _drop_stale(db: Database, pages: LinkingPages) -> np.ndarray:
     if not (len(old_pages) or old_ends):
         return known
     with db.transaction():
-        if len(known):
-            tables = {"old_pages": old_pages, "old_ends": ids_of(old_ends), "corpus_ids": pages.url_ids}
-            db.execute(SQL["drop_stale_links"], None, **{name: {"id": ids} for name, ids in tables.items()})
+        db.execute(SQL["mark_stale_links"], old_pages={"id": old_pages}, old_ends={"id": ids_of(old_ends)})
         if old_ends:
             db.write("link_redirects", redirects)
+    if not len(known):
+        return known
+    db.execute(SQL["find_stale_links"], corpus_ids={"id": pages.url_ids})
+    _delete_in_parts(db, "urls", "url_id")
+    _delete_in_parts(db, "links", "source_id")
+    db.execute(SQL["drop_stale_counts"])
     return db.execute(SQL["linking_page_ids"])[0].to_numpy()
+
+
+def _delete_in_parts(db: Database, table: str, column: str) -> None:
+    """Until the next checkpoint, DuckDB holds 256 kB for each row group that lost a row, and cannot spill them."""
+    (end,) = db.column(SQL["last_rowid"].format(table=table))
+    for last in range(end, -1, -_DELETE_ROWS):  # From the end, since a checkpoint may move rows towards the start.
+        limits = {"first": last - _DELETE_ROWS + 1, "last": last}
+        db.execute(SQL["drop_stale_rows"].format(table=table, column=column), limits)
+        if end >= _DELETE_ROWS:
+            db.execute("CHECKPOINT")
 
 
 def _add(db: Database, pages: LinkingPages, rows: np.ndarray, stored: pa.Table) -> None:

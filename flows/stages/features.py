@@ -44,8 +44,8 @@ def features(run: RunContext, crawled: CrawlResult, _: ChangesResult) -> Feature
     state = crawled.state
     entries = state.entries(state.hops)
     corpus = Corpus(entries, run.page_store, state.redirects, run.encoder, run.batch_runner)
+    corpus.links = LinkTable(corpus.linking_pages, run.db)  # Before this stage writes anything.
     _update_texts(run, corpus)
-    corpus.links = LinkTable(corpus.linking_pages, run.db)
     _find_duplicates(run, corpus)
     _write_pages(run.db, corpus, _opt_outs(corpus, entries, state))
     run.note(f"{len(corpus):,} read, with {counted(int(corpus.links.out_degrees.sum()), 'link')}")

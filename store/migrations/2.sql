@@ -114,7 +114,7 @@ CREATE TABLE internal.topic_descriptions (topic VARCHAR NOT NULL, description VA
 
 CREATE TABLE internal.link_counts (
     source_id BIGINT NOT NULL,
-    page_id BIGINT NOT NULL,
+    page_id BIGINT,
     links INTEGER NOT NULL,
     followed INTEGER NOT NULL,
     to_other_hosts INTEGER NOT NULL,

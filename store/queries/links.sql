@@ -1,28 +1,39 @@
 -- name: linking_page_ids
-SELECT page_id FROM internal.link_counts;
+SELECT coalesce(page_id, 0) FROM internal.link_counts;
 
 -- name: changed_redirects
 -- Where the links to an address used to end, if they now end elsewhere.
 SELECT coalesce(old.final_url, url) FROM internal.link_redirects AS old FULL JOIN redirects USING (url)
 WHERE old.final_url IS DISTINCT FROM redirects.final_url;
 
--- name: drop_stale_links
+-- name: mark_stale_links
 -- A link to the page itself is not stored, so a page that is among `old_ends` may have had one too.
-CREATE TEMP TABLE stale AS
-SELECT source_id AS id FROM internal.link_counts
+UPDATE internal.link_counts SET page_id = NULL
 WHERE page_id IN (FROM old_pages) OR source_id IN (FROM old_ends)
     OR source_id IN (SELECT source_id FROM internal.links WHERE target_id IN (FROM old_ends));
 
-CREATE TEMP TABLE maybe_unused AS
-(SELECT target_id AS id FROM internal.links WHERE source_id IN (FROM stale) UNION FROM stale) EXCEPT FROM corpus_ids;
+-- name: find_stale_links
+CREATE OR REPLACE TEMP TABLE stale_links AS SELECT source_id AS id FROM internal.link_counts WHERE page_id IS NULL;
 
-DELETE FROM internal.link_counts WHERE source_id IN (FROM stale);
-DELETE FROM internal.links WHERE source_id IN (FROM stale);
-DELETE FROM internal.urls WHERE url_id IN (
-    FROM maybe_unused EXCEPT SELECT target_id FROM internal.links WHERE target_id IN (FROM maybe_unused)
-);
-DROP TABLE stale;
-DROP TABLE maybe_unused;
+CREATE OR REPLACE TEMP TABLE stale_urls AS
+WITH mentioned AS MATERIALIZED (
+    SELECT target_id AS id FROM internal.links WHERE source_id IN (FROM stale_links) UNION FROM stale_links
+)
+FROM mentioned
+EXCEPT SELECT id FROM corpus_ids WHERE id IN (FROM mentioned)
+EXCEPT SELECT DISTINCT target_id FROM internal.links
+SEMI JOIN mentioned ON mentioned.id = target_id ANTI JOIN stale_links ON stale_links.id = source_id;
+
+-- name: last_rowid
+SELECT coalesce(max(rowid), 0) FROM internal.{table};
+
+-- name: drop_stale_rows
+DELETE FROM internal.{table} WHERE rowid BETWEEN $first AND $last AND {column} IN (FROM stale_{table});
+
+-- name: drop_stale_counts
+DELETE FROM internal.link_counts WHERE page_id IS NULL;
+DROP TABLE stale_links;
+DROP TABLE stale_urls;
 
 -- name: add_links
 INSERT INTO internal.links BY NAME FROM new_links;

@@ -14,7 +14,7 @@ CREATE TABLE internal.links (
 -- A row for each page whose links are in `links`. `LinkCounts` in features/link_table.py describes the columns.
 CREATE TABLE internal.link_counts (
     source_id BIGINT NOT NULL,
-    page_id BIGINT NOT NULL,
+    page_id BIGINT, -- NULL while its links are being deleted
     links INTEGER NOT NULL,
     followed INTEGER NOT NULL,
     to_other_hosts INTEGER NOT NULL,

@@ -64,7 +64,8 @@ def db(tmp_path):
         yield database
 
 
-def test_each_night_gives_the_links_of_that_nights_pages(db, tmp_path):
+def test_each_night_gives_the_links_of_that_nights_pages(db, tmp_path, monkeypatch):
+    monkeypatch.setattr(link_updates, "_DELETE_ROWS", 25)
     crawl, last = Crawl(tmp_path), {}
     for count in (20, *[3] * 12):
         crawl.change(count)
@@ -91,15 +92,18 @@ def test_keys_tell_what_has_changed(db, tmp_path):
     assert (np.diff(keys, axis=0) != 0).tolist() == [[False, False], [True, False], [True, True]]
 
 
-def test_an_update_that_failed_is_finished_by_the_next(db, tmp_path, monkeypatch):
-    crawl, add = Crawl(tmp_path), link_updates._add
+@pytest.mark.parametrize("step", ["_delete_in_parts", "_add"])
+def test_an_update_that_failed_is_finished_by_the_next(db, tmp_path, monkeypatch, step):
+    crawl, do = Crawl(tmp_path), getattr(link_updates, step)
+    crawl.change(20)
+    crawl.table(db)
     for _ in range(2):
-        crawl.change(8)
+        crawl.change(6)
         crawl.store.flush()
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(link_updates, "_add", lambda *arguments: add(*arguments) or 1 / 0)
+        patch.setattr(link_updates, step, lambda *arguments: do(*arguments) or 1 / 0)
         crawl.table(db)
-    assert 0 < len(db.rows("FROM links")) < len(crawl.links())
+    assert db.connection.sql("FROM links ORDER BY ALL").fetchall() != crawl.links()
     crawl.table(db)
     assert db.connection.sql("FROM links ORDER BY ALL").fetchall() == crawl.links()
 

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from kit import page, prose, write_warc
 
+from crawl_classify.features import link_updates
 from crawl_classify.features.hosts import graph as page_graph
 from crawl_classify.features.hosts import layout, links, network, page_measures
 from crawl_classify.features.hosts.graph import PageGraph
@@ -162,6 +163,7 @@ def test_a_later_night_measures_only_what_changed(project, tmp_path, only_stages
     visits, measure = PageGraph.visits, page_measures._plain_measures
     monkeypatch.setattr(PageGraph, "visits", lambda *given: walks.append(1) or visits(*given))
     monkeypatch.setattr(page_measures, "_plain_measures", lambda batch: measured.extend(batch.keys) or measure(batch))
+    monkeypatch.setattr(link_updates, "_DELETE_ROWS", 100)
     project.write("terms.txt", "pills")
     project.write(project.spam_labels, "site1.example,nonspam\n")
     project.set(spam={"query_terms": "terms.txt"})
