@@ -2,12 +2,14 @@
 
 import ipaddress
 from collections.abc import Collection
+from functools import lru_cache
 
 from .outcomes import DownloadError, Outcome
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
+@lru_cache(maxsize=4096)
 def is_private(address: str) -> bool:
     """Anything but a global unicast address, also when wrapped in IPv6."""
     ip = ipaddress.ip_address(address.partition("%")[0])
@@ -21,6 +23,7 @@ def is_private(address: str) -> bool:
     return not ip.is_global or ip.is_multicast
 
 
+@lru_cache(maxsize=4096)
 def names_private_address(host: str) -> bool:
     """What can be told without a resolver, and so also behind a proxy. Takes a normalised host name."""
     if f".{host.rstrip('.')}".endswith(".localhost"):

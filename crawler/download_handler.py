@@ -7,6 +7,7 @@ and cookies as RFC 6265 has them.
 import asyncio
 import resource
 import time
+from functools import lru_cache
 from ipaddress import ip_address
 from typing import Any
 
@@ -31,6 +32,7 @@ _SILENT_WINDOWS = 1.5
 _MAX_TIMEOUTS_ON_A_FULL_LINK = 4
 _E_HTTP2_STREAM = 92  # pycurl has no name for it.
 _BROKEN_BODY = (pycurl.E_PARTIAL_FILE, pycurl.E_RECV_ERROR, _E_HTTP2_STREAM)
+_ip_address = lru_cache(maxsize=4096)(ip_address)
 
 
 class CurlDownloadHandler(BaseDownloadHandler):
@@ -226,6 +228,5 @@ class _Transfer:
         if not body:
             headers.pop(b"Content-Encoding", None)
         peer = self._curl.getinfo(pycurl.PRIMARY_IP)
-        return responsetypes.from_args(headers, url, body=body)(
-            url, status, headers, body, flags, ip_address=ip_address(peer) if peer else None
-        )
+        kind = responsetypes.from_args(headers, url, body=body) if status != 304 else Response
+        return kind(url, status, headers, body, flags, ip_address=_ip_address(peer) if peer else None)

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -13,6 +13,8 @@ from scrapy.http import Response
 
 from ..store.errors import UserError, user_errors
 from .contract import CrawlShard, FetchPolicy, ShardResult
+from .direct_downloader import DirectDownloader
+from .download_handler import CurlDownloadHandler
 from .host_fetcher import HostFetcher
 from .hosts import HostRegistry
 from .outcomes import DownloadError, Outcome
@@ -35,6 +37,7 @@ class ShardSpider(Spider):
 
     name = "crawl-classify"
     _crawling: asyncio.Future[None]
+    _download: Callable[[Request], Awaitable[Response]]
 
     def __init__(self, policy: FetchPolicy, parser: Sandbox, started: "asyncio.Future[ShardSpider]") -> None:
         super().__init__()
@@ -45,10 +48,14 @@ class ShardSpider(Spider):
         self._shards: asyncio.Queue[tuple[CrawlShard, asyncio.Future[ShardResult]] | None] = asyncio.Queue()
 
     async def start(self) -> AsyncIterator[Any]:
+        engine, handler = self.crawler.engine, CurlDownloadHandler(self.crawler)
+        direct = DirectDownloader(engine.downloader.middleware.middlewares, handler.download_request)
+        self._download = engine.download_async if self.policy.scrapy_settings else direct.download
         self._started.set_result(self)
         async with asyncio.TaskGroup() as running:
             while job := await self._shards.get():
                 running.create_task(self._crawl(*job))
+        await handler.close()
         return
         yield
 
@@ -58,7 +65,7 @@ class ShardSpider(Spider):
         Shield it from cancellation: a request that is cancelled never ends its host's turn.
         """
         try:
-            return await self.crawler.engine.download_async(request)
+            return await self._download(request)
         except IgnoreRequest:
             raise DownloadError(Outcome.IGNORED, "a middleware dropped it") from None
         except DownloadError:

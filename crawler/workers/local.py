@@ -23,6 +23,12 @@ _WAITING_PAGES, _PAGES_PER_PROCESS = 100, 400
 _SHARED_ATTEMPTS = 2
 _MAX_SILENCE_S = 30
 _CLOSING_S = 10
+# By default, the memory of each page goes back to the system and is cleared again for the next.
+_ALLOCATOR = {
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
 
 
 class WorkerError(Exception):
@@ -153,7 +159,7 @@ class _WorkerProcess:
         with theirs:
             # -P: a user's own `models.py` or `secrets.py` in the current folder must not be imported.
             command = [sys.executable, "-P", "-m", f"{__package__}.worker"]
-            environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+            environment = {**_ALLOCATOR, **os.environ, "OPENBLAS_NUM_THREADS": "1"}
             self._process = subprocess.Popen(
                 command,
                 stdin=theirs.fileno(),

@@ -28,7 +28,7 @@ _WATCH_EVERY_S = 0.025
 _MAX_IDLE_S = 10
 _STARTS = 3
 _BUFFER_BYTES = 1 << 20
-_READ_BYTES = 1 << 16
+_READ_BYTES = 1 << 18
 _LONG_QUEUE = 32
 _GATHER_S = 0.01
 
@@ -51,7 +51,7 @@ class Failure(NamedTuple):
 
 
 class _Call(NamedTuple):
-    arguments: bytes
+    arguments: tuple[object, ...]
     result: asyncio.Future[Any]
 
 
@@ -69,7 +69,7 @@ class Sandbox:
         """The function's result, or a `Failure`. Raises only if the process cannot start."""
         if self._reading.done():
             self._reading.result()
-        call = _Call(pickle.dumps(arguments), asyncio.get_running_loop().create_future())
+        call = _Call(arguments, asyncio.get_running_loop().create_future())
         self._calls.append(call)
         self._shared.send(call.arguments)
         return call.result
@@ -111,8 +111,8 @@ class _SandboxProcess:
 
     def __init__(self, module: str, limits: _ResourceLimits) -> None:
         self._module, self._limits = module, limits
-        self._unsent: list[bytes] = []
-        self._unanswered = 0
+        self._unsent: deque[tuple[object, ...]] = deque()
+        self._unanswered = self._answered = 0
         self._has_unsent = asyncio.Event()
         self._writing: asyncio.Task[None] | None = None
         self._received = bytearray()
@@ -133,8 +133,8 @@ class _SandboxProcess:
             await self.stop()
         raise ChildProcessError(f"{self._module} ended with status {self._child.returncode} as it started.")
 
-    def send(self, arguments: bytes) -> None:
-        self._unsent += [REQUEST.pack(len(arguments), self._limits.cpu_s), arguments]
+    def send(self, arguments: tuple[object, ...]) -> None:
+        self._unsent.append(arguments)
         self._unanswered += 1
         self._has_unsent.set()
 
@@ -147,6 +147,7 @@ class _SandboxProcess:
             await self.stop()
             return self._killed_for or _failure_of(self._child.returncode)
         self._unanswered -= 1
+        self._answered += 1
         if has_raised:
             await self.stop()
             return Failure(Outcome.PARSE_ERROR, f"the parser raised {result}")
@@ -173,8 +174,13 @@ class _SandboxProcess:
     async def _write(self) -> None:
         with suppress(OSError):  # Reading finds out why.
             while await self._has_unsent.wait():
-                data, self._unsent = b"".join(self._unsent), []
-                self._has_unsent.clear()
+                data = bytearray()
+                while self._unsent and len(data) < _BUFFER_BYTES:  # Calls that wait are not copied yet.
+                    arguments = pickle.dumps(self._unsent.popleft())
+                    data += REQUEST.pack(len(arguments), self._limits.cpu_s)
+                    data += arguments
+                if not self._unsent:
+                    self._has_unsent.clear()
                 await asyncio.get_running_loop().sock_sendall(self._socket, data)
 
     def _watch(self) -> None:
@@ -183,8 +189,9 @@ class _SandboxProcess:
             process, idle_polls = psutil.Process(self._child.pid), 0
             cpu_times = process.cpu_times()
             while self._child.returncode is None and not self._killed_for:
+                answered = self._answered
                 time.sleep(_WATCH_EVERY_S)
-                if not self._unanswered:
+                if not self._unanswered or self._answered != answered:  # Only a long call can do harm.
                     idle_polls = 0
                     continue
                 before, cpu_times = cpu_times, process.cpu_times()
