@@ -17,6 +17,7 @@ from harness import new_project, query, run
 from selectolax.lexbor import LexborHTMLParser
 from warcio import ArchiveIterator
 
+from crawl_classify.features.documents.markup import read_markup
 from crawl_classify.features.documents.metadata import read_metadata
 from crawl_classify.features.documents.parse import decode, parse
 from crawl_classify.store.urls import host_of, site_of
@@ -44,8 +45,9 @@ def main(folder):
     for url, html in pages_of(folder / "pages.warc.gz"):
         # Both are timed on a tree that is already built.
         record, tree = parse(html), LexborHTMLParser(html)
+        markup = read_markup(tree)
         started_at = time.process_time()
-        read_metadata(tree, record.title, record.text, record.class_names, record.base_href, record.language)
+        read_metadata(tree, markup, record.title, record.text, record.base_href, record.language)
         cpu_s["crawl-classify"] += time.process_time() - started_at
         tree = trafilatura.load_html(html)
         started_at = time.process_time()

@@ -17,7 +17,7 @@ from .access import Access, Cookies
 from .outcomes import Outcome
 from .pace import Pace
 
-PARSER_VERSION = 8
+PARSER_VERSION = 9
 """Raise it with any change to what features/documents/parse.py makes of a body: stored bodies are then parsed again."""
 
 

@@ -57,5 +57,5 @@ if __name__ == "__main__":
     sys.modules["scipy.linalg"] = None  # pyright: ignore[reportArgumentType]
     with rare_collections():
         compile_kernels(wait=True)
-        parse("<p>x" + " " * 3 * MAX_NESTING)  # Long enough to need every compiled loop.
+        parse("<p>x")
         serve(parse_page)

@@ -101,11 +101,7 @@ def parse(html: str, ignored_selectors: Sequence[str] = (), is_web_page: bool = 
     """The HTML of a document that is no web page is main text from start to end."""
     if not html or html.isspace():  # Not a page that someone emptied, but a server that failed.
         return Record(quality="unavailable")
-    # HTML's tree construction takes quadratic time in the depth.
-    source = html.encode(errors="replace")
-    if len(html) > 3 * MAX_NESTING and nesting(np.frombuffer(source, np.uint8)) > MAX_NESTING:
-        raise TooDeepError
-    tree = LexborHTMLParser(source)
+    tree = _tree_of(html)
     markup = read_markup(tree, ignored_selectors if is_web_page else ())
     blocks, kinds = limited_blocks(markup.text, markup.block_kinds)
     text, kinds = "\n".join(blocks), _corrected_regions(blocks, kinds)
@@ -119,7 +115,7 @@ def parse(html: str, ignored_selectors: Sequence[str] = (), is_web_page: bool = 
         alt_text=markup.alt_text[:MAX_FIELD_CHARACTERS],
         hidden_text=markup.hidden_text,
         cloaked_text=markup.cloaked_text,
-        class_names=" ".join(sorted(markup.class_names))[:MAX_FIELD_CHARACTERS],
+        class_names=markup.class_names,
         tag_counts=" ".join([f"{tag}:{count}" for tag, count in markup.tag_counts.items()])[:MAX_FIELD_CHARACTERS],
         frames=markup.destinations.frames,
         handlers=markup.destinations.handlers,
@@ -139,9 +135,7 @@ def parse(html: str, ignored_selectors: Sequence[str] = (), is_web_page: bool = 
         _limit_fields(record)
     declared = (tree.root.attributes.get("lang") if tree.root else None) or ""
     record.language = _language(main_blocks, declared)
-    record.metadata = read_metadata(
-        tree, record.title, record.text, record.class_names, record.base_href, record.language
-    )
+    record.metadata = read_metadata(tree, markup, record.title, record.text, record.base_href, record.language)
     record.script_hint = script_hint(tree, record.scripts, record.inline_scripts, content)
     record.quality = quality_of(
         QualitySignals(
@@ -157,6 +151,15 @@ def parse(html: str, ignored_selectors: Sequence[str] = (), is_web_page: bool = 
         )
     )
     return record
+
+
+def _tree_of(html: str) -> LexborHTMLParser:
+    """HTML's tree construction takes quadratic time in the depth, so that is checked first."""
+    source = html.encode(errors="replace")
+    data = np.frombuffer(source, np.uint8)
+    if np.count_nonzero(data == ord("<")) > MAX_NESTING and nesting(data) > MAX_NESTING:
+        raise TooDeepError
+    return LexborHTMLParser(source)
 
 
 def _limit_fields(record: Record) -> None:

@@ -18,7 +18,7 @@ _MOUNTS = ", ".join(
         "[ng-app], [ng-view], [ui-view], [data-reactroot]",
     ]
 )
-_CONTAINERS = ":is(div[id], section[id], ul[id], p[id], table[id], tbody, nav, main, article):blank"
+_CONTAINERS = ":blank:is(div[id], section[id], ul[id], p[id], table[id], tbody, nav, main, article)"
 _TEMPLATES = "[v-cloak], [v-for], [v-repeat], [ng-repeat], [ng-cloak], [data-ng-repeat], [x-for], [data-bind]"
 _APP_SCRIPTS = "body script, script[type=module]"
 _WAITING = re.compile(r"(?i)\W*(?:loading|please wait)\b|.*(?:…|\.\.\.)$")

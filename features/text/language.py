@@ -7,6 +7,8 @@ import fasttext
 
 MAX_CHARACTERS = 600
 _MIN_BYTES = 16  # about three words, or five Chinese characters
+# The model's time grows with the text, and every third word of a long sample mostly leaves no doubt.
+_LONG_SAMPLE_CHARACTERS, _SURE = 200, 0.6
 # The model has no class for "not a language", so it is given neither identifiers nor numbers.
 _NOT_A_WORD = re.compile(r"\b(?:[b-df-hj-np-tv-xz]{4,}|\d+)\b")
 # The model's labels are Wikipedia's. These are no ISO 639 code of that language, or only a variety of one.
@@ -20,6 +22,14 @@ def detect_language(text: str, min_probability: float = 0.3) -> str | None:
     sample = _NOT_A_WORD.sub("", text[:MAX_CHARACTERS].lower()).strip()
     if len(sample.encode()) < _MIN_BYTES:
         return None
-    (label,), (probability,) = _MODEL.predict(sample.replace("\n", " "))
+    words = sample.replace("\n", " ").split(" ")
+    label, probability = _predict(words[::3]) if len(sample) > _LONG_SAMPLE_CHARACTERS else ("", 0.0)
+    if probability < max(_SURE, min_probability):
+        label, probability = _predict(words)
     code = label.removeprefix("__label__")
     return _ISO_CODES.get(code, code) if probability >= min_probability else None
+
+
+def _predict(words: list[str]) -> tuple[str, float]:
+    (label,), (probability,) = _MODEL.predict(" ".join(words))
+    return label, probability

@@ -8,6 +8,7 @@ from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser
 
+from ..markup import Markup
 from .authors import author_of
 from .headline import lines_at_headline
 from .licences import is_address, licence_of
@@ -33,10 +34,10 @@ class Metadata(NamedTuple):
 
 
 def read_metadata(
-    tree: LexborHTMLParser, title: str, text: str, class_names: str, base_href: str | None, language: str | None
+    tree: LexborHTMLParser, markup: Markup, title: str, text: str, base_href: str | None, language: str | None
 ) -> Metadata:
     """The other arguments are the fields of the page's record."""
-    facts = gather(tree, class_names)
+    facts = gather(tree, markup)
     lines = lines_at_headline(text, facts.headlines, title)
     canonical = next((href for relations, href, _ in facts.links if "canonical" in relations), None)
     rules = " ".join(facts.meta_values("robots", "crawl-classify")).lower()

@@ -6,7 +6,7 @@ from html import unescape
 from itertools import chain
 from typing import Any
 
-from .page_facts import MAX_VALUE_CHARACTERS, Item, PageFacts, as_list, types_of
+from .page_facts import MAX_VALUE_CHARACTERS, Item, PageFacts, Selectors, as_list, types_of
 from .placement import is_about_the_page
 
 _META_NAMES = (
@@ -25,7 +25,7 @@ _AFTER_NAME = re.compile(
     r"\s*[|•·●»/<\n]|\s[–—-]\s|,?\s+(?:on|in|at|am|le|el|Last)\b|,?\s*(?:[Uu]pdated|[Pp]ublished|[Pp]osted)"
     r"|,?\s*(?:(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?)?\s\d"
 )
-_SELECTOR = "[itemprop~=author], a[rel~=author], a[href*='/author']"
+_SELECTORS: Selectors = {"[itemprop~=author], a[rel~=author]": "author", "a[href*='/author']": b"/author"}
 _MARKS_AN_AUTHOR = re.compile(r"author(?!i[sz]|it)|byline|username", re.I)
 _NO_NAME = re.compile(
     r"https?:|www\.|@|[{}<>!?]"
@@ -73,7 +73,7 @@ def _bylines(lines: list[str]) -> Iterator[list[str]]:
 
 def _marked(facts: PageFacts, only_full_names: bool) -> Iterator[list[str]]:
     """The names in microdata, in links to an author's page, and under classes such as `author`."""
-    for node, attributes in facts.elements(_SELECTOR, "author", "byline", "username"):
+    for node, attributes in facts.elements(_SELECTORS, "author", "byline", "username"):
         marks = f"{attributes.get('itemprop')} {attributes.get('rel')} {attributes.get('class')}"
         is_marked = _MARKS_AN_AUTHOR.search(marks) or re.search(r"/authors?/.", attributes.get("href") or "")
         if not (is_marked and is_about_the_page(node)):

@@ -10,10 +10,21 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_SELECTOR = (
-    "meta, h1, script[type*='ld+json' i], link[rel~=canonical i], link[rel~=alternate i][type], "
-    "link[rel~=license i], link[rel~=next i], a[rel~=license i], a[rel~=next i], a[href*='creativecommons.org/']"
-)
+from ..markup import Markup
+
+Selectors = dict[str, str | bytes]
+"""Each selector costs a pass over the page, so it comes with what a page must hold to match: text of its signatures
+in lower case, or bytes of its HTML."""
+
+_SELECTORS: Selectors = {
+    "meta, h1": "",
+    "script[type*='ld+json' i]": "\0script",
+    "link[rel~=canonical i]": "canonical",
+    "link[rel~=alternate i][type]": "alternate",
+    "link[rel~=license i], a[rel~=license i]": "license",
+    "link[rel~=next i], a[rel~=next i]": "next",
+    "a[href*='creativecommons.org/']": b"creativecommons.org/",
+}
 _MAIN = re.compile("Article|Posting|Recipe|Question|Report")
 _OTHER = re.compile("ImageObject|VideoObject|Comment|Answer|Person|Organization|WebSite|Product|^Review$")
 MAX_VALUE_CHARACTERS = 300
@@ -29,8 +40,7 @@ Item = dict[str, Any]
 @dataclass
 class PageFacts:
     tree: LexborHTMLParser
-    class_names: str
-    """All that the page uses, in lower case."""
+    markup: Markup
     meta: dict[str, list[str]] = field(default_factory=dict)
     """The contents of meta elements, by their lower-case name."""
     items: list[Item] = field(default_factory=list)
@@ -48,10 +58,22 @@ class PageFacts:
         ]
         return [item for _, item in sorted(ranked, key=lambda pair: pair[0])[:_MAX_MAIN_ITEMS]]
 
-    def elements(self, selector: str, *class_parts: str) -> Iterator[tuple[LexborNode, Attributes]]:
-        """The first that match the selector, or have a class with one of the parts. Each part costs a slow search."""
-        selector += "".join(f", [class*={part} i]" for part in class_parts if part in self.class_names)
-        nodes = {node.mem_id: node for node in self.tree.css(selector)[:_MAX_ELEMENTS]}
+    @cached_property
+    def _signatures(self) -> str:
+        return self.markup.signatures.lower()
+
+    def matches(self, selectors: Selectors) -> list[LexborNode]:
+        possible = [
+            selector
+            for selector, needed in selectors.items()
+            if (needed in self.markup.html if isinstance(needed, bytes) else needed in self._signatures)
+        ]
+        return self.tree.css(", ".join(possible)) if possible else []
+
+    def elements(self, selectors: Selectors, *class_parts: str) -> Iterator[tuple[LexborNode, Attributes]]:
+        """The first that match a selector, or have a class with one of the parts."""
+        selectors = selectors | {f"[class*={part} i]": part for part in class_parts}
+        nodes = {node.mem_id: node for node in self.matches(selectors)[:_MAX_ELEMENTS]}
         for node in nodes.values():
             if node.tag not in ("html", "body", "article") and self._characters_read < _MAX_CHARACTERS_READ:
                 yield node, node.attributes
@@ -66,9 +88,9 @@ class PageFacts:
         return (value for name in names for value in self.meta.get(name, ()))
 
 
-def gather(tree: LexborHTMLParser, class_names: str) -> PageFacts:
-    facts = PageFacts(tree, class_names.lower())
-    for node in tree.css(_SELECTOR):
+def gather(tree: LexborHTMLParser, markup: Markup) -> PageFacts:
+    facts = PageFacts(tree, markup)
+    for node in facts.matches(_SELECTORS):
         tag, attributes = node.tag, node.attributes
         if tag == "script":
             if len(code := node.text()) <= _MAX_JSON_CHARACTERS:

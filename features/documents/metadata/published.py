@@ -60,7 +60,7 @@ def _declared(facts: PageFacts, keys: tuple[str, ...], names: tuple[str, ...], l
 
 def _marked(facts: PageFacts, locale: str, updates: list[date | None]) -> Iterator[date]:
     """The dates of time elements, microdata and classes. Those of updates are added to `updates` instead."""
-    elements = facts.elements("time, [itemprop^=date]", "date", "publish")
+    elements = facts.elements({"time": "\0time", "[itemprop^=date]": 'itemprop="date'}, "date", "publish")
     for node, attributes in sorted(elements, key=lambda pair: pair[1].get("itemprop") not in _PUBLISHED_KEYS):
         marks = f"{attributes.get('itemprop')} {attributes.get('class')}"
         if node.tag != "time" and not _MARKS_A_DATE.search(marks):
