@@ -5,6 +5,7 @@ and cookies as RFC 6265 has them.
 """
 
 import asyncio
+import io
 import resource
 import time
 from functools import lru_cache
@@ -79,7 +80,7 @@ class _Transfer:
         self._curl = pycurl.Curl()
         self._lines: list[bytes] = []
         self._head: tuple[int, Headers] | None = None
-        self._chunks: list[bytes] = []
+        self._body = io.BytesIO()
         self._size = 0
         self._started_at = self._sent_at = self._answered_at = self._received_at = time.monotonic()
         self._was_link_full = self._limit.is_link_full
@@ -116,6 +117,7 @@ class _Transfer:
         self._limit.end()
         self._request.meta["download_seconds"] = time.monotonic() - self._started_at
         self._curl.close()
+        self._body.close()  # An error's traceback may keep this transfer for long.
 
     def _set_options(self) -> None:
         callbacks = {
@@ -161,7 +163,7 @@ class _Transfer:
             self._head = _, headers = self._read_head()
             length = headers.get(b"Content-Length") or b""
             self._stopped_by = self._announce(headers, int(length) if length.isdigit() else None, part)
-        self._chunks.append(part)
+        self._body.write(part)
         self._size += len(part)
         if self._size > self._max_bytes:
             self._stopped_by = self._stopped_by or self._too_large()
@@ -224,7 +226,7 @@ class _Transfer:
         if is_redirect and b"Set-Cookie" in headers:
             meta["redirect_cookies"] = cookies_to_pass_on(self._curl, self._request)
         # Nobody reads a redirect's body, and many are broken.
-        body = b"" if is_redirect or "download_stopped" in flags else b"".join(self._chunks)
+        body = b"" if is_redirect or "download_stopped" in flags else self._body.getvalue()
         if not body:
             headers.pop(b"Content-Encoding", None)
         peer = self._curl.getinfo(pycurl.PRIMARY_IP)

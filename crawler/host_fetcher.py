@@ -52,7 +52,8 @@ class HostFetcher:
         return HostBatch(self._batch.name, self._spider.hosts.end(self._batch), [*self._tasks, *self._retries])
 
     def _may_request(self) -> bool:
-        return not self._host.state.given_up and max(self._host.ready_at, time.monotonic()) <= self._ends_at
+        has_time = max(self._host.ready_at, time.monotonic()) <= self._ends_at
+        return has_time and not self._host.state.given_up and not self._results.is_full
 
     async def _look_up(self) -> None:
         """The dispatcher limits the requests to each address, so it must know the host's before the first one."""
@@ -69,8 +70,11 @@ class HostFetcher:
 
     async def _fetch_tasks(self, is_first: bool) -> None:
         while self._tasks and (is_first or not self._host.takes_one_at_a_time):
+            await self._spider.parser.room()
             if self._host.state.failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
                 await self._check_host()
+            if not self._tasks:  # Other connections have taken them meanwhile.
+                return
             task = self._tasks[0]
             refusal = self._refusal(task.url, task.secret_url or task.url)
             if not refusal and not (self._may_request() and origin_of(task.url) in self._host.state.robots):

@@ -41,7 +41,7 @@ class ShardSpider(Spider):
 
     def __init__(self, policy: FetchPolicy, parser: Sandbox, started: "asyncio.Future[ShardSpider]") -> None:
         super().__init__()
-        self.policy, self._parser, self._started = policy, parser, started
+        self.policy, self.parser, self._started = policy, parser, started
         self.hosts, self.resolver, self.proxies = HostRegistry(policy), Resolver(), Proxies()
         self.robots = RobotsReader(self.download, self.hosts, policy)
         self.renderer = Renderer(self.download, policy, self.hosts.access)
@@ -104,7 +104,7 @@ class ShardSpider(Spider):
 
     async def _crawl(self, shard: CrawlShard, result: asyncio.Future[ShardResult]) -> None:
         try:
-            results = ResultBuilder(shard.ignored_selectors, self._parser, self.policy.documents)
+            results = ResultBuilder(shard.ignored_selectors, self.parser, self.policy.documents)
             fetchers = [HostFetcher(self, batch, shard.slice_s, results) for batch in shard.batches]
             batches = await asyncio.gather(*(fetcher.run() for fetcher in fetchers))
             result.set_result(results.result([fetch for fetcher in fetchers for fetch in fetcher.fetches], batches))

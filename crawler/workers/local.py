@@ -26,7 +26,7 @@ _CLOSING_S = 10
 # By default, the memory of each page goes back to the system and is cleared again for the next.
 _ALLOCATOR = {
     "ARROW_DEFAULT_MEMORY_POOL": "system",
-    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(4 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
 }
 

@@ -15,7 +15,7 @@ from ...store.ids import id_of
 from .sandbox_child import serve
 
 _FIELDS = [field.name for field in fields(Record) if field.name not in ("links", "base_href", "metadata")]
-_RECENT_RECORDS = 64
+_RECENT_RECORDS, _MAX_RECENT_BYTES = 64, 1 << 19
 _recent: dict[int, Record] = {}
 """Many addresses may give one body."""
 
@@ -40,7 +40,8 @@ def parse_page(
         record = _recent.pop(record_id, None) or parse(html, ignored_selectors, kind.is_web_page)
     except TooDeepError:
         return "max_nesting", f"over {MAX_NESTING:,} nested elements"
-    _recent[record_id] = record
+    if len(body) <= _MAX_RECENT_BYTES:
+        _recent[record_id] = record
     if len(_recent) > _RECENT_RECORDS:
         del _recent[next(iter(_recent))]
     row = {name: getattr(record, name) for name in _FIELDS} | record.metadata._asdict()

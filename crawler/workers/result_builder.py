@@ -14,6 +14,8 @@ from ..outcomes import Outcome
 from ..page_headers import with_headers
 from .sandbox import Failure, Sandbox
 
+_MAX_PARSED_BYTES = 32 << 20
+
 
 async def parse_shard(shard: ParseShard, parser: Sandbox) -> ShardResult:
     results = ResultBuilder(shard.ignored_selectors, parser, shard.documents)
@@ -28,6 +30,12 @@ class ResultBuilder:
         self._bodies: dict[int, tuple[bytes, int]] = {}
         self._records: dict[int, dict[str, Any]] = {}
         self._links: list[tuple[Any, ...]] = []
+        self._parsed_bytes = 0
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the shard should end, so that its result stays small."""
+        return self._parsed_bytes >= _MAX_PARSED_BYTES
 
     async def add(self, response: Response, known: PageSnapshot | None = None) -> Fetch:
         url, body, content_type = response.url, response.body, response.content_type
@@ -38,6 +46,7 @@ class ResultBuilder:
         if known and (known.body_id, known.content_type, known.parser_id) == (body_id, content_type, self._parser_id):
             record_id, quality = known.record_id, known.quality
         else:
+            self._parsed_bytes += len(body)
             parsed = await self._parser.submit(
                 url, body, content_type, name, body_id, self._parser_id, self._ignored_selectors
             )

@@ -29,6 +29,7 @@ _MAX_IDLE_S = 10
 _STARTS = 3
 _BUFFER_BYTES = 1 << 20
 _READ_BYTES = 1 << 18
+_MAX_WAITING_BYTES = 64 << 20
 _LONG_QUEUE = 32
 _GATHER_S = 0.01
 
@@ -38,7 +39,7 @@ class _ResourceLimits(NamedTuple):
     memory_bytes: int
 
 
-# An honest page of 10 MB takes about 1 s and 0.6 GB, and a second try costs two new processes.
+# An honest page of 16 MB takes about 0.7 s and 0.5 GB, and a second try costs two new processes.
 _SHARED = _ResourceLimits(2, MAX_MEMORY_BYTES * 3 // 4)
 _ISOLATED = _ResourceLimits(MAX_CPU_S - _SHARED.cpu_s, MAX_MEMORY_BYTES)
 
@@ -61,6 +62,8 @@ class Sandbox:
         self._module = module
         self._calls: deque[_Call] = deque()
         self._shared = _SandboxProcess(module, _SHARED)
+        self._waiting_bytes, self._has_room = 0, asyncio.Event()
+        self._has_room.set()
         self._retrying = asyncio.Lock()
         self._retries: set[asyncio.Task[None]] = set()
         self._reading = asyncio.create_task(self._read_results())
@@ -72,7 +75,18 @@ class Sandbox:
         call = _Call(arguments, asyncio.get_running_loop().create_future())
         self._calls.append(call)
         self._shared.send(call.arguments)
+        size = sum(len(argument) for argument in arguments if isinstance(argument, bytes))
+        self._count(size)
+        call.result.add_done_callback(lambda _: self._count(-size))
         return call.result
+
+    async def room(self) -> None:
+        """Waits while the unanswered calls hold too many bytes."""
+        await self._has_room.wait()
+
+    def _count(self, size: int) -> None:
+        self._waiting_bytes += size
+        self._has_room.set() if self._waiting_bytes < _MAX_WAITING_BYTES else self._has_room.clear()
 
     async def _read_results(self) -> None:
         try:
