@@ -18,6 +18,7 @@ from .contract import Fetch, HostBatch, Response, Task
 from .hosts import MAX_FAILURES_IN_A_ROW
 from .outcomes import DownloadError, Outcome
 from .page_headers import PAGE_HEADERS, page_headers, with_headers
+from .rendering.renderer import takes_room
 from .responses import header, redirect_target, refresh_target, validator
 from .retries import error_retries, status_retries
 from .robots import robots_refusal
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from .spider import ShardSpider
 
 _CONNECTIONS_WITHOUT_DELAY = 4
+_UNPARSED_WITHOUT_DELAY = 32  # Downloading and parsing are both cheaper for many pages in a row.
 _LOOKUP_PAUSE_S = 0.5
 
 
@@ -37,6 +39,7 @@ class HostFetcher:
         self._host = spider.hosts.begin(batch)
         self._tasks = deque(batch.tasks)
         self._retries: list[Task] = []
+        self._connections = asyncio.Semaphore(_CONNECTIONS_WITHOUT_DELAY)
         self._ends_at = time.monotonic() + batch.host.wait_s + slice_s
 
     async def run(self) -> HostBatch:
@@ -47,8 +50,8 @@ class HostFetcher:
             for origin in dict.fromkeys(origin_of(task.url) for task in self._tasks):
                 if self._may_request():
                     await self._spider.robots.read(origin)
-            connections = 1 if self._host.takes_one_at_a_time else min(_CONNECTIONS_WITHOUT_DELAY, len(self._tasks))
-            await asyncio.gather(*(self._fetch_tasks(is_first=not number) for number in range(connections)))
+            loops = 1 if self._host.takes_one_at_a_time else min(_UNPARSED_WITHOUT_DELAY, len(self._tasks))
+            await asyncio.gather(*(self._with_connection(is_first=not number) for number in range(loops)))
         return HostBatch(self._batch.name, self._spider.hosts.end(self._batch), [*self._tasks, *self._retries])
 
     def _may_request(self) -> bool:
@@ -67,6 +70,10 @@ class HostFetcher:
                 state.failed_lookups += 1
             else:
                 state.addresses = ()  # The first request asks again, and reports the failure.
+
+    async def _with_connection(self, is_first: bool) -> None:
+        async with self._connections:
+            await self._fetch_tasks(is_first)
 
     async def _fetch_tasks(self, is_first: bool) -> None:
         while self._tasks and (is_first or not self._host.takes_one_at_a_time):
@@ -162,8 +169,17 @@ class HostFetcher:
         etag, last_modified = validator(headers, "ETag"), validator(headers, "Last-Modified")
         content_type = header(headers, "Content-Type")
         page = Response(task.url, response.body, now, content_type, status, etag, last_modified, headers=about_page)
-        fetch = await self._results.add(page, task.known)
+        fetch = await self._parse(page, task)
         return await self._spider.renderer.finish(fetch, task.render, page, response, self._results)
+
+    async def _parse(self, page: Response, task: Task) -> Fetch:
+        """Meanwhile another page may use the connection, unless this one has taken room in the renderer."""
+        if takes_room(task.render):
+            return await self._results.add(page, task.known)
+        self._connections.release()
+        fetch = await self._results.add(page, task.known)
+        await self._connections.acquire()
+        return fetch
 
 
 def _without_userinfo(url: str, normalised: str) -> str:

@@ -38,6 +38,11 @@ def _worker_chromium() -> "Chromium":
     return Chromium()
 
 
+def takes_room(when: RenderWhen | None) -> bool:
+    """Whether a page is so likely to be rendered that it waits for room before it is fetched."""
+    return when not in (None, RenderWhen.IF_SHELL)
+
+
 class Renderer:
     def __init__(self, download: Download, policy: FetchPolicy, access: Access) -> None:
         self._download, self._policy, self._access = download, policy, access
@@ -48,7 +53,7 @@ class Renderer:
     @asynccontextmanager
     async def room_for(self, when: RenderWhen | None, until: float) -> AsyncIterator[bool]:
         """Whether a page may be fetched now. One that will be rendered must not wait long for a tab."""
-        if when in (None, RenderWhen.IF_SHELL):
+        if not takes_room(when):
             yield True
             return
         try:

@@ -30,8 +30,8 @@ _STARTS = 3
 _BUFFER_BYTES = 1 << 20
 _READ_BYTES = 1 << 18
 _MAX_WAITING_BYTES = 64 << 20
-_LONG_QUEUE = 32
-_GATHER_S = 0.01
+_LONG_QUEUE = 8
+_SHORT_CALL_S, _MAX_GATHER_S = 0.0004, 0.04
 
 
 class _ResourceLimits(NamedTuple):
@@ -176,7 +176,8 @@ class _SandboxProcess:
 
     async def _read(self, size: int) -> bytearray:
         if not self._received and self._unanswered > _LONG_QUEUE:
-            await asyncio.sleep(_GATHER_S)  # Reading several results at once saves a wake-up for each.
+            # The two processes mostly share a core, and each switch between them empties its caches.
+            await asyncio.sleep(min(self._unanswered * _SHORT_CALL_S, _MAX_GATHER_S))
         while len(self._received) < size:
             if not (more := await asyncio.get_running_loop().sock_recv(self._socket, _READ_BYTES)):
                 raise EOFError
