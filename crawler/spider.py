@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from typing import Any
 
 from scrapy import Request, Spider
@@ -20,6 +20,7 @@ from .hosts import HostRegistry
 from .outcomes import DownloadError, Outcome
 from .proxies import Proxies
 from .rendering.renderer import Renderer
+from .rendering.resources import Download
 from .resolver import Resolver
 from .robots import RobotsReader
 from .scrapy_settings import scrapy_settings
@@ -37,7 +38,7 @@ class ShardSpider(Spider):
 
     name = "crawl-classify"
     _crawling: asyncio.Future[None]
-    _download: Callable[[Request], Awaitable[Response]]
+    _download: Download
 
     def __init__(self, policy: FetchPolicy, parser: Sandbox, started: "asyncio.Future[ShardSpider]") -> None:
         super().__init__()
@@ -48,14 +49,10 @@ class ShardSpider(Spider):
         self._shards: asyncio.Queue[tuple[CrawlShard, asyncio.Future[ShardResult]] | None] = asyncio.Queue()
 
     async def start(self) -> AsyncIterator[Any]:
-        engine, handler = self.crawler.engine, CurlDownloadHandler(self.crawler)
-        direct = DirectDownloader(engine.downloader.middleware.middlewares, handler.download_request)
-        self._download = engine.download_async if self.policy.scrapy_settings else direct.download
-        self._started.set_result(self)
-        async with asyncio.TaskGroup() as running:
+        async with self._downloader() as self._download, asyncio.TaskGroup() as running:
+            self._started.set_result(self)
             while job := await self._shards.get():
                 running.create_task(self._crawl(*job))
-        await handler.close()
         return
         yield
 
@@ -101,6 +98,16 @@ class ShardSpider(Spider):
         spider = started.result()
         spider._crawling = crawling
         return spider
+
+    @asynccontextmanager
+    async def _downloader(self) -> AsyncIterator[Download]:
+        engine = self.crawler.engine
+        if self.policy.scrapy_settings:
+            yield engine.download_async
+            return
+        handler = CurlDownloadHandler(self.crawler)
+        yield DirectDownloader(engine.downloader.middleware.middlewares, handler.download_request).download
+        await handler.close()
 
     async def _crawl(self, shard: CrawlShard, result: asyncio.Future[ShardResult]) -> None:
         try:
