@@ -3,7 +3,9 @@
 IDF alone misses them in a crawl that mixes languages. And one language's function word may be another's subject.
 """
 
+import runpy
 from functools import cache
+from importlib.metadata import distribution
 
 import stopwordsiso
 
@@ -34,9 +36,7 @@ _MORE_ENGLISH |= {"having", "didn", "wasn", "weren", "aren", "hasn", "hadn", "co
 def function_words(language: str | None) -> frozenset[str]:
     """In lower case. Empty if there is no list for this ISO 639 code."""
     if language == "en":
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
-        return frozenset(ENGLISH_STOP_WORDS - _ENGLISH_SUBJECTS | _MORE_ENGLISH)
+        return frozenset(_english_stop_words() - _ENGLISH_SUBJECTS | _MORE_ENGLISH)
     if language in _NLTK_LISTS:
         from bm25s import stopwords
 
@@ -54,3 +54,14 @@ def common_words(language: str | None) -> frozenset[str]:
 def has_short_list(language: str) -> bool:
     """Whether `function_words` holds only grammar."""
     return language == "en" or language in _NLTK_LISTS
+
+
+def _english_stop_words() -> frozenset[str]:
+    """scikit-learn's list. Its file is read directly, since importing the package takes a fifth of a small run."""
+    try:
+        path = distribution("scikit-learn").locate_file("sklearn/feature_extraction/_stop_words.py")
+        return runpy.run_path(str(path))["ENGLISH_STOP_WORDS"]
+    except (OSError, KeyError):  # A later version may keep it elsewhere.
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        return ENGLISH_STOP_WORDS

@@ -39,7 +39,8 @@ def note(text):
 after_crawl = {}
 Project(sys.argv[1]).run(warc=sys.argv[2], on_progress=note)
 parse("<h1>A title</h1><p>Some <a href=x>text</a>" + " " * 100_000)
-print(json.dumps([name for name, count in signatures().items() if count > after_crawl.get(name, 0)]))
+late = [name for name, count in signatures().items() if count > after_crawl.get(name, 0)]
+print(json.dumps([late, "sklearn" in sys.modules]))
 """
 
 
@@ -80,4 +81,6 @@ def test_a_run_needs_no_kernel_that_was_not_compiled_during_its_crawl(project):
     command = [sys.executable, "-Pc", _RUN, project.folder, write_warc(project.folder / "a.warc", pages)]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout) == []
+    late_kernels, has_loaded_scikit_learn = json.loads(done.stdout)
+    assert late_kernels == []
+    assert not has_loaded_scikit_learn, "its import is a fifth of a small run"

@@ -1,4 +1,4 @@
-"""Loads the code of the later stages while the workers start and fetch."""
+"""Starts a worker, and lists the code that the later stages need, so that it can be loaded while the crawl waits."""
 
 from collections.abc import Callable
 from functools import partial
@@ -15,28 +15,20 @@ _WITH_KERNELS = (
     "models.topics.evidence",
     "models.topics.svm",
 )
-_FOR_SPAM_LABELS = ("models.gp.kernels", "models.spam.boosting")
-_OF_LATER_STAGES = (
-    "flows.stages.features",
-    "flows.stages.history",
-    "flows.stages.alerts",
-    "flows.stages.topics.prediction",
-)
+_WITH_SPAM_KERNELS = ("models.gp.kernels", "models.spam.boosting")
+_OF_LATER_STAGES = ("flows.stages.alerts", "flows.stages.topics.training")
 
 
 def start_up(run: RunContext, has_spam_labels: bool, *shards: Shard) -> list[Callable[[], object]]:
-    """Returns short steps that load more, for moments when there is nothing else to do. None of them is necessary.
+    """Returns short steps for moments when there is nothing else to do. A step that is left out does no harm.
 
     The shards are sent to a worker only to make it load its code.
     """
     for shard in (*shards, ParseShard([Response("http://example.org/", b"<p>", run.started_at)], ())):
         run.workers.submit(shard)
-    import_module("sklearn.base")  # It takes as long as the worker's start.
-    return [
-        partial(import_module, "numba"),
-        partial(_load_kernels, *_WITH_KERNELS, *(_FOR_SPAM_LABELS if has_spam_labels else ())),
-        *(partial(_load, name) for name in _OF_LATER_STAGES),
-    ]
+    steps = [partial(_load_kernels, *_WITH_KERNELS, *(_WITH_SPAM_KERNELS if has_spam_labels else ()))]
+    later = [*_OF_LATER_STAGES, *(["flows.stages.spam.training"] if has_spam_labels else [])]
+    return [*steps, *(partial(_load, module) for module in later)]
 
 
 def _load_kernels(*modules: str) -> None:
