@@ -46,9 +46,9 @@ class HostCopies:
             old_keys, new_keys = (_keys(host, np.frombuffer(row["block_hashes"], "<u4")) for row in (old, new))
             yield old_keys, new_keys, old["title"] != new["title"]
 
-    def _count(self, keys: np.ndarray, pages: np.ndarray) -> tuple["_Counts", "_Counts"]:
+    def _count(self, keys: np.ndarray, pages: np.ndarray) -> tuple["_KeyCounts", "_KeyCounts"]:
         """Among the old copies of these pages, and among the new ones."""
-        then, now = (_Counts(keys, int(self.hosts.max()) + 1) for _ in range(2))
+        then, now = (_KeyCounts(keys, int(self.hosts.max()) + 1) for _ in range(2))
         is_same = self.old_ids[pages] == self.new_ids[pages]
         for ids, some, sides in (
             (self.old_ids, pages[is_same], (then, now)),
@@ -65,7 +65,7 @@ class HostCopies:
         return then, now
 
 
-class _Counts:
+class _KeyCounts:
     """On how many pages each key is. Copies of one page count once, as they do for a host's template."""
 
     def __init__(self, keys: np.ndarray, hosts: int) -> None:
