@@ -165,7 +165,11 @@ class KeyedTable:
         self.flush()
         for number in np.flatnonzero(is_stale).tolist():
             files[number].path.unlink()
-        del self._index
+        self.drop_index()
+
+    def drop_index(self) -> None:
+        """It is read from the files again when it is next needed."""
+        vars(self).pop("_index", None)
 
     @cached_property
     def _index(self) -> _Index:

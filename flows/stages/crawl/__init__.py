@@ -1,10 +1,12 @@
 """The stage `crawl`: tonight's pages, from the web, from archives or from the store, and the labels that name them."""
 
+import gc
 from dataclasses import dataclass
 
 from ....crawler.history.crawl_log import CrawlLog
 from ....crawler.history.state import CrawlState
 from ....store.memory import release_memory
+from ....store.page_store import PageStore
 from ....store.urls import site_of
 from ....store.user_files.descriptions import read_descriptions
 from ....store.user_files.forgotten import read_forgotten
@@ -22,6 +24,8 @@ from .seeds import seed_labels
 from .summary import summarise_crawl, summarise_labels
 from .tables import read_state
 from .web import crawl_web
+
+_MANY_PAGES = 30_000
 
 
 @dataclass(frozen=True)
@@ -53,10 +57,19 @@ def crawl(run: RunContext) -> CrawlResult:
     else:
         run, log = crawl_web(run, forgotten, LabelRows(topic_file.rows, descriptions.rows, spam_file.rows))
     run.workers.stop_idle()
-    site_of.cache_clear()  # Its entries lie among the crawl's objects, whose memory could otherwise not be returned.
-    release_memory()
+    if len(log.hops) > _MANY_PAGES:
+        _release_crawl_objects(run.page_store)
     state = read_state(run.db, log.hops)
     summarise_crawl(run, state, log)
     topic_labels = match_labels(seed_labels(run), topic_file.rows, state.page_of, descriptions.rows)
     summarise_labels(run, topic_labels, [*spam_file.remarks, *topic_file.remarks, *descriptions.remarks])
     return CrawlResult(run.inputs, state, log, topic_labels, spam_file.rows, has_erased and not run.trial)
+
+
+def _release_crawl_objects(page_store: PageStore) -> None:
+    """Python returns memory a megabyte at a time, so a few objects among the crawl's would keep most of it."""
+    site_of.cache_clear()
+    for table in (page_store.bodies, page_store.records, page_store.links):
+        table.drop_index()
+    gc.collect()
+    release_memory()
