@@ -1,6 +1,7 @@
 """The class `Project`."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, cast, overload
@@ -114,21 +115,25 @@ class Project:
         on_progress
             Called with lines such as "spam: train boosting". Each line replaces the one before it.
         """
-        from ..flows.inputs import RunRequest
-        from . import running
+        from ..crawler.workers import launching
 
-        request = RunRequest(
-            seeds=tuple(filter(None, map(fspath, as_tuple(seeds)))),
-            warc=tuple(map(fspath, as_tuple(warc))),
-            labels=fspath(labels) if labels else None,
-            spam_labels=fspath(spam_labels) if spam_labels else None,
-            hops=hops,
-            no_crawl=no_crawl or end_trial,
-            recluster=recluster,
-            accept_loss=accept_loss,
-            end_trial=end_trial,
-        )
-        return running.run(self.paths, request, on_progress)
+        no_crawl = no_crawl or end_trial
+        with nullcontext() if no_crawl else launching.early_worker():
+            from ..flows.inputs import RunRequest
+            from . import running
+
+            request = RunRequest(
+                seeds=tuple(filter(None, map(fspath, as_tuple(seeds)))),
+                warc=tuple(map(fspath, as_tuple(warc))),
+                labels=fspath(labels) if labels else None,
+                spam_labels=fspath(spam_labels) if spam_labels else None,
+                hops=hops,
+                no_crawl=no_crawl,
+                recluster=recluster,
+                accept_loss=accept_loss,
+                end_trial=end_trial,
+            )
+            return running.run(self.paths, request, on_progress)
 
     def snapshot(self) -> Snapshot:
         """Opens the latest results, for several queries that must see the same run."""

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from typing import Any
 
 from ..crawler.workers.dask_cluster import DaskWorkers
+from ..crawler.workers.launching import stop_early_worker
 from ..crawler.workers.local import LocalWorkers, Workers, usable_cores
 from ..models.common.parallel import BatchRunner
 from ..store.errors import UserError
@@ -30,6 +31,7 @@ def workers_for(settings: ComputeSettings, runner: Runner) -> Iterator[Workers]:
         return
     from joblib import parallel_config
 
+    stop_early_worker()
     with _connected(settings.dask_address, runner) as client, closing(DaskWorkers(client)) as workers:
         watch = _Watch(client, workers, settings)
         while not watch.look():

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import settings
 from kit import Folder, Web
 
+from crawl_classify.crawler.workers import launching
 from crawl_classify.crawler.workers.local import LocalWorkers
 from crawl_classify.features.encoder.model_files import find_model
 from crawl_classify.flows import lifecycle
@@ -106,6 +107,7 @@ def web(_proxy):
 def project(tmp_path, _workers, monkeypatch):
     """Its runs share real worker processes with other tests, which saves their start-up."""
     monkeypatch.setattr(_workers, "stop_idle", lambda: None)
+    monkeypatch.setattr(launching, "early_worker", nullcontext)
     workers_for = lifecycle.workers_for
     monkeypatch.setattr(
         lifecycle,

@@ -2,19 +2,14 @@
 
 import itertools
 import os
-import signal
-import socket
-import subprocess
-import sys
-import tempfile
 import threading
 from concurrent.futures import Future
 from contextlib import suppress
-from multiprocessing.connection import Connection
 from typing import Protocol
 
 from ...store.errors import UserError
 from ..contract import CrawlShard, Shard, ShardResult
+from .launching import launch_worker
 from .shard_splitting import page_count, run_in_parts
 
 # Another process starts once each has this many pages waiting, unless the whole run is too small to gain from it:
@@ -23,12 +18,6 @@ _WAITING_PAGES, _PAGES_PER_PROCESS = 100, 400
 _SHARED_ATTEMPTS = 2
 _MAX_SILENCE_S = 30
 _CLOSING_S = 10
-# By default, the memory of each page goes back to the system and is cleared again for the next.
-_ALLOCATOR = {
-    "ARROW_DEFAULT_MEMORY_POOL": "system",
-    "MALLOC_MMAP_THRESHOLD_": str(4 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
-}
 
 
 class WorkerError(Exception):
@@ -151,24 +140,11 @@ class _Job:
 class _WorkerProcess:
     def __init__(self) -> None:
         self.jobs: dict[int, _Job] = {}
-        self._output = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the process
+        self._worker = launch_worker()
+        self._process, self.connection, self._output = self._worker
         self.has_started = self._has_user_code = False
         self._has_ended = threading.Event()
         self._sending, self._stopping = threading.Lock(), threading.Lock()
-        ours, theirs = socket.socketpair()
-        with theirs:
-            # -P: a user's own `models.py` or `secrets.py` in the current folder must not be imported.
-            command = [sys.executable, "-P", "-m", f"{__package__}.worker"]
-            environment = {**_ALLOCATOR, **os.environ, "OPENBLAS_NUM_THREADS": "1"}
-            self._process = subprocess.Popen(
-                command,
-                stdin=theirs.fileno(),
-                stdout=self._output,
-                stderr=self._output,
-                env=environment,
-                process_group=0,
-            )
-        self.connection = Connection(ours.detach())
 
     def load(self) -> int:
         return sum(job.pages for job in self.jobs.values())
@@ -198,12 +174,9 @@ class _WorkerProcess:
                 self._has_ended.wait(_CLOSING_S)
 
     def stop(self) -> None:
-        """Ends the worker and its parsers."""
         with self._stopping:
             if self._process.returncode is None:
-                with suppress(ProcessLookupError, PermissionError):  # macOS refuses if all have ended.
-                    os.killpg(self._process.pid, signal.SIGKILL)
-                self._process.wait()
+                self._worker.kill()
                 self._has_ended.set()
 
     def stop_and_describe(self) -> str:

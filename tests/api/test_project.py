@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 import httpx
+import psutil
 import pytest
 from kit import page, write_warc
 
@@ -112,3 +113,10 @@ def test_init_takes_a_name_with_a_tilde_and_a_gitignore_in_any_encoding(tmp_path
     ignored.write_bytes(b"caf\xe9\n")
     Project("~notes").init()
     assert ignored.read_bytes().startswith(b"caf\xe9\n.state/\n")
+
+
+def test_a_refused_run_leaves_no_worker(tmp_path):
+    before = psutil.Process().children()
+    with pytest.raises(UserError, match="--hops"):
+        Project(tmp_path).run(hops=-1)
+    assert set(psutil.Process().children()) <= set(before)
