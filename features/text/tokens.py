@@ -4,13 +4,11 @@ A word is a run of letters, digits and marks, in lower case. Scripts that are wr
 words by a dictionary, or give overlapping pairs of characters, which need none and match any part of a word.
 """
 
-import os
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +16,7 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from ...models.common.compiled import ReadOnlyVector, Vector, kernel
+from ...models.common.parallel import BatchRunner
 from .segmentation import UNSPACED, with_spaces
 from .stemming import stems
 from .word_languages import word_languages
@@ -29,7 +28,6 @@ _FIRST_SLOTS = 4096
 _MAX_QUOTED_CHARACTERS, _QUOTED_BYTES = 300, 50
 
 Texts = pa.Array | pa.ChunkedArray | Sequence[str]
-_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,7 @@ class Counts:
 
 
 def tokenise(texts: Texts, pairs: bool = True) -> Tokens:
-    """One batch. For a whole crawl use `map_batches` or `count_words`, which bound memory and use all cores.
+    """One batch. For more text than that use `count_words`, which bounds memory.
 
     Without `pairs`, a run of an unspaced script is one word.
     """
@@ -127,16 +125,9 @@ def unspaced_characters(texts: Texts) -> np.ndarray:
     return np.concatenate(found)
 
 
-def map_batches(function: Callable[[Tokens], _Result], texts: Texts, pairs: bool = True) -> list[_Result]:
-    """`function` of each batch's tokens, in the order of the texts."""
-    _character_table(True)
-    read = tokenise if pairs else tokenise_words
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return list(pool.map(lambda batch: function(read(batch)), batches(texts)))
-
-
-def count_words(texts: Texts, pairs: bool = False) -> Counts:
-    return stack_counts(map_batches(Tokens.counts, texts, pairs))
+def count_words(texts: Texts) -> Counts:
+    """Any number of texts, in parallel batches."""
+    return stack_counts(list(BatchRunner().map(lambda batch: tokenise_words(batch).counts(), batches(texts))))
 
 
 def stack_counts(parts: list[Counts]) -> Counts:
@@ -147,7 +138,8 @@ def stack_counts(parts: list[Counts]) -> Counts:
     for part, start in zip(parts, starts, strict=False):
         indices, shape = columns[start + part.matrix.indices], (len(part.matrix.indptr) - 1, len(vocabulary))
         matrices.append(sp.csr_matrix((part.matrix.data, indices, part.matrix.indptr), shape))
-    matrix = sp.csr_matrix(sp.vstack(matrices, format="csr"))
+    # Going by columns and back sorts each row's entries in linear time.
+    matrix = sp.csr_matrix(sp.csr_matrix(sp.vstack(matrices, format="csr")).tocsc())
     matrix.sum_duplicates()
     return Counts(matrix, vocabulary)
 
