@@ -67,7 +67,7 @@ class Ranking:
         chosen = blending.choose(validated, y)
         self._blend = Blend.fit(candidates[chosen], sources, y, base_rates)
         self.link_sources = [name for name in self.link_sources if name in self._blend.names]
-        self._scales = SourceScales({name: scores[name] for name in self._blended}, self.link_sources, around)
+        self._scales = SourceScales.fit({name: scores[name] for name in self._blended}, self.link_sources, around)[0]
         metrics = {name: class_metrics(probabilities, y) for name, probabilities in validated.items() if len(y)}
         return HeldOut(Validation(rows, validated[chosen], metrics, chosen), sources[_MARGINS])
 
@@ -120,5 +120,5 @@ def _held_out_sources(
     """Everything that comes from labels is made again without the fold's, the neighbours' scores included."""
     held_out = labels.folds == fold
     scores = _fit_score(deepcopy(scorers), content, around, np.where(held_out, -1, labels.y), labels.sites)
-    sources = SourceScales({name: scores[name] for name in blended}, links, around).sources(scores, around)
+    sources = SourceScales.fit({name: scores[name] for name in blended}, links, around)[1]
     return {name: source[held_out] for name, source in (sources | {_MARGINS: scores["linear"]}).items()}

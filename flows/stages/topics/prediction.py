@@ -9,6 +9,7 @@ import pyarrow as pa
 from ....features.corpus import Corpus
 from ....models.common.neighbours import thread_pools
 from ....store.ids import id_of
+from ....store.memory import release_memory
 from ....store.queries import SQL
 from ...context import RunContext
 from ...user_code import code_key
@@ -49,6 +50,7 @@ def _train(
     from .training import train
 
     training = train(run, given, sample_keys, user_code)
+    release_memory()
     others = np.delete(np.arange(len(keys)), training.rows)
     tables = chain([training.table], score_pages(run, training.trained, given, others))
     run.db.clear("page_topics")
@@ -91,6 +93,7 @@ def _append(run: RunContext, tables: Iterable[pa.Table], keys: np.ndarray, train
             start += len(table)
 
     run.db.stream("page_topics", schema, completed())
+    release_memory()
 
 
 def _basis(run: RunContext, given: Supervision) -> Basis:
