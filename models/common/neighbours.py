@@ -4,6 +4,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -41,6 +42,7 @@ class Neighbours(NamedTuple):
 @cache
 def thread_pools() -> ThreadpoolController:
     """BLAS sums in an order that depends on its threads: `with thread_pools().limit(limits=1)` fixes that order."""
+    import_module("scipy.linalg")  # It has a BLAS of its own, and only a loaded one is controlled.
     return ThreadpoolController()
 
 

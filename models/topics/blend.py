@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import softmax
 
 from ..common.folds import out_of_fold
@@ -41,6 +40,8 @@ class Blend:
     @classmethod
     def fit(cls, candidate: Candidate, sources: Sources, y: np.ndarray, base_rates: np.ndarray) -> Self:
         """`base_rates` are those of the labels. They stay out of the blend, so the crawl's can take their place."""
+        from scipy.optimize import minimize  # Scoring does not need it.
+
         names, classes = list(candidate.weights), len(base_rates)
         scores = np.stack([sources[name] for name in names]).astype(float)
         flat = np.hstack(list(scores)) if candidate.paired else np.zeros((len(y), 0))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy import linalg
 
 from ..common.folds import fold_numbers
 from .folds import even_sample
@@ -61,7 +62,8 @@ class TopicSimilarity:
         weights = np.zeros((len(rows), len(problems), problems[0][1].shape[1]), np.float32)
         for number, (own, targets) in enumerate(problems):
             places = np.searchsorted(rows, own)
-            weights[places, number] = np.linalg.solve(gram[np.ix_(places, places)], targets.astype(np.float32))
+            factor = linalg.cho_factor(gram[places][:, places].T, overwrite_a=True, check_finite=False)
+            weights[places, number] = linalg.cho_solve(factor, targets.astype(np.float32), check_finite=False)
         scores = cls(examples, weights.reshape(len(rows), -1)).score(vectors)
         return cls(examples, weights[:, 0].copy()), np.split(scores, len(problems), axis=1)
 

@@ -4,13 +4,17 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 from scipy.special import expit
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
+from sklearn.metrics import f1_score
 from sklearn.svm import LinearSVC
 
 from crawl_classify.models.common.calibration import base_rates, fit_sigmoid, platt_targets
 from crawl_classify.models.common.folds import grouped_folds, out_of_fold
+from crawl_classify.models.common.lsa import fit_projection
+from crawl_classify.models.common.metrics import class_metrics
 
 
 @settings(max_examples=50, deadline=None, derandomize=True)
@@ -40,6 +44,21 @@ def test_the_sigmoid_is_platts_and_never_reverses_the_order():
     slope, intercept = fit_sigmoid(-scores, platt_targets(y))
     assert slope > 0
     assert expit(slope * -scores + intercept) == pytest.approx(0.15, abs=0.01)
+
+
+@pytest.mark.parametrize("shape", [(60, 200), (200, 60)])
+def test_the_projection_holds_the_leading_singular_vectors_and_no_empty_ones(shape):
+    rng = np.random.default_rng(0)
+    matrix = (rng.normal(size=(shape[0], 8)) @ rng.normal(size=(8, shape[1]))).astype(np.float32)
+    axes = fit_projection(sparse.csr_array(matrix), 20)
+    assert np.allclose(np.abs(np.linalg.svd(matrix).Vh[:8] @ axes), np.eye(8), atol=0.01)
+
+
+def test_macro_f1_is_over_the_classes_that_have_labels():
+    rng = np.random.default_rng(0)
+    probabilities, y = rng.dirichlet(np.ones(5), 50), rng.integers(4, size=50)
+    expected = f1_score(y, probabilities.argmax(axis=1), labels=range(4), average="macro")
+    assert class_metrics(probabilities, y)["macro_f1"] == pytest.approx(expected)
 
 
 def test_base_rates_are_found_without_labels():

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from crawl_classify.models.common.neighbours import EXACT_UP_TO, nearest_among, nearest_neighbours
+from crawl_classify.models.common.neighbours import EXACT_UP_TO, NeighbourIndex, nearest_among, nearest_neighbours
 
 
 @settings(max_examples=30, deadline=None, derandomize=True)
@@ -26,6 +26,16 @@ def test_large_inputs_find_nearly_all_true_neighbours(metric):
     found = nearest_neighbours(vectors, 10, metric=metric).indices
     truth = np.argsort(cdist(vectors[:200], vectors, metric))[:, 1:11]
     assert np.mean([np.isin(a, b).mean() for a, b in zip(truth, found, strict=False)]) > 0.95
+
+
+def test_an_index_finds_nearly_all_true_neighbours_of_new_rows():
+    rng = np.random.default_rng(0)
+    vectors = (rng.normal(size=(60, 20))[rng.integers(60, size=7200)] + rng.normal(size=(7200, 20))).astype(np.float32)
+    found, truth = (
+        NeighbourIndex.fit(vectors[200:]).search(vectors[:200], 10),
+        nearest_among(vectors[:200], vectors[200:], 10),
+    )
+    assert np.mean([np.isin(a, b).mean() for a, b in zip(truth.indices, found.indices, strict=True)]) > 0.95
 
 
 def test_identical_and_empty_rows_are_never_their_own_neighbours():

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
+from ....models.common.neighbours import thread_pools
 from ....models.topics.pages import ByteVectors
 from ....models.topics.queries import most_informative
 from ....models.topics.suggestions import MIN_PAGES, Closeness, dense_groups
@@ -48,17 +49,20 @@ def keep_advice(run: RunContext) -> None:
     run.db.carry_over("topic_suggestions")
 
 
-def renew_advice(run: RunContext, given: Supervision, keys: np.ndarray, may_keep_proposals: bool) -> None:
+def renew_advice(run: RunContext, given: Supervision, keys: np.ndarray) -> None:
     """`keys` has each page's content key."""
     if not len(keys):
         return
     pages = _Scores.read(run, keys)
-    _queue_pages(run, pages, given.is_clean, keys)
+    with thread_pools().limit(limits=1):
+        _queue_pages(run, pages, given.is_clean, keys)
+    # Grouping reads many pages to name the groups, so it waits until enough of the refused pages are new.
     refused = pages.off_topic & given.is_clean
-    if may_keep_proposals and np.sum(refused & ~pages.is_grouped) <= _REGROUPED_SHARE * refused.sum():
+    if np.sum(refused & ~pages.is_grouped) <= _REGROUPED_SHARE * refused.sum():
         run.db.execute(SQL["keep_topic_suggestions"], {"min_pages": MIN_PAGES})
     else:
-        _propose_topics(run, given, pages)
+        with thread_pools().limit(limits=1):
+            _propose_topics(run, given, pages)
         run.db.execute(SQL["mark_grouped"])
 
 

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 SUMMARY, MODEL = "topics", "topic-model"
 """Their names in the model store."""
-SAMPLE_PAGES = 12_000
 
 
 class HeldOutLabel(NamedTuple):
@@ -30,7 +29,7 @@ class HeldOutLabel(NamedTuple):
 class TrainingSummary(NamedTuple):
     run_id: int
     sample_keys: np.ndarray
-    """Of the address and the main text of a sample of the crawl, to tell how much it has changed since."""
+    """To tell how much the crawl has changed since."""
     chosen: str | None = None
     """The name of the model. None if there are no topics."""
     metrics: Mapping[str, Mapping[str, float]] = {}

@@ -8,10 +8,10 @@ import numpy as np
 from ....features.corpus import Corpus
 from ....models.topics.folds import assign_folds, even_sample, renumbered
 from ....models.topics.pages import Labels
-from . import stored
+from ....store.ids import id_of
 from .supervision import Supervision
 
-MAX_LABELLED, MAX_SEEDS = 20_000, 10_000
+SAMPLE_PAGES, MAX_LABELLED, MAX_SEEDS = 12_000, 20_000, 10_000
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ class TrainingSet:
         corpus, clean = given.corpus, np.flatnonzero(given.is_clean)
         labelled = even_sample(given.y, max(MAX_LABELLED, len(given.classes)))
         chosen = np.union1d(labelled, corpus.sample(given.seeds, MAX_SEEDS))
-        drawn = corpus.sample(clean, stored.SAMPLE_PAGES)
+        drawn = corpus.sample(clean, SAMPLE_PAGES)
         is_whole = len(drawn) == len(clean)
         # Duplicates and spam influence no other page. Where there is room for them, they need no pass of their own.
-        others = corpus.sample(np.flatnonzero(~given.is_clean), (stored.SAMPLE_PAGES - len(drawn)) * is_whole)
+        others = corpus.sample(np.flatnonzero(~given.is_clean), (SAMPLE_PAGES - len(drawn)) * is_whole)
         rows = np.unique(np.concatenate([chosen, drawn, others]))
         y = given.y[rows]
         is_trainable = (y >= 0) | np.isin(rows, clean)
@@ -84,6 +84,12 @@ class TrainingSet:
         originals[order] = order[first[group]]
         folds = assign_folds(renumbered(y)[1], sites, originals) if (y >= 0).any() else np.full(len(y), -1)
         return Labels(y, len(self.given.topics), sites, folds)
+
+
+def sample_keys(corpus: Corpus) -> np.ndarray:
+    """Of the address and main text of some pages. The share of these that is new or gone is about that of the crawl."""
+    rows = corpus.sample(np.arange(len(corpus)), SAMPLE_PAGES).tolist()
+    return np.array([id_of(corpus.urls[row].encode() + corpus.sketches[row].tobytes()) for row in rows], np.int64)
 
 
 def _numbered(names: list[str]) -> np.ndarray:
