@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from multiprocessing.connection import Connection
 from typing import IO, NamedTuple
 
-# By default, the memory of each page goes back to the system and is cleared again for the next.
+# The memory of a large page goes back to the system at once. That of small pages is kept for the next.
 _ALLOCATOR = {
     "ARROW_DEFAULT_MEMORY_POOL": "system",
     "MALLOC_MMAP_THRESHOLD_": str(4 << 20),

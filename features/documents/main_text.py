@@ -65,14 +65,14 @@ def choose(probabilities: np.ndarray, features: np.ndarray, shapes: np.ndarray, 
     is_item = (features[:, HOLDER_TAG] >= TAG_VALUES[LI]) & (features[:, HOLDER_TAG] <= TAG_VALUES[DT])
     is_joined = (styles >= shape.CODE_LINE) & (shapes[:, shape.JOINS] > 0)
     is_joined[1:] |= is_item[1:] & is_item[:-1]
-    units = np.cumsum(~is_joined) - 1
+    units = (~is_joined).cumsum() - 1
     probabilities = (np.bincount(units, probabilities * sizes) / np.bincount(units, sizes))[units]
     is_main = best_blocks(probabilities, sizes)
     # Their lines are short, so the model doubts them. Directly after main text, they need less.
-    follows_main = np.append(False, is_main[~is_joined])[units]
+    follows_main = is_main[~is_joined][units - 1] & (units > 0)
     is_main |= follows_main & (is_item | (styles >= shape.CODE_LINE)) & (probabilities > _MIN_TO_FOLLOW)
     scores = score_of(probabilities) * is_main
-    first = int(np.argmax(is_main))
+    first = int(is_main.argmax())
     opening = styles[: first + 3].tolist()
     headlines = [row for row, style in enumerate(opening) if style == 1]
     headlines = headlines or [row for row in range(max(first - 2, 0), first + 1) if 1 <= opening[row] <= 3]

@@ -41,7 +41,7 @@ def with_context(page: PageBlocks, columns: np.ndarray, first_probabilities: np.
 
 def best_blocks(probabilities: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Marks the likeliest blocks, as many as give the highest expected F1. That is always at least one."""
-    order = np.argsort(-probabilities, kind="stable")
-    content = np.cumsum((probabilities * sizes)[order])
-    last = np.argmax(content / (np.cumsum(sizes[order]) + content[-1]))
+    order = (-probabilities).argsort(kind="stable")
+    content = (probabilities * sizes)[order].cumsum()
+    last = (content / (sizes[order].cumsum() + content[-1])).argmax()
     return probabilities >= probabilities[order[last]]

@@ -46,6 +46,32 @@ def test_any_fault_costs_only_its_call_and_holds_up_no_other(monkeypatch, tmp_pa
     assert [getattr(result, "outcome", result) for result in asyncio.run(results())] == list(expected.values())
 
 
+def test_there_is_no_room_while_large_calls_wait(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+    monkeypatch.setattr(sandbox, "_MAX_WAITING_BYTES", 100)
+
+    async def check():
+        box = sandbox.Sandbox("faulty_program")
+        small = box.submit(b"1")
+        await box.room()
+        assert not small.done()
+        large = box.submit(b"2".ljust(100))
+        await box.room()
+        assert (small.result(), large.result()) == (1, 2)
+
+    asyncio.run(check())
+
+
+def test_a_shard_of_large_pages_ends_early_and_gives_the_rest_back(web):
+    urls = [f"http://a.example/{number}" for number in range(5)]
+    web.update(dict.fromkeys(urls, f"<p>Large<!--{'x' * (12 << 20)}-->"))
+    batch = HostBatch("a.example", HostState(addresses=()), list(map(Task, urls)))
+    with closing(workers.LocalWorkers(1)) as pool:
+        result = pool.submit(CrawlShard([batch], 60, FetchPolicy("test", 0.01, 60, 30, 16 << 20, 5), ())).result()
+    assert [fetch.url for fetch in result.fetches if fetch.copy] == urls[:3]
+    assert [task.url for task in result.batches[0].tasks] == urls[3:]
+
+
 def test_a_program_that_cannot_start_fails_the_run():
     async def result():
         return await sandbox.Sandbox("crawl_classify.absent").submit()

@@ -47,7 +47,7 @@ def author_of(facts: PageFacts, lines: list[str], text: str) -> str | None:
 
 
 def _first(candidates: Iterable[list[str]]) -> list[str]:
-    cleaned = (list(dict.fromkeys(filter(None, map(_cleaned, names[:_MAX_AUTHORS])))) for names in candidates)
+    cleaned = (list(dict.fromkeys(filter(None, map(_cleaned, names[:_MAX_AUTHORS])))) for names in candidates if names)
     return next(filter(None, cleaned), [])
 
 
