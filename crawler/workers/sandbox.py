@@ -25,6 +25,7 @@ MAX_CPU_S = 10
 """For both tries of a call together. A process's start-up does not count."""
 MAX_MEMORY_BYTES = 10**9
 _WATCH_EVERY_S = 0.025
+_POLLS_PER_LOOK_AT_SHORT_CALLS = 10
 _MAX_IDLE_S = 10
 _STARTS = 3
 _BUFFER_BYTES = 1 << 20
@@ -86,7 +87,10 @@ class Sandbox:
 
     def _count(self, size: int) -> None:
         self._waiting_bytes += size
-        self._has_room.set() if self._waiting_bytes < _MAX_WAITING_BYTES else self._has_room.clear()
+        if self._waiting_bytes < _MAX_WAITING_BYTES:
+            self._has_room.set()
+        else:
+            self._has_room.clear()
 
     async def _read_results(self) -> None:
         try:
@@ -201,12 +205,13 @@ class _SandboxProcess:
     def _watch(self) -> None:
         """Polls, since macOS enforces no limit on memory. Counts polls, so that time spent suspended is left out."""
         with suppress(psutil.NoSuchProcess):
-            process, idle_polls = psutil.Process(self._child.pid), 0
+            process, polls, idle_polls = psutil.Process(self._child.pid), 0, 0
             cpu_times = process.cpu_times()
             while self._child.returncode is None and not self._killed_for:
                 answered = self._answered
                 time.sleep(_WATCH_EVERY_S)
-                if not self._unanswered or self._answered != answered:  # Only a long call can do harm.
+                polls += 1
+                if not self._unanswered or (self._answered != answered and polls % _POLLS_PER_LOOK_AT_SHORT_CALLS):
                     idle_polls = 0
                     continue
                 before, cpu_times = cpu_times, process.cpu_times()

@@ -279,7 +279,7 @@ def _field(parts: list[str]) -> str:
 
 def _language(blocks: list[str], declared: str) -> str | None:
     """The detected language. Templates often declare a wrong one, so `declared` is used only if none is detected."""
-    if detected := detect_language(" ".join([block for block in blocks[:200] if len(block) > 60] or blocks[:200])):
-        return detected
-    declared = declared.strip().lower().replace("_", "-").partition("-")[0]
-    return declared if declared.isalpha() and len(declared) in (2, 3) else None
+    code = declared.strip().lower().replace("_", "-").partition("-")[0]
+    language = code if code.isalpha() and len(code) in (2, 3) else None
+    text = " ".join([block for block in blocks[:200] if len(block) > 60] or blocks[:200])
+    return detect_language(text, expected=language or "en") or language
