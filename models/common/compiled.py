@@ -111,13 +111,8 @@ def _dispatcher(compiled: _Kernel) -> Any:
 
 @cache
 def _part_dispatcher(function: Callable[..., Any]) -> Any:
-    signature = _signature(function)
-    return _numba().njit(
-        [signature] if signature else None,
-        no_cpython_wrapper=True,
-        _nrt=False,
-        **_OPTIONS,
-    )(function)
+    signatures = [signature] if (signature := _signature(function)) else None
+    return _numba().njit(signatures, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
 
 
 @cache
@@ -144,10 +139,8 @@ def _locked(cache_folder: str | None, function: Callable[..., Any], wait: bool) 
         is_ours = True
         try:
             if cache_folder:
-                file = stack.enter_context(
-                    Path(cache_folder, f"{function.__module__}.{function.__name__}.lock").open("a")
-                )
-                fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+                path = Path(cache_folder, f"{function.__module__}.{function.__name__}.lock")
+                fcntl.flock(stack.enter_context(path.open("a")), fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         except OSError as error:
             is_ours = not isinstance(error, BlockingIOError)
         yield is_ours
