@@ -1,4 +1,7 @@
-"""Nights on which 2% of a web from docs_web.py changes: cost, disk, and whether the changes are the true ones."""
+"""Nights on which 2% of a web from docs_web.py changes: cost, disk, and whether the changes are the true ones.
+
+After the last night it times --no-crawl, with nothing new. Each share is of the first night's seconds.
+"""
 
 import argparse
 import random
@@ -6,7 +9,7 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from harness import docs_seeds, new_project, proxied, query, run, stage_seconds, warm_up
+from harness import Cost, docs_seeds, new_project, proxied, query, run, stage_seconds, warm_up
 from replay import Reply, Web
 
 
@@ -43,6 +46,10 @@ def alter(web: Web, project: Path, night: int) -> tuple[dict[str, str], dict[str
     return {url: "changed" for url, _ in edited} | dict.fromkeys(removed, "gone"), down
 
 
+def times(cost: Cost, first: Cost) -> str:
+    return f"{cost.wall_s:9.1f}{cost.wall_s / first.wall_s:7.0%}{cost.cpu_s:7.1f}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("docs_web", type=Path)
@@ -51,24 +58,27 @@ def main() -> None:
     arguments, web = parser.parse_args(), CountingWeb()
     web.add(arguments.docs_web)
     warm_up()
-    print("night  pages  seconds  CPU s  MB sent  MB on disk  true changes  wrong")
+    print("night  pages  seconds  share  CPU s  MB sent  MB on disk  true changes  wrong")
     with proxied(web), new_project(docs_seeds(arguments.docs_web, arguments.seeds)) as project:
+        costs = []
         for night in range(1, arguments.nights + 1):
             expected, down = alter(web, project, night) if night > 1 else ({}, {})
             web.sent_bytes = 0
-            cost = run(project)
+            costs.append(cost := run(project))
             web.update(down)
             found = dict(query(project, f"SELECT url, change FROM page_changes WHERE run_id = {night} AND run_id > 1"))
             ((pages,),) = query(project, "SELECT count(*) FROM pages")
             wrong = sorted(found.items() ^ expected.items())
             disk = sum(path.lstat().st_size for path in project.rglob("*"))
             print(
-                f"{night:5}{pages:7,}{cost.wall_s:9.1f}{cost.cpu_s:7.1f}"
+                f"{night:5}{pages:7,}{times(cost, costs[0])}"
                 f"{web.sent_bytes / 1e6:9.1f}{disk / 1e6:12.0f}{len(expected):14}{len(wrong):7}"
                 f"  {stage_seconds(cost)}",
                 *wrong[:3],
                 flush=True,
             )
+        cost = run(project, "--no-crawl")
+        print(f"{'--no-crawl':12}{times(cost, costs[0])}{'':44}{stage_seconds(cost)}")
 
 
 if __name__ == "__main__":

@@ -36,8 +36,12 @@ def render_report(
     later_notes: Sequence[Row] = (),
     review: Mapping[str, Any] | None = None,
 ) -> str:
-    """`later_notes` were made after publishing. With `review`, the page also has the controls that write labels."""
+    """`later_notes` were made after publishing. With `review`, the page also has the controls that write labels.
+
+    It leaves temporary tables in the connection, which should serve nothing else.
+    """
     queries = Queries(connection, _HERE / "report.sql")
+    connection.execute(queries.sql.pop("copy_views"))
     for name, sql in queries.sql.items():  # A query may use those above it.
         queries.sql[name] = sql if name == "candidates" else sql.format_map(queries.sql)
     queries.sql |= figures.metric_queries(queries)

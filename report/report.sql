@@ -1,6 +1,12 @@
 -- The report shows each query beside its rows, so they use the public views alone and take no parameters.
 -- The names in braces are filled in by document.py and charts.py.
 
+-- name: copy_views
+-- Not shown. Many queries read these two views, and their joins are done once for all. Together they would need
+-- more memory than a large crawl has.
+CREATE TEMP TABLE IF NOT EXISTS pages AS SELECT COLUMNS('^(url|hop|title|quality|failing_since|rendered)$') FROM pages;
+CREATE TEMP TABLE IF NOT EXISTS results AS FROM results;
+
 -- name: last_crawl
 SELECT max(run_id) FROM runs
     WHERE status = 'completed' AND source <> 'stored' AND trial <= (SELECT arg_max(trial, run_id) FROM runs);

@@ -120,7 +120,7 @@ def custom_schema(database: Database) -> Iterator[Callable[[], duckdb.DuckDBPyCo
 
 def publish(project: ProjectFolder, database: Database, run_id: int, trial: bool) -> None:
     path = _path_of_tonight(database)
-    database.connection.execute("CHECKPOINT tonight; USE memory; DETACH tonight")
+    database.connection.execute("CHECKPOINT tonight; USE memory; DETACH tonight; DETACH previous")
     built = Path(shutil.move(path, project.state / "building" / "next.duckdb"))
     built.chmod(built.stat().st_mode & 0o444)
     sync(built)

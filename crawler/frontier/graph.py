@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -28,7 +29,6 @@ _VERDICTS = {
     **dict(enumerate(Outcome, planning.FIRST_REFUSAL)),
 }
 _REFUSALS = {None: 0} | {outcome: verdict for verdict, outcome in enumerate(Outcome, planning.FIRST_REFUSAL)}
-_NO_LINKS = np.zeros(0, np.int32)
 _NEW_PAGE = 2**62  # Added to the priority of an address that was no page last night.
 _NUMBER_TYPES = {"server": "i", "site": "i", "priority": "q", "refusal": "b", "redirect": "i"}
 _FLAGS = ("may_be_page", "costs_request", "is_list", "is_chosen")
@@ -56,8 +56,8 @@ class Frontier:
         self._has_outcome = bytearray()
         self._groups: dict[str, int] = {}
         self._origins: dict[str, tuple[int, int, Outcome | None]] = {}
-        self._links: dict[tuple[int, int], np.ndarray] = {}
-        """The targets of each node and record."""
+        self._links: dict[tuple[int, int], bytes] = {}
+        """The targets of each node and record, as int32. An array for each would take more memory and time."""
         self._arrays: Nodes | None = None
         self._is_chosen: Callable[[str], bool] = lambda url: True
         self.seeds = self.numbers(seeds)
@@ -118,8 +118,7 @@ class Frontier:
         """Those that are seeds, or that a link of the last plan names."""
         nodes = np.array([self._numbers[url] for url in urls], np.int64)
         is_linked = np.zeros(len(self.urls), bool)
-        for targets in (self.seeds, *self._links.values()):
-            is_linked[targets] = True
+        is_linked[self.seeds] = is_linked[np.frombuffer(b"".join(self._links.values()), np.int32)] = True
         return {self.urls[node] for node in nodes[is_linked[nodes]].tolist()}
 
     def chain(self, fetch: Fetch) -> list[Fetch]:
@@ -195,13 +194,14 @@ class Frontier:
             lists = rows["targets"].combine_chunks()
             encoded = lists.flatten().dictionary_encode()
             numbers = np.array([self._number(url) for url in encoded.dictionary.to_pylist()], np.int32)
-            ends = np.cumsum(pc.list_value_length(lists).to_numpy())
-            parts = np.split(numbers[encoded.indices.to_numpy()], ends[:-1])
-            for key, targets in zip(rows["links_id"].to_pylist(), parts, strict=True):
-                self._links[unread[key]] = targets
+            joined = numbers[encoded.indices.to_numpy()].tobytes()
+            ends = pairwise([0, *(np.cumsum(pc.list_value_length(lists).to_numpy()) * numbers.itemsize).tolist()])
+            for key, (start, end) in zip(rows["links_id"].to_pylist(), ends, strict=True):
+                self._links[unread[key]] = joined[start:end]
         targets = [self._links[key] for key in records]
-        sources = np.repeat(np.array([node for node, _ in records], np.int32), np.array([*map(len, targets)], np.int64))
-        return sources, np.concatenate([_NO_LINKS, *targets]), self.nodes()
+        counts = np.array([*map(len, targets)], np.int64) // np.int32().itemsize
+        sources = np.repeat(np.array([node for node, _ in records], np.int32), counts)
+        return sources, np.frombuffer(b"".join(targets), np.int32), self.nodes()
 
     def listed(self, nodes: np.ndarray) -> list[list[str]]:
         """For each node, what it leads to at no cost in hops."""

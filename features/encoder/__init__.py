@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from ...store.errors import UserError
 from ...store.ids import id_of
-from ...store.page_store import VECTORS, KeyedTable
+from ...store.keyed_table import KeyedTable
+from ...store.page_store import VECTORS
 from .model_files import MAX_TOKENS, ModelFiles, find_model
 from .runtimes import Model, load_model
 

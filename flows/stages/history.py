@@ -38,7 +38,9 @@ def history(
     (first_kept_run,) = run.db.column(
         SQL["first_kept_run"], {"cutoff": run.started_at - timedelta(retention.history_days)}
     )
-    run.db.execute(SQL["extend_history"], {"run_id": run.run_id, "first_kept_run": first_kept_run})
+    (missing_texts,) = run.db.column(SQL["extend_history"], {"run_id": run.run_id, "first_kept_run": first_kept_run})
+    if missing_texts:
+        run.db.execute(SQL["add_past_texts"])
     # A labelled page keeps its last copy, so that models can still be trained on it.
     labelled = [url for url in {*crawled.topic_labels.topics, *spam.labelled_urls} if url not in crawled.state.hops]
     cutoff = run.started_at - timedelta(retention.absent_days)

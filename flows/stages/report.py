@@ -12,6 +12,7 @@ from ...report.exports.selection import Selection
 from ...report.querying import query_errors, reading, run_query
 from ...store.errors import UserError
 from ...store.files import expand_home, replacing
+from ..budget import MemoryBudget
 from ..context import RunContext
 from ..stage import stage
 from .publish import PublishResult
@@ -26,7 +27,9 @@ class ReportResult:
 def report(run: RunContext, _: PublishResult) -> ReportResult:
     _write_exports(run)
     later_notes = [note._asdict() for note in run.notes if note.stage == run.stage]
+    memory_gb = 2 * MemoryBudget.of(run.settings.compute).database_gb  # No batch is in memory any more.
     with reading(run.project) as connection, replacing(run.project.report) as scratch:
+        connection.execute(f"SET memory_limit = '{memory_gb:f}GB'")
         scratch.write_text(render_report(run.project, connection, later_notes), encoding="utf-8")
     return ReportResult(run.project.report)
 

@@ -3,7 +3,7 @@ SELECT coalesce(max(run_id), 0) FROM previous.internal.runs
 WHERE status = 'completed' AND NOT trial AND started_at < $cutoff;
 
 -- name: extend_history
--- A span goes on while nothing in it changes.
+-- A span goes on while nothing in it changes. Returns how many texts `add_past_texts` has to add.
 CREATE TEMP TABLE tonight_spans AS
 SELECT url, version, topic, cluster_id, drop_reason FROM results JOIN internal.tracked USING (url);
 
@@ -29,8 +29,7 @@ FROM tonight_spans ANTI JOIN (
     AND open_spans.drop_reason IS NOT DISTINCT FROM tonight_spans.drop_reason
 ORDER BY first_run, url;
 
--- A text is kept once: in `texts` while it is the page's, and here afterwards.
--- The table starts with the last run's rows or with none. Either way, what it lacks is in the last results.
+-- A text is kept once: in `texts` while it is the page's, and in `past_texts` afterwards.
 CREATE TEMP TABLE wanted AS
 SELECT url, version FROM internal.history WHERE last_run >= $first_kept_run
 EXCEPT
@@ -39,20 +38,24 @@ SELECT url, version FROM tonight_spans;
 DELETE FROM internal.past_texts AS kept
 WHERE NOT EXISTS (FROM wanted WHERE wanted.url = kept.url AND wanted.version = kept.version);
 
-DELETE FROM wanted USING internal.past_texts AS kept WHERE wanted.url = kept.url AND wanted.version = kept.version;
-
-INSERT INTO internal.past_texts
-SELECT url, version, title, text FROM previous.internal.past_texts SEMI JOIN wanted USING (url, version)
-UNION ALL
-SELECT url, version, title, text
-FROM previous.internal.texts
-JOIN (SELECT url, version FROM previous.internal.tracked SEMI JOIN wanted USING (url, version)) USING (url);
+CREATE OR REPLACE TEMP TABLE missing_texts AS FROM wanted ANTI JOIN internal.past_texts USING (url, version);
 
 DROP TABLE wanted;
 DROP TABLE tonight_spans;
 
 UPDATE internal.changes SET inserted_text = NULL, removed_text = NULL
 WHERE run_id < $first_kept_run AND inserted_text IS NOT NULL;
+
+SELECT count(*) FROM missing_texts;
+
+-- name: add_past_texts
+-- The table starts with the last run's rows or with none. Either way, what it lacks is in the last results.
+INSERT INTO internal.past_texts
+SELECT url, version, title, text FROM previous.internal.past_texts SEMI JOIN missing_texts USING (url, version)
+UNION ALL
+SELECT url, version, title, text
+FROM previous.internal.texts
+JOIN (SELECT url, version FROM previous.internal.tracked SEMI JOIN missing_texts USING (url, version)) USING (url);
 
 -- name: drop_absent_copies
 UPDATE internal.tracked SET record_id = NULL, body_id = NULL, source_body_id = NULL

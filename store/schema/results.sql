@@ -112,6 +112,14 @@ WHERE (
 ) BETWEEN first_run AND last_run;
 
 CREATE MACRO moved(earlier, later) AS TABLE
+WITH spans AS (
+    SELECT
+        *,
+        (earlier BETWEEN first_run AND coalesce(last_run, earlier)) IS TRUE AS has_earlier,
+        (later BETWEEN first_run AND coalesce(last_run, later)) IS TRUE AS has_later
+    FROM internal.history
+    WHERE has_earlier <> has_later -- Most spans have both runs, and need no join.
+)
 SELECT
     url,
     CASE WHEN was.version IS NULL THEN 'entered' WHEN became.version IS NULL THEN 'left' ELSE 'stayed' END AS presence,
@@ -122,7 +130,7 @@ SELECT
     became.cluster_id AS new_cluster_id,
     was.drop_reason AS old_drop_reason,
     became.drop_reason AS new_drop_reason
-FROM (SELECT * FROM internal.history WHERE earlier BETWEEN first_run AND coalesce(last_run, earlier)) AS was
-FULL JOIN (SELECT * FROM internal.history WHERE later BETWEEN first_run AND coalesce(last_run, later)) AS became USING (url)
+FROM (FROM spans WHERE has_earlier) AS was
+FULL JOIN (FROM spans WHERE has_later) AS became USING (url)
 WHERE (was.version, was.topic, was.cluster_id, was.drop_reason)
     IS DISTINCT FROM (became.version, became.topic, became.cluster_id, became.drop_reason);

@@ -279,3 +279,27 @@ def test_after_a_deadline_the_pages_that_waited_longest_go_first(web, project):
     assert project.column("SELECT count(*) FROM pages WHERE failing_since IS NULL") == [13]
     assert all(nights)
     assert not nights[0] & nights[1]
+
+
+def test_in_small_batches_every_change_is_found_and_past_texts_outlast_a_move_and_new_code(project, monkeypatch):
+    monkeypatch.setattr("crawl_classify.flows.stages.changes._PAGES_A_ROUND", 3)
+    monkeypatch.setattr("crawl_classify.features.changes.change_file._BATCH_PAGES", 2)
+    monkeypatch.setattr("crawl_classify.store.columns.BATCH_ROWS", 4)
+
+    def night(origin, extra=""):
+        pages = {f"{origin}{number}": page(f"p{number}", extra=extra) for number in range(7)}
+        return project.night(warc=write_warc(project.folder / "a.warc", pages))
+
+    def first_texts():
+        return project.mapping("SELECT title, text FROM pages_at(1)")
+
+    night(A)
+    texts, added = first_texts(), "A sentence that every page has gained."
+    assert night(A, f"<p>{added}</p>") == {f"{A}{number}": "changed" for number in range(7)}
+    assert project.column("SELECT inserted_text FROM page_changes WHERE run_id = 2") == [added] * 7
+    assert night("https://a.example/", f"<p>{added}</p>") == {}
+    assert first_texts() == texts
+    monkeypatch.setattr("crawl_classify.store.generations.code_version", lambda: "another")
+    project.run(no_crawl=True)
+    assert first_texts() == texts
+    assert project.column("SELECT count(*) FROM internal.past_texts") == [7]
