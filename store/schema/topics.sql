@@ -55,7 +55,7 @@ SELECT
     runner_up_confidence, -- The probability of that one
     string_split(topic, '/') AS topic_path, -- The levels of the topic, broadest first
     terms, -- The terms that counted most for best_topic, strongest first
-    neighbours -- The nearest labelled pages of that topic, then the nearest pages of all
+    neighbours -- The nearest labelled pages of that topic, then the nearest training pages
 FROM internal.page_topics
 WHERE EXISTS (FROM internal.page_topics WHERE label IS NOT NULL OR model IS NOT NULL);
 
