@@ -35,7 +35,7 @@ _ALIKE_FROM = 0.9
 _MIN_SUPPORT = 0.25
 
 
-class _Match(NamedTuple):
+class _DescribedPages(NamedTuple):
     """What the descriptions say of some pages."""
 
     probabilities: np.ndarray
@@ -128,7 +128,7 @@ class DescribedModel:
     def _smooth(self, scores: Scores, around: Surroundings) -> Scores:
         return {name: around.with_similar(scores[name], shared) for name, shared in self._shared.items()}
 
-    def _match(self, scores: Scores, around: Surroundings) -> _Match:
+    def _match(self, scores: Scores, around: Surroundings) -> _DescribedPages:
         """A page must pass the crawl's cut and that of its likeliest topic, and not match what is off-topic."""
         smooth, cut, foreign = self._smooth(scores, around), self._guesser.cut, scores[IS_FOREIGN]
         chances = self._guesser.probabilities(scores, smooth[MATCH])
@@ -142,9 +142,11 @@ class DescribedModel:
             highest_cut = np.maximum(cut.cut, self._cuts.narrow[chosen] * ~foreign[:, None])
             sure = (own / (_SURE_FROM_CUTS * highest_cut)).clip(0.05, 1)
             probabilities = sure * probabilities + (1 - sure) / self.topics
-        return _Match(probabilities, familiarity, cut.belonging(own, self.rule, own_cuts).doubted(off_topic), off_topic)
+        return _DescribedPages(
+            probabilities, familiarity, cut.belonging(own, self.rule, own_cuts).doubted(off_topic), off_topic
+        )
 
-    def _blended(self, match: _Match, by_labels: Verdicts) -> np.ndarray:
+    def _blended(self, match: _DescribedPages, by_labels: Verdicts) -> np.ndarray:
         if not self._blend:
             return match.probabilities
         return self._joined(self._blend, match.probabilities, _dense(by_labels, len(self._labelled_topics)))

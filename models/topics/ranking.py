@@ -21,7 +21,7 @@ MIN_AGREEMENT = 0.1
 _ENCODER, _MARGINS = "encoder", "margins"
 
 
-class HeldOut(NamedTuple):
+class RankingValidation(NamedTuple):
     validation: Validation
     margins: np.ndarray
     """The SVM's, for the same pages."""
@@ -50,7 +50,9 @@ class Ranking:
             self.link_sources = list(kappas) if may_pair else self.agreeing
         return scores
 
-    def validate(self, content: Content, scores: Scores, around: TrainingSurroundings, labels: Labels) -> HeldOut:
+    def validate(
+        self, content: Content, scores: Scores, around: TrainingSurroundings, labels: Labels
+    ) -> RankingValidation:
         """Cross-validates the candidates, chooses one and calibrates it."""
         rows, names = np.flatnonzero(labels.folds >= 0), [*self._blended, *self.link_sources]
         y, folds = labels.y[rows], labels.folds[rows]
@@ -69,7 +71,7 @@ class Ranking:
         self.link_sources = [name for name in self.link_sources if name in self._blend.names]
         self._scales = SourceScales.fit({name: scores[name] for name in self._blended}, self.link_sources, around)[0]
         metrics = {name: class_metrics(probabilities, y) for name, probabilities in validated.items() if len(y)}
-        return HeldOut(Validation(rows, validated[chosen], metrics, chosen), sources[_MARGINS])
+        return RankingValidation(Validation(rows, validated[chosen], metrics, chosen), sources[_MARGINS])
 
     def score(self, content: Content) -> Scores:
         return self._across_languages({name: scorer.score(content) for name, scorer in self._scorers.items()}, content)

@@ -30,9 +30,9 @@ class Similarity:
             fit = partial(TopicSimilarity.fit_unknown, labels=labels, similarities=best, usable=usable)
             self._models[_UNKNOWN], by_fold[_UNKNOWN] = MixedSimilarity.fit(fit, content, vectors, self._encoder)
         scores, *of_folds = (dict(zip(by_fold, own, strict=True)) for own in zip(*by_fold.values(), strict=True))
-        self._smoothing = _Smoothing(scores, around, self.uses_links)
+        self._smoothing = _SharedSimilarity(scores, around, self.uses_links)
         held_out = [
-            _Smoothing(own, around, self.uses_links).of(own, around)[labels.folds == fold]
+            _SharedSimilarity(own, around, self.uses_links).of(own, around)[labels.folds == fold]
             for fold, own in zip(fold_numbers(labels.folds), of_folds, strict=True)
         ]
         self.held_out = in_row_order(held_out, labels.folds) if held_out else np.zeros((0, labels.topics))
@@ -47,7 +47,7 @@ class Similarity:
         return self._smoothing.of(scores, around)
 
 
-class _Smoothing:
+class _SharedSimilarity:
     def __init__(self, scores: Scores, around: TrainingSurroundings, uses_links: bool) -> None:
         self._shared, self._by_links = {name: around.share(own) for name, own in scores.items()}, None
         if uses_links:

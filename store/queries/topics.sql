@@ -1,3 +1,6 @@
+-- name: page_topics_columns
+FROM internal.page_topics LIMIT 0;
+
 -- name: scored_keys
 SELECT content_key FROM internal.page_topics WHERE trained_in = $trained_in;
 

@@ -12,6 +12,7 @@ from kit.processes import wait_for
 from crawl_classify.cli.demo.web import demo_web
 from crawl_classify.features import encoder
 from crawl_classify.flows import compute
+from crawl_classify.flows.stages.topics import training_set
 from crawl_classify.store.errors import UserError
 
 
@@ -27,7 +28,10 @@ def test_a_cluster_with_no_worker_is_named(cluster, project):
         project.run("a.example")
 
 
-def test_shards_folds_and_populations_run_there_and_give_one_machines_results(cluster, project, web, tmp_path):
+def test_shards_folds_and_populations_run_there_and_give_one_machines_results(
+    cluster, project, web, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(training_set, "SAMPLE_PAGES", 60)
     demo = demo_web(1)
     web.update(demo.pages)
     cluster.add_worker()

@@ -9,6 +9,7 @@ from scipy import sparse
 from crawl_classify.features import page_batch
 from crawl_classify.flows.stages.topics import training_set
 from crawl_classify.models.topics.links import LinkGraph
+from crawl_classify.store.errors import UserError
 
 ADVICE = ("review_queue", "topic_suggestions", "topics", "topic_confusion", "page_topics")
 
@@ -63,6 +64,20 @@ def test_a_later_night_scores_what_changed_and_what_its_links_touch(project):
     pages |= {url("chess", n): page("Chess", text=prose(n, 60, "chess")) for n in range(20, 25)}
     assert "scored 5 new or changed pages" in run(project, pages, labels)
     assert set(project.column("SELECT url FROM topic_suggestions")) == set(labels_of(chess=25)) - {url("chess", 0)}
+
+
+def test_a_classifier_that_fails_on_a_batch_is_named(project):
+    project.write(
+        "mine.py",
+        "from sklearn.svm import LinearSVC\n"
+        "class Picky(LinearSVC):\n"
+        "    def decision_function(self, X):\n"
+        "        assert X.shape[0] > 25\n"
+        "        return super().decision_function(X)\n",
+    )
+    project.set(topics={"model": "mine:Picky"})
+    with pytest.raises(UserError, match=r'"mine:Picky" failed.*line 4'):
+        run(project, archive(lava=25, bread=25), labels_of(lava=3, bread=3))
 
 
 def test_links_give_the_weighted_mean_of_training_pages_on_paths_through_any_page():

@@ -21,7 +21,7 @@ _CONTRASTING_PAGES, _NAMING_PAGES = 3_000, 100
 _REGROUPED_SHARE = 0.1
 
 
-class _Scores(NamedTuple):
+class _ScoredPages(NamedTuple):
     """Each has an element for each page of the corpus. The table page_topics describes them."""
 
     vectors: ByteVectors
@@ -53,7 +53,7 @@ def renew_advice(run: RunContext, given: Supervision, keys: np.ndarray) -> None:
     """`keys` has each page's content key."""
     if not len(keys):
         return
-    pages = _Scores.read(run, keys)
+    pages = _ScoredPages.read(run, keys)
     with thread_pools().limit(limits=1):
         _queue_pages(run, pages, given.is_clean, keys)
     # Grouping reads many pages to name the groups, so it waits until enough of the refused pages are new.
@@ -66,13 +66,11 @@ def renew_advice(run: RunContext, given: Supervision, keys: np.ndarray) -> None:
         run.db.execute(SQL["mark_grouped"])
 
 
-def _queue_pages(run: RunContext, pages: _Scores, is_clean: np.ndarray, keys: np.ndarray) -> None:
+def _queue_pages(run: RunContext, pages: _ScoredPages, is_clean: np.ndarray, keys: np.ndarray) -> None:
     # The more of a crawl is refused, the more the cut matters beside the choice among topics.
     cut_weight = np.clip(2 * pages.off_topic.mean(), _LEAST_CUT_WEIGHT, 1) if pages.topic_doubt.any() else 1
-    weights, unlabelled = (
-        np.maximum(pages.topic_doubt, cut_weight * pages.cut_doubt),
-        np.flatnonzero(is_clean & ~pages.is_labelled),
-    )
+    weights = np.maximum(pages.topic_doubt, cut_weight * pages.cut_doubt)
+    unlabelled = np.flatnonzero(is_clean & ~pages.is_labelled)
     # A model that is sure of every page may still be wrong, so its least sure pages are always asked about.
     count = max(np.count_nonzero(weights[unlabelled] >= _MIN_DOUBT), _MIN_QUEUE_LENGTH)
     candidates = np.sort(unlabelled[np.argsort(-weights[unlabelled], kind="stable")[:count]])
@@ -90,7 +88,7 @@ def _queue_pages(run: RunContext, pages: _Scores, is_clean: np.ndarray, keys: np
     run.queue_for_review("topic", entries)
 
 
-def _propose_topics(run: RunContext, given: Supervision, pages: _Scores) -> None:
+def _propose_topics(run: RunContext, given: Supervision, pages: _ScoredPages) -> None:
     corpus, closeness = given.corpus, Closeness(pages.closeness, pages.known_closeness)
     candidates = np.flatnonzero(pages.off_topic & given.is_clean)
     if not (groups := dense_groups(pages.vectors, closeness, candidates, ~pages.off_topic, pages.is_labelled)):

@@ -20,7 +20,7 @@ from .supervision import Supervision
 from .training_set import sample_keys
 
 
-class _Changes(NamedTuple):
+class _RowChanges(NamedTuple):
     scored_pages: int
     dropped_rows: int = 0
 
@@ -34,7 +34,7 @@ def predict_topics(run: RunContext, given: Supervision) -> None:
     if stored and not reason_to_train(stored, basis, _drift(run, stored.model.sample_keys, sample)):
         changes = _update(run, given, keys, stored.model.run_id, user_code)
     if stored is None or changes is None:
-        stored, changes = Stored(basis, _train(run, given, keys, sample, user_code)), _Changes(len(keys))
+        stored, changes = Stored(basis, _train(run, given, keys, sample, user_code)), _RowChanges(len(keys))
         run.models.store(SUMMARY, stored, user_code)
     if not given.topics:
         return
@@ -63,7 +63,9 @@ def _train(
     return training.summary
 
 
-def _update(run: RunContext, given: Supervision, keys: np.ndarray, trained_in: int, user_code: str) -> _Changes | None:
+def _update(
+    run: RunContext, given: Supervision, keys: np.ndarray, trained_in: int, user_code: str
+) -> _RowChanges | None:
     """Scores the pages whose key is new. None if the stored model is missing or damaged."""
     if not run.models.find(MODEL, user_code):
         return None
@@ -79,23 +81,20 @@ def _update(run: RunContext, given: Supervision, keys: np.ndarray, trained_in: i
         if (trained := run.models.load(MODEL, user_code)) is None:
             return None
         _append(run, score_pages(run, trained, given, rows), keys[rows], trained_in)
-    return _Changes(len(rows), len(stale))
+    return _RowChanges(len(rows), len(stale))
 
 
 def _append(run: RunContext, tables: Iterable[pa.Table], keys: np.ndarray, trained_in: int) -> None:
     """`keys` has an element for each row of the tables."""
-    schema = run.db.execute("FROM internal.page_topics LIMIT 0").schema
+    schema = run.db.execute(SQL["page_topics_columns"]).schema
 
     def completed() -> Iterator[dict[str, object]]:
         start = 0
         for table in tables:
             columns = {field.name: pa.nulls(len(table), field.type) for field in schema}
             columns |= dict(zip(table.column_names, table.columns, strict=True))
-            yield columns | {
-                "content_key": keys[start : start + len(table)],
-                "trained_in": np.full(len(table), trained_in),
-            }
-            start += len(table)
+            own_keys, start = keys[start : start + len(table)], start + len(table)
+            yield columns | {"content_key": own_keys, "trained_in": np.full(len(table), trained_in)}
 
     with thread_pools().limit(limits=1):
         run.db.stream("page_topics", schema, completed())

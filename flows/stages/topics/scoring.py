@@ -19,7 +19,7 @@ from .stored import TrainedTopicModel
 from .supervision import Supervision
 
 
-class _Task(NamedTuple):
+class _ScoringTask(NamedTuple):
     batch: LinkedBatch
     known: KnownPages
     paths: LinkPaths | None
@@ -40,10 +40,10 @@ def score_pages(
             graph = link_graph(given, training_rows, scorer.weights)
     verdicts = crawl_verdicts(run, corpus)
 
-    def task(batch: LinkedBatch) -> _Task:
+    def task(batch: LinkedBatch) -> _ScoringTask:
         own = batch.pages.rows
         known = known_pages(given, batch.pages.urls, given.is_clean[own])
-        return _Task(batch, known, graph and graph.paths(own), None if verdicts is None else verdicts[own])
+        return _ScoringTask(batch, known, graph and graph.paths(own), None if verdicts is None else verdicts[own])
 
     return run.map(partial(_score, trained, is_shown), map(task, linked_batches(corpus, rows, scorer is not None)))
 
@@ -54,7 +54,7 @@ def score_new_pages(trained: TrainedTopicModel, pages: Corpus) -> list[dict[str,
     for batch in linked_batches(pages, np.arange(len(pages)), with_links=True):
         count = len(batch.pages)
         known = KnownPages(pa.array(batch.pages.urls, pa.string()), pa.nulls(count, pa.string()), np.ones(count, bool))
-        rows += _score(trained, None, _Task(batch, known, None, None)).to_pylist()
+        rows += _score(trained, None, _ScoringTask(batch, known, None, None)).to_pylist()
     return rows
 
 
@@ -73,7 +73,7 @@ def crawl_verdicts(run: RunContext, corpus: Corpus) -> np.ndarray | None:
     return np.array([found.get(url, 0) for url in corpus.urls], np.int8) if found else None
 
 
-def _score(trained: TrainedTopicModel, is_shown: np.ndarray | None, task: _Task) -> pa.Table:
+def _score(trained: TrainedTopicModel, is_shown: np.ndarray | None, task: _ScoringTask) -> pa.Table:
     with thread_pools().limit(limits=1):
         content, scored = trained.reader.read(task.batch), None
         vectors = centred(content.vectors, trained.centre)

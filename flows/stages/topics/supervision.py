@@ -48,10 +48,8 @@ class Supervision:
     ) -> Self:
         labels = {url: label for url, label in labels.items() if url in corpus.index or url in absent.index}
         topics = sorted({*descriptions, *labels.values()} - {OFF_TOPIC})
-        numbers, y = (
-            {name: number for number, name in enumerate([*topics, OFF_TOPIC])},
-            np.full(len(corpus) + len(absent), -1),
-        )
+        numbers = {name: number for number, name in enumerate([*topics, OFF_TOPIC])}
+        y = np.full(len(corpus) + len(absent), -1)
         for url, label in labels.items():
             y[corpus.index[url] if url in corpus.index else len(corpus) + absent.index[url]] = numbers[label]
         seeds = np.flatnonzero((corpus.hops == 0) & corpus.is_ok & (y[: len(corpus)] != len(topics)))

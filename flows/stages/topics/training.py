@@ -45,7 +45,7 @@ MAX_DENSE_TOPICS = 300
 Model = TopicModel | CentroidModel | DescribedModel
 
 
-class Training(NamedTuple):
+class TopicTraining(NamedTuple):
     trained: TrainedTopicModel
     summary: TrainingSummary
     rows: np.ndarray
@@ -54,7 +54,7 @@ class Training(NamedTuple):
     """Their rows of page_topics."""
 
 
-def train(run: RunContext, given: Supervision, sample_keys: np.ndarray, user_code: str) -> Training:
+def train(run: RunContext, given: Supervision, sample_keys: np.ndarray, user_code: str) -> TopicTraining:
     pages = TrainingSet.of(given)
     urls, encoded = pages.urls, run.encoder and encode(run.encoder, list(given.described_texts.values()))
     reader, content = run.step(fit_topic_terms, pages, encoded, run.settings.topics)
@@ -83,7 +83,7 @@ def train(run: RunContext, given: Supervision, sample_keys: np.ndarray, user_cod
     is_present = pages.corpus_rows >= 0
     known = known_pages(given, urls, np.append(given.is_clean, False)[pages.corpus_rows])
     table = page_rows(trained, is_present, known, content, vectors, scored)
-    return Training(trained, summary, pages.rows[is_present], table[: is_present.sum()])
+    return TopicTraining(trained, summary, pages.rows[is_present], table[: is_present.sum()])
 
 
 def fit_topic_terms(

@@ -60,11 +60,8 @@ class TrainingSet:
         """The pages, as rows of the corpus and of the absent ones."""
         pages = len(self.given.corpus)
         present, absent = np.split(self.rows, [np.searchsorted(self.rows, pages)])
-        return [
-            (corpus, rows)
-            for corpus, rows in ((self.given.corpus, present), (self.given.absent, absent - pages))
-            if len(rows)
-        ]
+        parts = (self.given.corpus, present), (self.given.absent, absent - pages)
+        return [(corpus, rows) for corpus, rows in parts if len(rows)]
 
     @property
     def urls(self) -> list[str]:
