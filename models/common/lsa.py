@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from .neighbours import thread_pools, unit_rows
 
@@ -89,7 +89,7 @@ def _randomised_svd(matrix: sparse.csr_array, dimensions: int, random_state: int
     span = tall @ start.astype(np.float32)
     for _ in range(_POWER_ITERATIONS):
         span = tall @ (tall.T @ span)
-    basis = np.linalg.qr(span).Q
+    basis = linalg.qr(span, mode="economic", check_finite=False)[0]  # NumPy's works in float64, which is slower.
     reduced = (tall.T @ basis).astype(float)
     squares, rotation = np.linalg.eigh(reduced.T @ reduced)
     kept = np.flatnonzero(squares > _ROUNDING_ERROR**2 * squares[-1])[::-1][:dimensions]
