@@ -44,7 +44,7 @@ def _drop_stale(db: Database, pages: LinkingPages) -> np.ndarray:
     known = db.execute(SQL["linking_page_ids"])[0].to_numpy()
     old_pages, text = known[~np.isin(known, pages.page_ids)], pa.large_string()
     redirects = {"url": pa.array(pages.redirects, text), "final_url": pa.array(pages.redirects.values(), text)}
-    old_ends = db.column(SQL["changed_redirects"], redirects=redirects) if len(known) else list(pages.redirects)
+    old_ends = db.column(SQL["changed_redirects"], redirects=redirects)
     if not (len(old_pages) or old_ends):
         return known
     with db.transaction():
