@@ -167,22 +167,6 @@ class Corpus:
         """Reads those of the pages that are not yet read tonight. One call for many is cheaper than many calls."""
         self.texts.cached(rows)
 
-    # The whole crawl at once. These go as soon as no stage uses them.
-
-    @cached_property
-    def main_text(self) -> pa.ChunkedArray:
-        self.prepare(everyone := np.arange(len(self)))
-        return self.texts._cache.table(everyone, ["main_text"])[0]
-
-    def context(self, pages: np.ndarray) -> pa.Table:
-        self.prepare(pages)
-        return self.texts._cache.table(pages, ["side", "opening"])
-
-    @cached_property
-    def words(self) -> Counts:
-        self.prepare(everyone := np.arange(len(self)))
-        return self.texts._cache.words(everyone).in_languages(self.languages)
-
     @cached_property
     def title_words(self) -> Counts:
         """Without the words that most titles of a host share."""
