@@ -141,27 +141,30 @@ class Database:
 
     def create_schema(self, views: bool = True) -> None:
         """Tables come first, so that a view may use those of any file."""
-        definitions = re.split(r"(?m)^(?=CREATE )", _schema())
-        tables = [definition for definition in definitions if definition.startswith("CREATE TABLE")]
-        others = [definition for definition in definitions if views and not definition.startswith("CREATE TABLE")]
-        self.define("BEGIN; CREATE SCHEMA internal;\n" + "\n".join([*tables, *others]))
+        tables, others = _schema()
+        self.define("\n".join(["BEGIN; CREATE SCHEMA internal;", *tables.values(), *(others.values() if views else ())]))
         self.connection.execute("COMMIT")
 
     def clear_all_but(self, kept: Collection[str]) -> None:
         """Leaves what `create_schema` would, apart from the rows of these tables."""
-        defined = set(re.findall(r"(?m)^CREATE (?:OR REPLACE )?(?:TABLE|VIEW) ([\w.]+)", _schema()))
-        script = ["DROP SCHEMA IF EXISTS custom CASCADE"]
+        tables, others = _schema()
+        script = ["DROP SCHEMA IF EXISTS custom CASCADE;"]
         for kind, name in self.connection.execute(SQL["tables_and_views"]).fetchall():
-            if name not in defined:
-                script.append(f"DROP {kind} {name}")
-            elif kind == "TABLE" and name.removeprefix("internal.") not in kept:
-                script.append(f"TRUNCATE {name}")
+            if name not in others and name.removeprefix("internal.") not in kept:
+                # Deleting the rows would take memory for each row group.
+                script += [f"DROP {kind} {name};", tables.get(name, "")]
         # The checkpoint frees the space of the old rows for the new ones.
-        self.connection.execute(f"BEGIN; {'; '.join(script)}; COMMIT; CHECKPOINT")
+        self.connection.execute("\n".join(["BEGIN;", *script, "COMMIT; CHECKPOINT"]))
 
 
-def _schema() -> str:
-    return "\n".join(path.read_text() for path in sorted(SCHEMA_FOLDER.glob("*.sql")))
+def _schema() -> tuple[dict[str, str], dict[str, str]]:
+    """The definitions of the tables, and those of views and macros, by name."""
+    script = "\n".join(path.read_text() for path in sorted(SCHEMA_FOLDER.glob("*.sql")))
+    tables, others = {}, {}
+    for definition in re.split(r"(?m)^(?=CREATE )", script)[1:]:
+        _, kind, name = definition.partition("(")[0].split()[:3]
+        (tables if kind == "TABLE" else others)[name] = definition
+    return tables, others
 
 
 def _table(rows: Rows) -> pa.Table:

@@ -23,6 +23,7 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 FORMAT_VERSION = 2
 UPDATED_IN_PLACE = (
     "texts",
+    "past_texts",
     "urls",
     "links",
     "link_counts",
@@ -178,9 +179,7 @@ def _attach_previous(database: Database, path: Path | None) -> None:
 
 
 def _can_be_updated(database: Database) -> bool:
-    is_from_this_code = {"version": FORMAT_VERSION, "code": code_version()} in database.rows(
-        "FROM previous.internal.format"
-    )
+    is_from_this_code = database.rows("FROM previous.internal.format") == [_format()]
     return is_from_this_code and database.column(SQL["last_unused_share"])[0] <= _MAX_UNUSED_SHARE
 
 
@@ -194,7 +193,11 @@ def _start(database: Database, path: Path, last: Path | None) -> None:
         database.clear_all_but(UPDATED_IN_PLACE)
     else:
         database.create_schema()
-    database.write("format", [{"version": FORMAT_VERSION, "code": code_version()}])
+    database.write("format", [_format()])
+
+
+def _format() -> dict[str, object]:
+    return {"version": FORMAT_VERSION, "code": code_version()}
 
 
 def _path_of_tonight(database: Database) -> Path:

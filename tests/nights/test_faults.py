@@ -39,9 +39,11 @@ def test_a_killed_run_leaves_no_crawler_and_the_next_resumes(web, project, tmp_p
     assert [asked[url] for url in web.asked[:4]] == [1] * 4
 
 
-def test_a_full_disk_keeps_the_last_results_and_what_was_fetched(web, project):
+def test_a_full_disk_keeps_the_last_results_and_what_was_fetched(web, project, monkeypatch):
     web[A] = page("first")
-    project.run(A)
+    with monkeypatch.context() as patch:  # Then the next run starts from an empty file, for which there is room.
+        patch.setattr(generations, "code_version", lambda: "earlier code")
+        project.run(A)
     web[A] = page("second")
 
     def small_disk():
@@ -53,6 +55,8 @@ def test_a_full_disk_keeps_the_last_results_and_what_was_fetched(web, project):
     web.log.clear()
     project.run()
     assert (web.asked, project.column("SELECT title FROM pages")) == ([], ["second"])
+    done = command("run", "--no-crawl", "--project", project.folder, check=False, preexec_fn=small_disk)
+    assert ("Cannot write" in done.stderr, project.column("SELECT title FROM pages")) == (True, ["second"])
 
 
 def test_a_reader_keeps_its_snapshot_while_runs_publish_and_prune(web, project):
