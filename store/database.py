@@ -142,7 +142,9 @@ class Database:
     def create_schema(self, views: bool = True) -> None:
         """Tables come first, so that a view may use those of any file."""
         tables, others = _schema()
-        self.define("\n".join(["BEGIN; CREATE SCHEMA internal;", *tables.values(), *(others.values() if views else ())]))
+        self.define(
+            "\n".join(["BEGIN; CREATE SCHEMA internal;", *tables.values(), *(others.values() if views else ())])
+        )
         self.connection.execute("COMMIT")
 
     def clear_all_but(self, kept: Collection[str]) -> None:

@@ -45,7 +45,12 @@ def model_folder(encoder_name, project):
 
 def test_pages_are_encoded_once_and_erased_by_forget(project, web, encoder_name, backbone_only, monkeypatch):
     seen, no_spam = [], spam.spam
-    monkeypatch.setattr(spam, "spam", lambda *given: seen.append(given[2].embeddings) or no_spam(*given))
+
+    def look(run, crawled, pages):
+        seen.append(pages.corpus.embeddings(np.arange(len(pages.corpus))))
+        return no_spam(run, crawled, pages)
+
+    monkeypatch.setattr(spam, "spam", look)
     for url, text in TEXTS.items():
         web[url] = page("Notes", text=text)
     project.run(*TEXTS)
