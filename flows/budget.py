@@ -7,10 +7,14 @@ from typing import NamedTuple, Self
 import psutil
 
 from ..crawler.workers.local import usable_cores
+from ..store.errors import UserError
+from ..store.wording import counted
 from .settings.operations import MIN_MEMORY_GB, ComputeSettings
 
 _PARENT_GB, _WORKER_GB, _BATCH_GB = 1.0, 1.0, 0.5
-_MIN_DATABASE_GB, _DATABASE_SHARE = 0.5, 1 / 16
+_MIN_DATABASE_GB, _DATABASE_SHARE = 0.5, 1 / 40
+_ANALYSIS_GB, _PAGE_GB = 1.3, 3.5e-6  # See docs/scaling.md.
+_MACHINE_SHARE = 0.75
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -24,7 +28,7 @@ class MemoryBudget(NamedTuple):
 
     @classmethod
     def of(cls, settings: ComputeSettings) -> Self:
-        memory_gb = settings.memory_gb or max(_machine_gb() / 2, MIN_MEMORY_GB)
+        memory_gb = settings.memory_gb or max(_MACHINE_SHARE * _machine_gb(), MIN_MEMORY_GB)
         spare_gb = memory_gb - _PARENT_GB
         return cls(
             memory_gb,
@@ -32,6 +36,13 @@ class MemoryBudget(NamedTuple):
             max(int(spare_gb / 2 / _BATCH_GB), 1),
             max(_DATABASE_SHARE * memory_gb, _MIN_DATABASE_GB),
         )
+
+    def check(self, pages: int) -> None:
+        if (needed_gb := _ANALYSIS_GB + _PAGE_GB * pages) > self.memory_gb:
+            raise UserError(
+                f"Analysing {counted(pages, 'page')} takes about {needed_gb:.1f} GB, and [compute] memory_gb is "
+                f"{self.memory_gb:.1f}. Raise it, or use fewer pages. What was fetched is not fetched again."
+            )
 
 
 def _machine_gb() -> float:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from ..features.encoder import Encoder
 from ..store.errors import UserError
 from ..store.generations import building, last_trial_id
+from ..store.memory import reuse_freed_memory
 from ..store.page_store import PageStore
 from ..store.project import ProjectFolder
 from ..store.queries import SQL
@@ -65,6 +66,7 @@ def _context(project: ProjectFolder, settings: Settings, request: RunRequest, ru
     started_at, history = datetime.now(UTC), InputHistory(project)
     inputs = history.inputs_for(request, settings.crawl.hops)
     budget = MemoryBudget.of(settings.compute)
+    reuse_freed_memory()
     with building(project, history.goes_on_with_trial(inputs, settings.crawl.hops), budget.database_gb) as db:
         side_run_ids = [row["run_id"] for row in side_runs(project)]
         run_id = max(*db.column(SQL["last_run_id"]), last_trial_id(project), *side_run_ids) + 1

@@ -6,14 +6,18 @@ import pyarrow as pa
 
 _libc = ctypes.CDLL(None)
 _IS_GLIBC = hasattr(_libc, "malloc_trim")
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # From malloc.h.
 
 
 def reuse_freed_memory() -> None:
-    """For a stream of batches: glibc then keeps the memory of one batch for the next, and does not map it anew.
+    """For a stream of batches. All threads and libraries then share one heap, and one batch's memory serves the next.
 
-    Its thresholds for giving memory back follow the largest block that was freed, up to 32 MB.
+    It lasts as long as the process. With a heap for each, the stages of 45,000 pages peak half as high again.
     """
-    bytes(30 << 20)
+    pa.set_memory_pool(pa.system_memory_pool())
+    if _IS_GLIBC:
+        for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 32 << 20), (_M_TRIM_THRESHOLD, 128 << 20)):
+            _libc.mallopt(option, value)
 
 
 def release_memory() -> None:

@@ -51,7 +51,7 @@ class ComputeSettings(Section):
     processes: int | None = Field(None, ge=1, le=256)
     """The most crawling and parsing processes on this machine. Unset: one a core, within `memory_gb`."""
     memory_gb: float | None = Field(None, ge=MIN_MEMORY_GB, le=100_000)
-    """How much memory a run may use on this machine. Unset: half of what it has. No result depends on it."""
+    """How much memory a run may use on this machine. Unset: three quarters of it. No result depends on it."""
 
 
 class PipelineSettings(Section):

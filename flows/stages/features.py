@@ -18,6 +18,7 @@ from ...store.ids import key_of
 from ...store.queries import SQL
 from ...store.urls import origin_of
 from ...store.wording import counted
+from ..budget import MemoryBudget
 from ..context import RunContext
 from ..stage import stage
 from .changes import ChangesResult
@@ -42,6 +43,7 @@ class FeaturesResult:
 @stage()
 def features(run: RunContext, crawled: CrawlResult, _: ChangesResult) -> FeaturesResult:
     state = crawled.state
+    MemoryBudget.of(run.settings.compute).check(len(state.hops))
     entries = state.entries(state.hops)
     corpus = Corpus(entries, run.page_store, state.redirects, run.encoder, run.batch_runner)
     corpus.links = LinkTable(corpus.linking_pages, run.db)  # Before this stage writes anything.

@@ -4,12 +4,15 @@ import random
 
 import numpy as np
 import pyarrow as pa
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from kit import Folder, page, prose, write_warc
 
 from crawl_classify.features import main_texts, page_batch, site_templates
+from crawl_classify.flows import budget
 from crawl_classify.flows.stages.clusters import training
+from crawl_classify.store.errors import UserError
 from crawl_classify.store.scratch import ScratchTable
 
 TEXTS = "SELECT url, title, main_text, markdown, duplicate_of FROM pages ORDER BY url"
@@ -72,6 +75,18 @@ def test_small_batches_and_the_least_memory_give_the_same_results(project, tmp_p
     groups = project.sql("SELECT DISTINCT host, topic, cluster_id FROM results")
     assert sorted(topic for _, topic, _ in groups) == sorted(SUBJECTS)
     assert len({cluster_id for *_, cluster_id in groups}) == 3
+
+
+def test_a_crawl_too_large_for_the_budget_is_refused_and_not_fetched_again(project, web, backbone_only, monkeypatch):
+    monkeypatch.setattr(budget, "_PAGE_GB", 1)
+    web["http://a.example/"] = page("a")
+    project.set(compute={"memory_gb": 2})
+    with pytest.raises(UserError, match=r"1 page takes about 2.3 GB, and \[compute\] memory_gb is 2.0"):
+        project.run("http://a.example/")
+    project.set(compute={"memory_gb": 3})
+    web.log.clear()
+    project.run()
+    assert (web.asked, project.column("SELECT title FROM pages")) == ([], ["a"])
 
 
 @given(st.permutations(range(9)), st.lists(st.integers(0, 8), min_size=1))
