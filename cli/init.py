@@ -16,3 +16,4 @@ def init(folder: Path, /) -> None:
     """
     seeds = Project(folder).init().paths.seeds
     print(f"Put your URLs in {seeds}, then: crawl-classify run --project {folder}", file=sys.stderr)
+    print("To read an archive instead, add --warc FILE.", file=sys.stderr)

@@ -38,7 +38,8 @@ GROUP BY change;
 
 -- name: changes
 SELECT
-    title, url, change, topic, page_changes.vandalism_score, inserted_text, removed_text,
+    title, url, change, topic, page_changes.vandalism_score,
+    left(inserted_text, 20000) AS inserted_text, left(removed_text, 20000) AS removed_text, -- Less than that is shown.
     concat_ws('; ',
         'hidden link to ' || nullif(array_to_string(new_hidden_links, ', '), ''),
         'new script ' || nullif(array_to_string(new_scripts, ', '), ''),

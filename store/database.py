@@ -11,7 +11,7 @@ import duckdb
 import pyarrow as pa
 
 from .queries import SQL
-from .sql_text import literal
+from .sql_text import identifier, literal
 
 SCHEMA_FOLDER = Path(__file__).parent / "schema"
 
@@ -150,7 +150,7 @@ class Database:
     def clear_all_but(self, kept: Collection[str]) -> None:
         """Leaves what `create_schema` would, apart from the rows of these tables."""
         tables, others = _schema()
-        script = ["DROP SCHEMA IF EXISTS custom CASCADE;"]
+        script = [f"DROP SCHEMA {identifier(name)} CASCADE;" for name in self.column(SQL["schemas_of_extra_stages"])]
         for kind, name in self.connection.execute(SQL["tables_and_views"]).fetchall():
             if name not in others and name.removeprefix("internal.") not in kept:
                 # Deleting the rows would take memory for each row group.

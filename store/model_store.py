@@ -44,7 +44,7 @@ class ModelStore:
         try:
             with path.open("rb") as file:
                 return pickle.load(file)
-        except (pickle.UnpicklingError, EOFError):
+        except Exception:  # noqa: BLE001 - unpickling a damaged file can raise anything
             return None
 
     def find(self, name: str, user_code: str = "") -> Path | None:

@@ -62,7 +62,7 @@ def _update_texts(run: RunContext, corpus: Corpus) -> None:
     """Reads the pages that are new or changed, and those that a change in their site's template reaches."""
     earlier: Reading | None = run.models.load("reading") if run.db.has_last_rows else None
     unread = corpus.texts.continue_from(earlier) if earlier else np.arange(len(corpus))
-    if earlier and not len(unread) and len(earlier.page_ids) == len(corpus):
+    if earlier and not len(unread) and len(earlier.page_ids) == len(corpus) and run.models.find("template"):
         return
     del earlier
     urls = pa.array(corpus.urls, _STRING)

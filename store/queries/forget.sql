@@ -38,6 +38,9 @@ DELETE FROM internal.page_topics WHERE url IN (FROM erased);
 DELETE FROM internal.link_choices WHERE url IN (FROM erased);
 DELETE FROM internal.aliases WHERE url IN (FROM erased) OR page IN (FROM erased);
 DELETE FROM internal.fetches WHERE url IN (FROM erased) OR (alias AND final_url IN (FROM erased));
+-- What an erased page links to is part of its content.
+DELETE FROM internal.fetches
+WHERE linked_from IN (FROM erased) AND outcome <> 'redirect' AND url NOT IN (SELECT url FROM internal.tracked);
 DELETE FROM internal.host_spam WHERE host IN (FROM erased_hosts);
 DELETE FROM internal.spam_examples WHERE host IN (FROM erased_hosts);
 DELETE FROM internal.announced_spam WHERE host IN (FROM erased_hosts);

@@ -42,5 +42,8 @@ SELECT url, record_id, body_id, source_body_id, record_before_vandalism FROM int
 SELECT if(table_type = 'VIEW', 'VIEW', 'TABLE'), if(table_schema = 'main', '', 'internal.') || table_name
 FROM information_schema.tables WHERE table_catalog = current_database() AND table_schema IN ('main', 'internal');
 
+-- name: schemas_of_extra_stages
+SELECT schema_name FROM duckdb_schemas() WHERE database_name = current_database() AND schema_name NOT IN ('main', 'internal');
+
 -- name: last_unused_share
 SELECT free_blocks / greatest(total_blocks, 1) FROM pragma_database_size() WHERE database_name = 'previous';

@@ -149,7 +149,10 @@ def test_forget_erases_a_host_and_a_page_everywhere_and_keeps_them_out(web, proj
     project.set(retention={"generations": 3}, exports={"dataset": "out.jsonl"})
     for night in ("one", "two"):
         web.update(
-            {url: page("Quokka wombat", text="quokka wombat " * 5 + prose(url + night, subject="a")) for url in secret}
+            {
+                url: page("Quokka wombat", "/quokka", text="quokka wombat " * 5 + prose(url + night, subject="a"))
+                for url in secret
+            }
         )
         project.run(f"{A},Animals", "c.example,Other")
     project.run(hops=0)

@@ -15,6 +15,7 @@ STAGES = """
 def derived(connection):
     connection.execute("CREATE SCHEMA IF NOT EXISTS custom; CREATE VIEW custom.titles AS SELECT title FROM results")
     connection.execute("CREATE TABLE seen AS SELECT count(*), (SELECT max(run_id) FROM runs) FROM custom.word_counts")
+    connection.execute('CREATE SCHEMA "my own"; CREATE TABLE "my own".one AS SELECT 1')
     connection.close()
 
 def broken(connection):

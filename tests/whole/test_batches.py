@@ -59,6 +59,18 @@ def test_a_later_night_reads_only_what_its_changes_reach(project, backbone_only,
     assert project.sql(TEXTS) == fresh.sql(TEXTS)
 
 
+def test_a_damaged_or_missing_model_is_made_again(project, backbone_only):
+    night(project, {"http://a.example/": article("bees", 1)})
+    texts = project.sql(TEXTS)
+    next(project.models.glob("template-*")).unlink()
+    project.run(no_crawl=True)
+    assert list(project.models.glob("template-*"))
+    reading = next(project.models.glob("reading-*"))
+    reading.write_bytes(reading.read_bytes().replace(b"crawl_classify", b"\xff" * 14))
+    project.run(no_crawl=True)
+    assert project.sql(TEXTS) == texts
+
+
 def test_small_batches_and_the_least_memory_give_the_same_results(project, tmp_path, monkeypatch):
     pages = {f"http://{subject}.example/{subject}/{n}": article(subject, n) for subject in SUBJECTS for n in range(20)}
     labels = "\n".join(["url,label", *(f"{url},{url.split('/')[3]}" for url in list(pages)[::5])])
