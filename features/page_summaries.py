@@ -20,8 +20,8 @@ class PageSummaries(NamedTuple):
 
     @classmethod
     def empty(cls, pages: int) -> Self:
-        columns = (np.zeros(pages, kind) for kind in (np.int64, np.int32, np.int32, np.int32, bool))
-        return cls(*columns, np.zeros((pages, BINS), np.uint16))
+        columns = [np.zeros(pages, kind) for kind in (np.int64, np.int32, np.int32, np.int32, bool)]
+        return cls._make([*columns, np.zeros((pages, BINS), np.uint16)])
 
     def put(self, pages: np.ndarray, other: "PageSummaries", rows: np.ndarray | slice = slice(None)) -> None:
         for own, given in zip(self, other, strict=True):

@@ -48,7 +48,7 @@ class SiteTemplates:
         return np.concatenate(found)
 
     def _blocks(self, pages: np.ndarray, table: pa.Table) -> tuple[Blocks, list[str]]:
-        hosts = [self._hosts[page] for page in pages]
+        hosts: list[str] = [self._hosts[int(page)] for page in pages]
         return Blocks.of(table["block_hashes"].combine_chunks(), hosts), hosts
 
     @cached_property

@@ -96,10 +96,6 @@ class KeyedTable:
         """Whether each key is stored."""
         return self._places(_as_array(keys)) != _ABSENT
 
-    def stored_order(self, keys: Keys) -> np.ndarray:
-        """The indices that sort the keys by their place on disk. Batches in this order read each row group once."""
-        return np.argsort(self._places(_as_array(keys)), kind="stable")
-
     def add(self, rows: pa.Table) -> None:
         keys = _as_array(rows[self._key].to_numpy())
         firsts = np.sort(np.unique(keys, return_index=True)[1])

@@ -75,9 +75,8 @@ def _update_texts(run: RunContext, corpus: Corpus) -> None:
 
 def _find_duplicates(run: RunContext, corpus: Corpus) -> None:
     key = key_of(corpus.text_keys, corpus.preferred_first)
-    last_key, duplicate_of = run.models.load("duplicates") or (None, None)
-    if key == last_key:
-        corpus.duplicate_of = duplicate_of
+    if (stored := run.models.load("duplicates")) and stored[0] == key:
+        corpus.duplicate_of = stored[1]
     else:
         run.models.store("duplicates", (key, corpus.duplicate_of))
 

@@ -41,9 +41,10 @@ class _Reader(NamedTuple):
     encoder: PageEncoder
     space: Space
 
-    def vectors(self, pages: Pages, text: np.ndarray | None = None) -> np.ndarray:
-        """The text's columns, and then any of the encoder."""
-        text = self.encoder.transform(pages.X) if text is None else text
+    def vectors(self, pages: Pages) -> np.ndarray:
+        return self.with_embeddings(self.encoder.transform(pages.X), pages)
+
+    def with_embeddings(self, text: np.ndarray, pages: Pages) -> np.ndarray:
         if pages.embeddings is None or self.space.encoder is None:
             return text
         return np.hstack([text, self.space.encoder.sharpen(pages.embeddings)])
@@ -86,7 +87,7 @@ class Subjects:
             own = pages.take(rows := np.flatnonzero(numbers == number))
             encoder, text = PageEncoder.latent(own.X, eligible[rows], seed)
             readers.append(_Reader(encoder, Space.measure(text, own.embeddings, eligible[rows] & text.any(axis=1))))
-            vectors.append([readers[-1].vectors(own, text)])
+            vectors.append([readers[-1].with_embeddings(text, own)])
         for found, parts in others.map(partial(_read, weights, languages, readers)) if others else ():
             numbers = np.append(numbers, found)
             for number, part in parts.items():

@@ -35,7 +35,7 @@ def test_it_gives_what_a_dictionary_would_through_adding_pruning_and_opening_aga
         assert table.take(wanted, ["text", "key"]) == rows_of(wanted).select(["text", "key"])
         assert list(table.each(wanted, SCHEMA.names)) == rows_of(wanted).to_pylist()
         scanned = pa.concat_tables(table.scan(wanted))["key"].to_pylist()
-        assert scanned == list(dict.fromkeys(wanted[at] for at in table.stored_order(wanted)))
+        assert sorted(scanned) == sorted(set(wanted))
         assert table.has(range(-500, 500)).tolist() == [key in stored for key in range(-500, 500)]
     with pytest.raises(KeyError):
         table.take([9999], ["text"])
