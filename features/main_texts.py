@@ -93,7 +93,7 @@ class MainTexts:
             cited = self._page_store.links.take(ids, ["cited"])[0].combine_chunks() if with_markdown else None
             for part in slices(pc.binary_length(records["text"]).to_numpy(), _READ_BYTES):
                 own, template = pages[part], self.template.of_hosts(self._salts[pages[part]])
-                hosts, own_cited = [self._pages.hosts[page] for page in own], None if cited is None else cited[part]
+                hosts, own_cited = [self._pages.hosts[int(row)] for row in own], None if cited is None else cited[part]
                 yield StoredPages(own, ids[part], hosts, records[part], template, own_cited)
 
     def _site_templates(self) -> SiteTemplates:
