@@ -36,6 +36,10 @@ def note(text):
     if not text.startswith("crawl") and not after_crawl:
         after_crawl.update(signatures())
 
+# The parser may hold a kernel's lock at that moment, and the run would then leave the kernel to it.
+prepare = compiled._Kernel.prepare
+compiled._Kernel.prepare = lambda kernel, wait: prepare(kernel, wait=True)
+
 after_crawl = {}
 Project(sys.argv[1]).run(warc=sys.argv[2], on_progress=note)
 parse("<h1>A title</h1><p>Some <a href=x>text</a>" + " " * 100_000)
