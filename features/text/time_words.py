@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import product
+from itertools import pairwise, product
 from typing import Any
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
@@ -26,19 +26,19 @@ def mask_ages(text: str, is_short: bool) -> str:
     if not is_short and " ago" not in text and not any(map(str.isdigit, text)):
         return text
     ages, starts, numbers = _ages()
-    matches = list(_WORD.finditer(text))
     words = _phrase(text)
-    parts, position, first = [], 0, 0
-    while first < len(words):
-        may_start = words[first] in starts or words[first] in numbers
-        for last in range(min(first + _MAX_PHRASE_WORDS, len(words)), first, -1) if may_start else ():
+    plain = [_NUMBER if word in numbers else word for word in words]
+    firsts = [at for at, pair in enumerate(pairwise([*plain, ""])) if pair in starts or pair[:1] in starts]
+    matches = list(_WORD.finditer(text)) if firsts else []
+    parts, position = [], 0
+    for first in (at for at in firsts if matches[at].start() >= position):
+        for last in range(min(first + _MAX_PHRASE_WORDS, len(words)), first, -1):
             spelt_out = (place for place in range(first, last) if words[place] in numbers)
             phrases = [words[first:last], *((*words[first:at], _NUMBER, *words[at + 1 : last]) for at in spelt_out)]
             if any(phrase in ages and (is_short or ages[phrase]) for phrase in phrases):
                 parts += [text[position : matches[first].start()], "#"]
-                position, first = matches[last - 1].end(), last - 1
+                position = matches[last - 1].end()
                 break
-        first += 1
     return "".join(parts) + text[position:]
 
 
@@ -65,16 +65,17 @@ def _calendar_words() -> frozenset[str]:
 
 
 @cache
-def _ages() -> tuple[dict[Phrase, bool], frozenset[str], frozenset[str]]:
-    """Each phrase with whether it also counts in a long text, the words that start one, and spelt-out numbers."""
+def _ages() -> tuple[dict[Phrase, bool], set[Phrase], set[str]]:
+    """Each phrase with whether it also counts in a long text, the first two words of each, and spelt-out numbers."""
     ages = {_phrase(text): anywhere for language in _languages() for text, anywhere in _ages_of(language)}
     ages |= {_phrase("just now"): True, _phrase("a few seconds ago"): True}
     ages.pop((), None)
     spellings = (
         rule for language in _languages() for rules in language.get("simplifications", ()) for rule in rules.items()
     )
-    numbers = frozenset(word for word, value in spellings if word.isalpha() and str(value).isdigit())
-    return ages, frozenset(phrase[0] for phrase in ages), numbers | {"eine", "einen", "une", "una", "uma"}
+    numbers = {word for word, value in spellings if word.isalpha() and str(value).isdigit()}
+    numbers |= {"eine", "einen", "une", "una", "uma"}
+    return ages, {tuple(_NUMBER if word in numbers else word for word in phrase[:2]) for phrase in ages}, numbers
 
 
 def _ages_of(language: dict[str, Any]) -> Iterator[tuple[str, bool]]:
