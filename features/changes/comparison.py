@@ -10,6 +10,7 @@ from ..documents.block_kinds import FRAME, HEADING, LINKS_ONLY, SIDEBAR
 from ..text.unordered_diff import unmatched
 from .defacement import has_vice_word, new_vice_words
 from .exits import Exit, new_exits
+from .limits import MAX_READ_CHARACTERS, without_common_ends
 from .versions import Version
 from .volatile import PRICE, masked_address, masked_code, masked_text, without_numbers
 
@@ -59,12 +60,12 @@ def compare(
     old: Version, new: Version, old_repetition: Repetition, new_repetition: Repetition, spam_hosts: Set[str]
 ) -> PageChange | None:
     """None if nothing changed that a reader would call a change."""
-    removed, inserted = _differences(
-        _blocks(old, old_repetition), _blocks(new, new_repetition), lambda block: block.text
+    old_lines, new_lines = _lines(old), _lines(new)
+    removed, inserted = _without_volatile(
+        _own_blocks(old, old_lines, new_lines, old_repetition), _own_blocks(new, new_lines, old_lines, new_repetition)
     )
-    if removed and inserted:
-        removed, inserted = _differences(removed, inserted, _masked)
-    lost, gained = _without_rotation(removed, inserted)
+    is_enormous = sum(len(block.text) for block in removed + inserted) > MAX_READ_CHARACTERS
+    lost, gained = (removed, inserted) if is_enormous else _without_rotation(removed, inserted)
     hidden_handlers = _gained(old.handlers, list(filter(OBFUSCATED.search, new.handlers)), masked_code)
     found = PageChange(
         new.url,
@@ -78,6 +79,20 @@ def compare(
         new_exits(old, new, "\n".join(block.text for block in inserted), spam_hosts),
     )
     return None if found == PageChange(new.url, old, new) else found
+
+
+def _without_volatile(removed: list[_Block], inserted: list[_Block]) -> tuple[list[_Block], list[_Block]]:
+    """Drops the pairs of blocks that differ only in a clock, a counter or a token, unless too much text differs."""
+    if not (removed and inserted):
+        return removed, inserted
+    old, new = [block.text for block in removed], [block.text for block in inserted]
+    if sum(map(len, old + new)) > MAX_READ_CHARACTERS:  # It may be one enormous block with a clock in it.
+        i, j = (texts.index(max(texts, key=len)) for texts in (old, new))
+        old[i], new[j] = without_common_ends(old[i], new[j])
+        if sum(map(len, old + new)) > MAX_READ_CHARACTERS:
+            return removed, inserted
+    old, new = list(map(_masked, removed, old)), list(map(_masked, inserted, new))
+    return list(compress(removed, unmatched(old, new))), list(compress(inserted, unmatched(new, old)))
 
 
 def _without_rotation(removed: list[_Block], inserted: list[_Block]) -> tuple[list[_Block], list[_Block]]:
@@ -139,23 +154,25 @@ def _opening(block: _Block) -> str | None:
     return " ".join(block.text.split()[:3]) if is_brief and ":" not in block.text else None
 
 
-def _blocks(version: Version, repetition: Repetition) -> list[_Block]:
-    lines = version.text.split("\n") if version.text else []
-    at_edge = (position == 0 or position >= len(lines) - 2 for position in range(len(lines)))
-    blocks = list(map(_Block, lines, version.block_kinds, range(len(lines)), at_edge, *repetition))
-    return [_Block(version.title, 0, -1, False), *blocks] if version.title else blocks
+def _lines(version: Version) -> list[str]:
+    """The title, if there is one, and the text of each block."""
+    return [version.title] * bool(version.title) + (version.text.split("\n") if version.text else [])
 
 
-def _masked(block: _Block) -> str:
-    return masked_text(block.text, bool(block.kind & (FRAME | SIDEBAR)), block.at_edge)
+def _own_blocks(version: Version, lines: list[str], other_lines: list[str], repetition: Repetition) -> list[_Block]:
+    """The blocks that the other copy lacks. A block that moved is not one of them."""
+    kinds, (shared, site_wide) = version.block_kinds, repetition
+    numbered = enumerate(lines, -1 if version.title else 0)
+    return [
+        _Block(text, kinds[at], at, at == 0 or at >= len(kinds) - 2, shared[at], site_wide[at])
+        if at >= 0
+        else _Block(text, 0, at, False)
+        for at, text in compress(numbered, unmatched(lines, other_lines))
+    ]
 
 
-def _differences(
-    old: list[_Block], new: list[_Block], key: Callable[[_Block], str]
-) -> tuple[list[_Block], list[_Block]]:
-    """The blocks that only `old` has, and those that only `new` has. A block that moved is neither."""
-    old_keys, new_keys = list(map(key, old)), list(map(key, new))
-    return list(compress(old, unmatched(old_keys, new_keys))), list(compress(new, unmatched(new_keys, old_keys)))
+def _masked(block: _Block, text: str) -> str:
+    return masked_text(text, bool(block.kind & (FRAME | SIDEBAR)), block.at_edge)
 
 
 def _hidden_advertising(old: Version, new: Version) -> list[str]:

@@ -1,6 +1,7 @@
 """Finds what intruders and vandals write: claims of a break-in, spam words and nonsense."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from ..hosts.spam_words import TRADES
@@ -43,6 +44,7 @@ def has_vice_word(text: str) -> bool:
     return bool(_vice_words(text))
 
 
+@lru_cache(maxsize=4)  # A page's old text is read again for each of its new links.
 def _vice_words(text: str) -> frozenset[str]:
     return _VICE_WORDS.intersection(_LETTERS.findall(text.lower()))
 

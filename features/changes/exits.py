@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Set
 from typing import Literal, NamedTuple
 
 from ...store.urls import host_of, normalise, owner_of
+from .limits import search_phrases
 from .versions import Version
 
 _ADDRESS = re.compile(r"""(?:https?:|(?<=["'`]))//[\w-]+(?:\.[\w-]+)+[^\s"'`<>\\)]*""", re.I)
@@ -57,11 +58,15 @@ def _new_links(old: Version, new: Version, inserted_text: str, spam_hosts: Set[s
     site, sites_of = owner_of(new.url), dict[str, set[str]]()
     for target, anchor in zip(old.targets, old.anchors, strict=True):
         sites_of.setdefault(anchor, set()).add(owner_of(target))
-    for target, anchor, nofollow, hidden in zip(new.targets, new.anchors, new.nofollow, new.hidden, strict=True):
-        if hidden or target in targets or owner_of(target) == site:
-            continue
+    links = [
+        (target, anchor, nofollow)
+        for target, anchor, nofollow, hidden in zip(new.targets, new.anchors, new.nofollow, new.hidden, strict=True)
+        if not hidden and target not in targets and owner_of(target) != site
+    ]
+    is_inserted = search_phrases((anchor for _, anchor, _ in links if anchor not in sites_of), inserted_text)
+    for target, anchor, nofollow in links:
         is_advertisement = nofollow and not anchor  # A banner with no text.
-        text_is_old = anchor in sites_of or not anchor or anchor not in inserted_text
+        text_is_old = anchor in sites_of or not anchor or not is_inserted.get(anchor, True)
         is_retargeted = text_is_old and not is_advertisement and owner_of(target) not in sites_of.get(anchor, ())
         if is_retargeted or host_of(target).removeprefix("www.") in spam_hosts:
             yield target

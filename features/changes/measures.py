@@ -7,9 +7,11 @@ from typing import NamedTuple
 from ...models.vandalism.change_facts import MIN_CONTENT_CHARACTERS, ChangeFacts, Destination
 from ...store.urls import host_of, normalise, owner_of, site_of
 from ..documents.block_kinds import FRAME, HEADING, LINKS_ONLY, SIDEBAR
+from ..documents.record_limits import both_ends
 from .comparison import OBFUSCATED, PageChange
 from .defacement import CLAIM, MENTION, has_vice_word, is_nonsense, new_vice_words
 from .exits import Exit, addresses_in
+from .limits import MAX_READ_CHARACTERS, search_phrases, without_common_ends
 from .passages import MAX_PASSAGES, new_passages
 from .versions import Version
 
@@ -45,14 +47,9 @@ def measure_change(
     to_spam = [link for link in links if target_at(link.url).is_spam and owner_of(link.url) != owner_of(change.url)]
     destinations = [_destination(change, found, target_at(found.url), known) for found in change.new_exits + to_spam]
     menus = _folded_menus(new) if hidden or scripts or destinations else []
-    in_menus = {
-        host_of(url)
-        for url, anchor in zip(new.targets, new.anchors, strict=True)
-        if any(anchor in menu for menu in menus) and anchor and not has_vice_word(f"{anchor} {url}")
-    }
     alike = {destination.host for destination in destinations if destination.is_alike}
-    content, inserted = _content(old, old_main_text), change.inserted_text
-    passages = new_passages(inserted, change.removed_text)
+    content, (removed, inserted) = _content(old, old_main_text), _texts_to_read(change)
+    passages = new_passages(inserted, removed)
     claim, mention = _quotation(CLAIM, inserted), _quotation(MENTION, inserted)
     if (claim or mention) and CLAIM.search(content):
         claim = mention = None
@@ -61,7 +58,7 @@ def measure_change(
         nonsense = None
     return ChangeFacts(
         old_content=content,
-        inserted_text=inserted,
+        inserted_text=change.inserted_text,
         removed_text=change.removed_text,
         passages=passages,
         language=old.language,
@@ -70,13 +67,24 @@ def measure_change(
         break_in_mention=mention,
         vice_words=new_vice_words(inserted, content),
         nonsense=nonsense,
-        hidden_link_hosts=sorted(host for host in hidden - in_menus if site_of(host) not in known),
+        hidden_link_hosts=sorted(
+            host for host in hidden - _hosts_in_menus(hidden, new, menus) if site_of(host) not in known
+        ),
         script_hosts=sorted(host for host in scripts - alike if site_of(host) not in known),
         adds_obfuscated_script=any(map(OBFUSCATED.search, change.new_inline_scripts)),
         destinations=destinations,
         redesigned=_is_redesign(set(old.class_names.split()), set(new.class_names.split()))
         or bool(menus and len(menus) > len(_folded_menus(old))),
     )
+
+
+def _texts_to_read(change: PageChange) -> tuple[str, str]:
+    """The removed and the inserted text. Of an enormous change, only the start and the end of what differs."""
+    removed, inserted = change.removed_text, change.inserted_text
+    if len(removed) + len(inserted) <= MAX_READ_CHARACTERS:
+        return removed, inserted
+    removed, inserted = without_common_ends(removed, inserted)
+    return both_ends(removed, MAX_READ_CHARACTERS // 2), both_ends(inserted, MAX_READ_CHARACTERS // 2)
 
 
 def _quotation(pattern: re.Pattern[str], text: str) -> str | None:
@@ -101,10 +109,20 @@ def _destination(change: PageChange, found: Exit, target: LinkTarget, known_site
 def _folded_menus(version: Version) -> list[str]:
     """The text of each hidden element that holds several links within the site. A visitor can open those."""
     site = owner_of(version.url)
-    own = {anchor for url, anchor in zip(version.targets, version.anchors, strict=True) if owner_of(url) == site} - {""}
-    return [
-        line for line in version.hidden_text.split("\n")[:200] if sum(anchor in line for anchor in own) >= _MENU_LINKS
-    ]
+    lines = version.hidden_text.split("\n")[:200]
+    links = zip(version.targets, version.anchors, strict=True)
+    is_hidden = search_phrases((anchor for url, anchor in links if anchor and owner_of(url) == site), "\n".join(lines))
+    own = list(filter(is_hidden.get, is_hidden))
+    return [line for line in lines if sum(anchor in line for anchor in own) >= _MENU_LINKS]
+
+
+def _hosts_in_menus(hosts: Set[str], version: Version, menus: list[str]) -> set[str]:
+    """Those of the hosts that a folded menu links to, with no spam word."""
+    if not (hosts and menus):
+        return set()
+    links = [link for link in zip(version.targets, version.anchors, strict=True) if host_of(link[0]) in hosts]
+    is_in_menu = search_phrases((anchor for _, anchor in links if anchor), "\n".join(menus))
+    return {host_of(url) for url, anchor in links if is_in_menu.get(anchor) and not has_vice_word(f"{anchor} {url}")}
 
 
 def _content(version: Version, main_text: str | None) -> str:

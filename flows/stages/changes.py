@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from ...features.changes.change_file import ChangeFile, Copies, read_copies
 from ...features.changes.comparison import PageChange, compare
 from ...features.changes.exits import Exit
+from ...features.changes.limits import MAX_READ_CHARACTERS
 from ...features.changes.repetition import HostCopies
 from ...store.columns import column_batches
 from ...store.page_store import PageStore
@@ -22,6 +23,7 @@ from .crawl import CrawlResult
 from .known_spam import known_spam_hosts
 
 _PAGES_A_ROUND = 20_000  # Each round reads the block hashes of all the pages of its hosts.
+_PAGES_A_MESSAGE = 200
 _SEPARATOR = "\x1f"
 _TEXTS = ("url", "change", "inserted_text", "removed_text", "new_hidden_links", "new_scripts", "new_destinations")
 _ROWS = pa.schema({"run_id": pa.int32()} | dict.fromkeys(_TEXTS, pa.large_string()))
@@ -37,7 +39,7 @@ def changes(run: RunContext, crawled: CrawlResult) -> ChangesResult:
     """Also gives each changed page its new version number."""
     log, found = crawled.log, ChangeFile(run.page_store)
     if pc.any(log.copies["differs"]).as_py():
-        found.extend(_changed_contents(log.copies, run.page_store, known_spam_hosts(run.db, crawled.spam_labels)))
+        found.extend(_changed_contents(run, log.copies, known_spam_hosts(run.db, crawled.spam_labels)))
     is_changed = pc.is_in(log.copies["url"], pa.array((row["url"] for row in found.rows(["url"])), pa.large_string()))
     if found:
         run.db.execute(SQL["count_new_versions"], {"now": run.started_at}, changed=log.copies.filter(is_changed))
@@ -52,10 +54,9 @@ def changes(run: RunContext, crawled: CrawlResult) -> ChangesResult:
     return ChangesResult(found)
 
 
-def _changed_contents(
-    copies: pa.Table, page_store: PageStore, spam_hosts: Set[str]
-) -> Iterator[tuple[Copies, PageChange]]:
+def _changed_contents(run: RunContext, copies: pa.Table, spam_hosts: Set[str]) -> Iterator[tuple[Copies, PageChange]]:
     """`copies` is the crawl log's."""
+    page_store = run.page_store
     each_host = (host_of(url) for (urls,) in column_batches(copies, ["url"]) for url in urls)
     hosts = pa.array(each_host, pa.string()).dictionary_encode().indices.to_numpy()
     neighbours = HostCopies(page_store, hosts, copies["old_record_id"].to_numpy(), copies["new_record_id"].to_numpy())
@@ -64,9 +65,10 @@ def _changed_contents(
     for first in range(0, len(differing), _PAGES_A_ROUND):
         rows = differing[first : first + _PAGES_A_ROUND]
         pages = [Copies(**row) for row in copies.select(Copies._fields).take(rows).to_pylist()]
-        for page, versions, repetitions in zip(
-            pages, read_copies(page_store, pages), neighbours.repetitions(rows), strict=True
-        ):
+        compared = zip(pages, read_copies(page_store, pages), neighbours.repetitions(rows), strict=True)
+        for done, (page, versions, repetitions) in enumerate(compared, first):
+            if done % _PAGES_A_MESSAGE == 0 or len(versions[1].text) > MAX_READ_CHARACTERS:
+                run.runner.progress(f"comparing page {done + 1:,} of {len(differing):,}")
             if change := compare(*versions, *repetitions, spam_hosts):
                 yield page, change
 
