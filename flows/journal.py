@@ -15,6 +15,13 @@ def side_runs(project: ProjectFolder) -> list[dict[str, Any]]:
     return read_json(project.journal, [])
 
 
+def erase_messages(project: ProjectFolder) -> None:
+    """For `forget`, since an error may quote a page."""
+    if rows := side_runs(project):
+        erased = [row | {"message": "(forgotten)"} if row.get("message") else row for row in rows]
+        write_private(project.journal, json.dumps(erased))
+
+
 def record_side_run(project: ProjectFolder, row: dict[str, Any]) -> None:
     earlier = side_runs(project)[-_KEPT:]
     if all(other["run_id"] != row["run_id"] for other in earlier):

@@ -46,7 +46,7 @@ def _check_before_crawling(project: ProjectFolder, settings: Settings, request: 
     InputHistory(project).inputs_for(request, settings.crawl.hops)
     if settings.topics.classifier:
         check_classifier(project.folder, settings.topics.classifier)
-    for reference in settings.pipeline.extra_stages:
+    for reference in () if request.erase else settings.pipeline.extra_stages:  # `forget` goes on without them.
         if not callable(load_object(project.folder, reference)):
             raise UserError(f'"{reference}" of [pipeline] extra_stages is no function.')
 

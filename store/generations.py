@@ -113,10 +113,15 @@ def custom_schema(database: Database) -> Iterator[Callable[[], duckdb.DuckDBPyCo
         cursor.execute("SET TimeZone = 'UTC'; SET search_path = 'scratch.custom,tonight.main,tonight.internal'")
         return cursor
 
-    yield connect
-    connection.execute("DETACH tonight")
-    _attach_tonight(connection, path)
-    connection.execute("USE tonight; COPY FROM DATABASE scratch TO tonight; DETACH scratch")
+    try:
+        yield connect
+    finally:  # After a failure, the results can still be published without `custom`.
+        connection.execute("DETACH DATABASE IF EXISTS tonight")
+        _attach_tonight(connection, path)
+        connection.execute("USE tonight")
+    with database.transaction():
+        connection.execute("COPY FROM DATABASE scratch TO tonight")
+    connection.execute("DETACH scratch")
 
 
 def publish(project: ProjectFolder, database: Database, run_id: int, trial: bool) -> None:

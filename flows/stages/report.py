@@ -46,7 +46,8 @@ def _write_exports(run: RunContext) -> None:
             contents = write(run.project.folder / expand_home(name))
             run.note(f"wrote {name}" + (f": {contents}" if contents else ""))
         except UserError as error:
-            run.attention(f"{name} of [exports] was not written: {error}")
+            advice = " If the old file is still there, it may hold erased pages. Delete it." * run.request.erase
+            run.attention(f"{name} of [exports] was not written: {error}{advice}")
 
 
 def _exports(run: RunContext) -> Iterator[tuple[str, Callable[[Path], str]]]:

@@ -46,5 +46,6 @@ DELETE FROM internal.spam_examples WHERE host IN (FROM erased_hosts);
 DELETE FROM internal.announced_spam WHERE host IN (FROM erased_hosts);
 DELETE FROM internal.host_limits WHERE host IN (FROM erased_hosts);
 DELETE FROM internal.edits WHERE wiki IN (FROM erased_hosts);
--- An alert may quote a page.
+-- An alert or an error may quote a page.
+UPDATE internal.runs SET message = '(forgotten)' WHERE message NOTNULL;
 DELETE FROM internal.notes WHERE EXISTS (FROM erased WHERE contains(text, url));

@@ -17,7 +17,8 @@ UPDATE internal.runs SET finished_at = $now WHERE run_id = $run_id;
 SELECT drop_reason, count(*) AS pages FROM results GROUP BY ALL ORDER BY pages DESC, drop_reason;
 
 -- name: last_alerts
-SELECT stage, kind, text FROM previous.internal.notes WHERE kind = 'attention' ORDER BY position;
+-- Extra stages run every time, so what was said of them last time is out of date.
+SELECT stage, kind, text FROM previous.internal.notes WHERE kind = 'attention' AND stage <> 'extra' ORDER BY position;
 
 -- name: remember
 DELETE FROM internal.remembered WHERE name = $name;
