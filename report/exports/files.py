@@ -5,9 +5,8 @@ import io
 import shutil
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
-
-import duckdb
 
 from ...store.errors import UserError
 from ...store.files import expand_home, read_json, replacing
@@ -35,7 +34,7 @@ def exporting(project: ProjectFolder, path: Path) -> Iterator[Path]:
             yield scratch
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror or error}.") from error
-    except duckdb.IOException as error:
+    except import_module("duckdb").IOException as error:  # `edits score` starts sooner without DuckDB.
         raise UserError(f"Cannot write {path}: {error}") from error
 
 
