@@ -17,6 +17,7 @@ from ..store.queries import SQL
 from ..store.urls import host_of, owner_of, site_of
 from ..store.user_files.forgotten import Forgotten, entry_for, read_forgotten
 from .context import RunContext
+from .journal import erase_messages
 from .results import Erasure
 
 _HEADING = "# What `crawl-classify forget` erased. No run fetches or stores these. Delete a line to allow it again.\n"
@@ -36,9 +37,11 @@ def add_to_forgotten(project: ProjectFolder, typed: Sequence[str]) -> Erasure:
         with replacing(project.forgotten) as scratch:
             scratch.write_bytes(text + "".join(f"{entry}\n" for entry in entries if entry not in known).encode())
         shutil.rmtree(project.staged, ignore_errors=True)
-        if not project.results.exists():  # All that is stored comes from a first crawl that was cut short.
+        forgotten = Forgotten(entries)
+        if not project.results.exists():  # No run follows. Any pages come from a first crawl that was cut short.
             shutil.rmtree(project.page_store, ignore_errors=True)
-    forgotten = Forgotten(entries)
+            erase_messages(project)
+            _erase_wikis(project, forgotten)
     sites = {site_of(host_of(entry if "://" in entry else f"http://{entry.lstrip('*.')}/")) for entry in entries}
     kept = {host for url in stored if url not in forgotten and site_of(host := host_of(url)) in sites}
     return Erasure(entries, sum(url in forgotten for url in stored), sorted(kept), project.forgotten, run=None)
@@ -62,13 +65,28 @@ def erase_from_previous(run: RunContext, forgotten: Forgotten) -> bool:
     start_empty(run.db, keep=("model_metrics", "remembered"))  # Deleted rows stay in a file, and words in models.
     erased, erased_hosts = {"url": pa.array(urls, pa.string())}, {"host": pa.array(hosts, pa.string())}
     run.db.edit_previous(SQL["erase"], erased=erased, erased_hosts=erased_hosts)
+    erase_messages(run.project)
     if unsent := read_json(run.project.unsent, {}):
         kept = {key: [line for line in lines if not any(url in line for url in urls)] for key, lines in unsent.items()}
         write_private(run.project.unsent, json.dumps(kept))
-    if store_path(run.project).exists():
-        with open_store(run.project) as store:
-            store.erase(lambda wiki: f"http://{wiki}/" in forgotten)
+    _erase_wikis(run.project, forgotten)
     return True
+
+
+def _erase_wikis(project: ProjectFolder, forgotten: Forgotten) -> None:
+    """Their stored edits, their training examples, and a model that was trained on those examples."""
+    if not store_path(project).exists():
+        return
+    from .edits.detectors import model_file
+    from .edits.examples import erase_examples
+
+    def is_forgotten(wiki: str) -> bool:
+        return f"http://{wiki}/" in forgotten
+
+    with open_store(project) as store:
+        store.erase(is_forgotten)
+    if erase_examples(project, is_forgotten):
+        model_file(project).unlink(missing_ok=True)
 
 
 def _stored_addresses(project: ProjectFolder) -> tuple[list[str], dict[str, str]]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ...crawler.sources.wikis.files import open_edits
@@ -40,16 +41,19 @@ def keep_examples(project: ProjectFolder, examples: pa.Table) -> None:
         pq.write_table(examples, scratch, compression="zstd")
 
 
+def erase_examples(project: ProjectFolder, is_forgotten: Callable[[str], bool]) -> bool:
+    """Removes the examples of the wikis whose name passes the test. Returns whether there were any."""
+    examples = kept_examples(project)
+    if wikis := list(filter(is_forgotten, examples["wiki"].unique().to_pylist())):
+        keep_examples(project, examples.filter(~pc.field("wiki").isin(wikis)))
+    return bool(wikis)
+
+
 def file_examples(
-    path: Path,
-    wiki: str | None,
-    settings: VandalismSettings,
-    labels: EditLabels,
-    lists: WordLists,
-    whole_revisions: bool,
+    path: Path, wiki: str | None, settings: VandalismSettings, labels: EditLabels, lists: WordLists
 ) -> tuple[pa.Table, str]:
     """A bounded sample of the file's labelled edits, and a sentence on where the labels came from."""
-    with open_edits(path, settings.namespaces, whole_revisions, with_labels=True) as source:
+    with open_edits(path, settings.namespaces, settings.reads_whole_revisions, with_labels=True) as source:
         wiki, left_out = storable_name(wiki or "") or source.wiki, Counter[str]()
 
         def labelled() -> Iterator[Edit]:
@@ -61,7 +65,7 @@ def file_examples(
                 else:
                     yield edit
 
-        edits = _measured(labelled(), lists) if whole_revisions else labelled()
+        edits = _measured(labelled(), lists) if settings.reads_whole_revisions else labelled()
         sample = as_table(_sample(edits, lambda edit: labels.of(wiki, edit.edit_id)))
     summary = f"{path.name}: labels from {'its reverts, which are weak' if source.weak_labels else 'its label column'}"
     summary += "".join(f"; left out {count:,} {reason}" for reason, count in (left_out + source.skipped).items())

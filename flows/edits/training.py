@@ -45,8 +45,7 @@ def train_edits(
     """A file's edits take the place of the last file's, and are kept for later trainings."""
     labels, lists = read_edit_labels(project.edit_labels), word_lists(project, settings)
     if path:
-        is_paper = settings.model not in ("auto", "shipped", "own")
-        of_file, summary = file_examples(path, wiki, settings, labels, lists, whole_revisions=is_paper)
+        of_file, summary = file_examples(path, wiki, settings, labels, lists)
         say(summary)
     else:
         of_file = kept_examples(project)

@@ -40,3 +40,8 @@ class VandalismSettings(Section):
     """The same, in place of the shipped English list."""
     keep_texts_days: float = Field(90, ge=0, le=36_500)
     """How long the changed lines of an edit are kept, in case you label it. A labelled edit keeps them permanently."""
+
+    @property
+    def reads_whole_revisions(self) -> bool:
+        """Only the paper's classifiers do."""
+        return self.model not in ("auto", "shipped", "own")

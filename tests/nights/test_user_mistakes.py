@@ -2,14 +2,12 @@
 
 import shutil
 
-import duckdb
-import pyarrow.parquet as pq
 import pytest
 from kit import Reply, command, page, prose, redirect, write_warc
+from kit.stored import everything_stored
 
 from crawl_classify.store.errors import UserError
 from crawl_classify.store.label_origins import LabelOrigins
-from crawl_classify.store.page_store import unpack
 
 A, B = "http://a.example/", "http://b.example/"
 URLS = [f"{A}{number}" for number in range(22)]
@@ -115,20 +113,6 @@ def test_the_results_alone_are_enough_to_go_on(web, project, vandalism_only):
     assert project.column("SELECT url FROM suspect_changes") == [f"{A}p"]
     assert project.column("SELECT count(*) FROM pages") == [5]
     assert "lacks" in project.column("SELECT text FROM run_notes WHERE kind = 'attention'")[0]
-
-
-def everything_stored(folder):
-    for path in (path for path in folder.rglob("*") if path.is_file()):
-        yield path.read_bytes()
-        if path.suffix == ".parquet":
-            rows = pq.read_table(path).to_pylist()
-            yield from (unpack(row["zstd"], row["size"]) if "zstd" in row else str(row).encode() for row in rows)
-        elif path.suffix == ".duckdb":
-            with duckdb.connect(path, read_only=True) as results:
-                for (table,) in results.sql(
-                    "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'internal'"
-                ).fetchall():
-                    yield str(results.sql(f"FROM internal.{table}").fetchall()).encode()
 
 
 def test_forget_erases_what_a_site_said_at_its_old_address(web, project):
