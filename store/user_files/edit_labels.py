@@ -36,8 +36,8 @@ def edit_id_of(cell: str, place: str) -> str:
     """Undoes what spreadsheets and data frames do to a whole number: `1001.0` and `1,001` are 1001."""
     if re.fullmatch(r"\d[.,]\d+[eE]\+\d+", cell):
         raise UserError(f"{place}: the edit_id is {cell!r}, which has lost digits. Save the column as text.")
-    if re.fullmatch(r"[1-9]\d{0,2}([,'’\s]\d{3})+(\.0+)?|[1-9]\d{0,2}(\.\d{3}){2,}", cell):
-        return re.sub(r"\.0{1,2}$|\D", "", cell)
+    if grouped := re.fullmatch(r"([1-9]\d{0,2}(?:[,'’\s]\d{3})+)(?:\.0+)?|([1-9]\d{0,2}(?:\.\d{3}){2,})", cell):
+        return re.sub(r"\D", "", grouped[1] or grouped[2])
     return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", cell)
 
 

@@ -15,7 +15,7 @@ from crawl_classify.crawler.sources.wikis import export as exports
 from crawl_classify.crawler.sources.wikis.files import open_edits
 from crawl_classify.features.edits.lines import changed_lines
 from crawl_classify.store.errors import UserError
-from crawl_classify.store.user_files.edit_labels import read_edit_labels
+from crawl_classify.store.user_files.edit_labels import edit_id_of, read_edit_labels
 
 ROWS = [
     {"edit_id": 1, "old_text": ARTICLE, "new_text": VANDALISED, "editor": "192.0.2.7", "comment": "", "score": 9},
@@ -168,3 +168,8 @@ def test_a_space_after_every_separator_is_no_part_of_the_text(tmp_path):
     (spaced,) = read(tmp_path / "e.csv", 'edit_id, old_text, new_text\n1, "a, b", c\n')
     (indented,) = read(tmp_path / "e.csv", "edit_id,old_text,new_text\n1,a, c\n")
     assert (spaced.old_text, spaced.new_text, indented.new_text) == ("a, b", "c", " c")
+
+
+@pytest.mark.parametrize(("cell", "edit_id"), [("1,001.000", "1001"), ("1.001.000", "1001000"), ("1,000", "1000")])
+def test_an_id_that_a_spreadsheet_formatted_keeps_its_value(cell, edit_id):
+    assert edit_id_of(cell, "line 1") == edit_id
