@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-
-import pyarrow as pa
+from typing import TYPE_CHECKING
 
 from ..flows.results import EditScore, EditTraining
-from ..flows.settings import load_settings
 from ..store.errors import UserError
 from ..store.project import ProjectFolder
 from .arguments import AnyPath, OnText, check_range, discard
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 
 class Edits:
@@ -22,12 +23,14 @@ class Edits:
     def __init__(self, folder: ProjectFolder) -> None:
         self._folder = folder
 
-    def score(self, file: AnyPath, *, wiki: str | None = None, on_message: OnText = discard) -> pa.Table:
+    def score(self, file: AnyPath, *, wiki: str | None = None, on_message: OnText = discard) -> "pa.Table":
         """Scores the edits of a file, and keeps the scores in the view `edit_scores`. It needs no training.
 
         `file` is a MediaWiki XML export, or a table with `edit_id`, `old_text` and `new_text`. The result has the
         columns `edit_id`, `score`, `decision` and `reasons`.
         """
+        import pyarrow as pa
+
         schema = pa.schema(zip(EditScore._fields, (pa.string(), pa.float64(), pa.string(), pa.string()), strict=True))
         scores = self.iter_scores(file, wiki=wiki, on_message=on_message)
         return pa.Table.from_pylist([score._asdict() for score in scores], schema)
@@ -38,8 +41,8 @@ class Edits:
         """Like `score`, for a file of any size: it reads only as far as you iterate."""
         from ..flows.edits.scoring import score_file
 
-        settings, count = load_settings(self._folder).vandalism, 0
-        for scores in score_file(self._folder, settings, Path(file), wiki, on_message):
+        count = 0
+        for scores in score_file(self._folder, Path(file), wiki, on_message):
             yield from scores
             count += len(scores)
             on_progress(f"{count:,} edits")
@@ -55,6 +58,7 @@ class Edits:
         from joblib import parallel_config
 
         from ..flows.edits import training
+        from ..flows.settings import load_settings
 
         settings, path = load_settings(self._folder).vandalism, Path(file) if file else None
         with parallel_config(n_jobs=-1):
@@ -90,6 +94,7 @@ class Edits:
         from ..crawler.sources.wikis.api import api_address
         from ..crawler.sources.wikis.source import wiki_name
         from ..flows.edits import live
+        from ..flows.settings import load_settings
         from ..flows.settings.vandalism import Wiki
 
         check_range("interval", interval, 0.1, 86_400)

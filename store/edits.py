@@ -6,6 +6,7 @@ from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, timedelta
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from .project import ProjectFolder
 FORMAT_VERSION = 1
 MAX_SEEN_REVISIONS = 20_000
 _BUSY_S = 60
+_ROWS_AT_ONCE = 200
 
 VERDICTS = pa.schema(
     {
@@ -113,12 +115,12 @@ class EditStore:
         contents = zip(*(_cells(scored[name]) for name in _CONTENTS), strict=True)
         stored = {row[0]: row for row in self._latest(wiki, [row[0] for row in rows], _SCORED)}
         first = self._next_position()
-        self._db.executemany(
-            f"INSERT INTO edits VALUES ({_marks(VERDICTS.names)})",
+        self._write(
+            "INSERT INTO edits",
             ((first + n, wiki, *row, watched) for n, row in enumerate(rows) if stored.get(row[0]) != row),
         )
-        self._db.executemany(
-            f"REPLACE INTO contents VALUES (?, ?, ?, {_marks(_CONTENTS)})",
+        self._write(
+            "REPLACE INTO contents",
             ((wiki, row[0], first, *cells) for row, cells in zip(rows, contents, strict=True)),
         )
 
@@ -195,9 +197,16 @@ class EditStore:
     def mark_announced(self, wiki: str, channel: str, edit_id: str) -> None:
         self._db.execute("DELETE FROM outbox WHERE (wiki, channel, edit_id) = (?, ?, ?)", (wiki, channel, edit_id))
 
+    def _write(self, statement: str, rows: Iterable[tuple[Any, ...]]) -> None:
+        """Many rows in each statement. `executemany` would wait for the interpreter's lock after every row."""
+        remaining = iter(rows)
+        while some := list(islice(remaining, _ROWS_AT_ONCE)):
+            values = ", ".join([f"({_marks(some[0])})"] * len(some))
+            self._db.execute(f"{statement} VALUES {values}", list(chain.from_iterable(some)))
+
     def _latest(self, wiki: str, edit_ids: list[str], columns: list[str]) -> Iterator[tuple[Any, ...]]:
-        for start in range(0, len(edit_ids), 500):
-            some = edit_ids[start : start + 500]
+        for start in range(0, len(edit_ids), _ROWS_AT_ONCE):
+            some = edit_ids[start : start + _ROWS_AT_ONCE]
             query = f"SELECT {', '.join(columns)} FROM latest WHERE wiki = ? AND edit_id IN ({_marks(some)})"
             yield from self._db.execute(query, (wiki, *some))
 

@@ -1,6 +1,6 @@
 -- Rows are only ever added. A new score or a revert is a new row, and an edit's latest row counts.
 CREATE TABLE IF NOT EXISTS edits (
-    position INTEGER PRIMARY KEY, -- Rises; see EditStore.append
+    position INTEGER PRIMARY KEY, -- Rises; see EditStore._next_position
     wiki TEXT NOT NULL,
     edit_id TEXT NOT NULL,
     title TEXT,

@@ -57,7 +57,7 @@ def only_adds_markup(old_text: str, new_text: str) -> bool:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\s*#,]+", "", text)
+    return "".join(text.split()).replace("*", "").replace("#", "").replace(",", "")
 
 
 def _count(texts: pa.Array, pattern: str) -> np.ndarray:

@@ -18,10 +18,6 @@ class EditPredictor:
     detector: Detector
     lists: WordLists
 
-    @property
-    def reads_whole_revisions(self) -> bool:
-        return "revision" in self.detector.sources
-
     def predict(self, edits: pa.Table) -> pa.Table:
         """Adds `score`, `decision`, `reasons`, `inserted_text` and `removed_text`."""
         diffs = diffs_of(edits, self.lists)

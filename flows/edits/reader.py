@@ -13,12 +13,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...store.errors import UserError
+from ...store.garbage import rare_collections
 from ...store.user_files.unpacking import open_file
+from .threads import map_in_threads
 
 if TYPE_CHECKING:
     from ...crawler.sources.wikis.files import EditBatch
 
 SMALL_FILE_BYTES = 500_000  # A smaller file is read in less time than a child needs to start.
+_BATCHES_AHEAD = 4
 
 Read = Callable[[Collection[int], bool], Iterator["EditBatch"]]
 
@@ -43,18 +46,24 @@ def batch_reader(path: Path) -> Iterator[Read]:
                 start_new_session=True,  # Ctrl-C is for the parent.
             )
     try:
-        yield partial(_receive, ours, child, path)
+        yield partial(_request, ours, child, path)
     finally:
         child.kill()
         child.wait()
         ours.close()
 
 
-def _receive(
+def _request(
     channel: socket.socket, child: subprocess.Popen[bytes], path: Path, namespaces: Collection[int], whole: bool
 ) -> Iterator["EditBatch"]:
-    try:
+    """The child begins to read now, before the first batch is asked for."""
+    with suppress(ConnectionError):  # `_receive` reports a child that has ended.
         channel.sendall(pickle.dumps((path, namespaces, whole)))
+    return _receive(channel, child, path)
+
+
+def _receive(channel: socket.socket, child: subprocess.Popen[bytes], path: Path) -> Iterator["EditBatch"]:
+    try:
         with channel.makefile("rb") as messages:
             while message := pickle.load(messages):
                 if isinstance(message, UserError):
@@ -65,22 +74,25 @@ def _receive(
 
 
 def _send(channel: socket.socket) -> None:
-    """Sends each batch, then None or a UserError. Sending blocks, so it stays one batch ahead of the parent."""
+    """Sends each batch, then None or a UserError. A thread sends, so reading goes on while the parent is busy."""
     from ...crawler.sources.wikis.files import read_batches
     from ...store.memory import reuse_freed_memory
 
+    def send(message: object) -> None:
+        channel.sendall(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+
     reuse_freed_memory()
-    with suppress(ConnectionError), channel.makefile("rwb") as messages, open(0, "rb") as file:
-        if not messages.peek(1):  # The parent has gone.
+    with suppress(ConnectionError), channel.makefile("rb") as requests, open(0, "rb") as file:
+        if not requests.peek(1):  # The parent has gone.
             return
         try:
-            for batch in read_batches(file, *pickle.load(messages)):
-                pickle.dump(batch, messages, pickle.HIGHEST_PROTOCOL)
-                messages.flush()
-            pickle.dump(None, messages)
+            for _ in map_in_threads(send, read_batches(file, *pickle.load(requests)), 1, _BATCHES_AHEAD):
+                pass
+            send(None)
         except UserError as error:
-            pickle.dump(error, messages)
+            send(error)
 
 
 if __name__ == "__main__":
-    _send(socket.socket(fileno=int(sys.argv[1])))
+    with rare_collections():
+        _send(socket.socket(fileno=int(sys.argv[1])))

@@ -1,17 +1,16 @@
 """Scores a file of edits, a batch at a time, and stores the results in the project."""
 
 import os
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...store.project import ProjectFolder
 from ..results import EditScore
-from ..settings.vandalism import VandalismSettings
 from .reader import Read, batch_reader
+from .threads import map_in_threads
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -20,16 +19,21 @@ _THREADS = min(os.cpu_count() or 1, 2)  # Much of scoring holds the interpreter'
 
 
 def score_file(
-    project: ProjectFolder, settings: VandalismSettings, path: Path, wiki: str | None, say: Callable[[str], object]
+    project: ProjectFolder, path: Path, wiki: str | None, say: Callable[[str], object]
 ) -> Iterator[list[EditScore]]:
     with batch_reader(path) as read:
-        yield from _score(project, settings, read, wiki, say)
+        yield from _score(project, read, wiki, say)
 
 
 def _score(
-    project: ProjectFolder, settings: VandalismSettings, read: Read, wiki: str | None, say: Callable[[str], object]
+    project: ProjectFolder, read: Read, wiki: str | None, say: Callable[[str], object]
 ) -> Iterator[list[EditScore]]:
-    # These are imported while the reader's process starts.
+    # The imports are here so that the reader's process starts and reads meanwhile.
+    from ..settings import load_settings
+
+    settings = load_settings(project).vandalism
+    batches = read(settings.namespaces, settings.reads_whole_revisions)
+
     from ...crawler.sources.wikis.source import storable_name
     from ...store.edits import open_store
     from ...store.memory import reuse_freed_memory
@@ -38,8 +42,7 @@ def _score(
 
     reuse_freed_memory()
     predictor, labels = predictor_for(project, settings), read_edit_labels(project.edit_labels)
-    batches, decisions = read(settings.namespaces, predictor.reads_whole_revisions), Counter[str]()
-    first, skipped = next(batches), Counter[str]()
+    first, decisions, skipped = next(batches), Counter[str](), Counter[str]()
     wiki = storable_name(wiki or "") or first.wiki
 
     def tables() -> Iterator["pa.Table"]:
@@ -49,7 +52,7 @@ def _score(
                 yield batch.edits
 
     with open_store(project) as store:
-        for scored in _in_threads(predictor.predict, tables()):
+        for scored in map_in_threads(predictor.predict, tables(), _THREADS, ahead=_THREADS + 1):
             with store.transaction():
                 store.append(wiki, scored)
             scores = list(map(EditScore, *(scored[name].to_pylist() for name in EditScore._fields)))
@@ -65,15 +68,3 @@ def _score(
     say(f"Scored {decisions.total():,} edits of {wiki}: {', '.join(counts)}.")
     for reason, count in skipped.items():
         say(f"Skipped {count:,} {reason}" + ("; see `namespaces` under [vandalism]." if "namespace" in reason else "."))
-
-
-def _in_threads(work: Callable[["pa.Table"], "pa.Table"], tables: Iterable["pa.Table"]) -> Iterator["pa.Table"]:
-    """In order, and reading no further ahead than the threads can work."""
-    pending: deque[Future[pa.Table]] = deque()
-    with ThreadPoolExecutor(_THREADS) as pool:
-        for table in tables:
-            pending.append(pool.submit(work, table))
-            if len(pending) > _THREADS:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

@@ -33,7 +33,9 @@ class Stack:
         for name, lexicon in self.lexicons.items():
             measures |= {f"{name}_{kind}": values for kind, values in lexicon.familiarity(evidence.bags[name]).items()}
         X = matrix(measures, self.names)
-        return np.mean([member.log_odds(X) for member in self.members], axis=0)
+        distinct = {id(member): member for member in self.members}  # A member with two votes is listed twice.
+        votes = {key: member.log_odds(X) for key, member in distinct.items()}
+        return np.mean([votes[id(member)] for member in self.members], axis=0)
 
 
 def matrix(measures: dict[str, np.ndarray], names: Iterable[str]) -> np.ndarray:

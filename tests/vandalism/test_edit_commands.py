@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from kit import command, page, prose, write_warc
+from kit.stored import everything_stored
 from kit.wiki import ARTICLE, IMPROVED, VANDALISED, as_csv, export
 
 from crawl_classify.flows.edits import reader
@@ -22,8 +23,7 @@ HISTORY = {"Heron": [("Ann", ARTICLE), ("192.0.2.7", VANDALISED), ("Ann", ARTICL
 
 
 def score(project, path):
-    settings = load_settings(project).vandalism
-    return {row.edit_id: row for rows in score_file(project, settings, path, None, print) for row in rows}
+    return {row.edit_id: row for rows in score_file(project, path, None, print) for row in rows}
 
 
 def night(project):
@@ -55,6 +55,16 @@ def test_score_needs_no_training_and_no_run_and_sql_sees_it_at_once(project):
     assert project.sql("SELECT kind, item FROM review_queue") == [("edit", "birds.example 2")]
 
 
+def test_forget_erases_a_wikis_edits_and_examples_in_a_project_that_never_ran(project):
+    edits = project.write("edits.csv", as_csv(local_habit(30)))
+    train_edits(project, VandalismSettings(model="svm"), edits, "birds.example", print)
+    list(score_file(project, edits, "birds.example", print))
+    list(score_file(project, project.write("other.csv", "edit_id,old_text,new_text\n1,a,b\n"), None, print))
+    command("forget", "birds.example", "--project", project.folder)
+    assert not any(b"zeppelin" in data for data in everything_stored(project.folder / ".state"))
+    assert (project.column("SELECT wiki FROM edit_scores"), trained_detector(project)) == (["other"], None)
+
+
 def test_a_failed_scoring_leaves_the_last_output_alone(project):
     output = project.write("scores.csv", "earlier")
     broken = project.write("dump.xml", export(HISTORY)[:-99])
@@ -70,7 +80,7 @@ def test_a_child_process_reads_what_the_parent_would_and_passes_on_errors(projec
 
     def scores_and_messages():
         said = []
-        return list(score_file(project, VandalismSettings(), path, None, said.append)), said
+        return list(score_file(project, path, None, said.append)), said
 
     expected = scores_and_messages()
     assert "Skipped 5 in other namespaces" in expected[1][1]
@@ -91,7 +101,7 @@ def test_a_pipe_can_be_scored(project):
 
 def test_the_name_of_a_wiki_need_not_be_utf8(project):
     edits = project.write("new.csv", "edit_id,old_text,new_text\n1,a,b\n")
-    list(score_file(project, VandalismSettings(), edits, "caf\udce9 wiki", print))
+    list(score_file(project, edits, "caf\udce9 wiki", print))
     assert project.column("SELECT wiki FROM edit_scores") == ["caf?-wiki"]
 
 
