@@ -152,7 +152,7 @@ class InputHistory:
 
 
 def _inputs(stored: dict[str, Any]) -> Inputs:
-    """The release stored one source of seeds, as a string."""
+    """Version 0.1.0 stored one source of seeds, as a string."""
     seeds = stored.get("seeds") or ()
     return replace(Inputs(**stored), seeds=(seeds,) if isinstance(seeds, str) else tuple(seeds))
 
