@@ -22,6 +22,7 @@ from .rendering.renderer import takes_room
 from .responses import header, redirect_target, refresh_target, validator
 from .retries import error_retries, status_retries
 from .robots import robots_refusal
+from .statuses import PAGE_STATUSES
 from .workers.result_builder import ResultBuilder
 
 if TYPE_CHECKING:
@@ -150,7 +151,7 @@ class HostFetcher:
 
     async def _to_fetch(self, task: Task, response: HttpResponse) -> Fetch | None:
         status, headers, now = response.status, response.headers, datetime.now(UTC)
-        if status not in (200, 203) and not (status == 304 and task.known):
+        if status not in PAGE_STATUSES and not (status == 304 and task.known):
             retries = 0 if self._host.state.given_up else status_retries(response)
             if status == 429 and 0 < task.attempts < retries and "Retry-After" not in headers:
                 self._host.pause(min(self._host.delay_s * 2**task.attempts, self._spider.policy.max_delay_s))

@@ -62,8 +62,6 @@ class DownloadError(Exception):
         self.outcome, self.detail, self.is_transient = outcome, detail, is_transient
 
 
-PERMANENT_REDIRECTS = (301, 308)
-
 UNREACHABLE = frozenset(
     {
         Outcome.DNS_ERROR,

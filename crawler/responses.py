@@ -5,8 +5,8 @@ from urllib.parse import quote_from_bytes
 from scrapy.http import Headers, Response
 
 from ..features.documents.destinations import read_refresh
+from .statuses import REDIRECTS
 
-_REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_REFRESH_S = 10  # A page that stays longer is there to be read.
 _PRINTABLE = bytes(range(32, 127))
 
@@ -25,7 +25,7 @@ def validator(headers: Headers, name: str) -> str | None:
 
 def redirect_target(response: Response) -> str | None:
     """Bytes outside ASCII are sent back as they came, whatever their encoding."""
-    if response.status in _REDIRECTS:
+    if response.status in REDIRECTS:
         return quote_from_bytes(response.headers.get("Location") or b"", _PRINTABLE) or None
     return None
 

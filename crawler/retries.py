@@ -3,6 +3,7 @@
 from scrapy.http import Response
 
 from .outcomes import DownloadError, Outcome
+from .statuses import SLOW_DOWN_STATUSES, is_temporary
 
 _RETRIES = 1
 _RETRIES_WHEN_TOLD_TO_WAIT = 3
@@ -15,7 +16,7 @@ def error_retries(error: DownloadError) -> int:
 
 
 def status_retries(response: Response) -> int:
-    status = response.status
-    if status not in (408, 429) and status < 500:
+    if not is_temporary(response.status):
         return 0
-    return _RETRIES_WHEN_TOLD_TO_WAIT if status in (429, 503) or "Retry-After" in response.headers else _RETRIES
+    is_told_to_wait = response.status in SLOW_DOWN_STATUSES or "Retry-After" in response.headers
+    return _RETRIES_WHEN_TOLD_TO_WAIT if is_told_to_wait else _RETRIES

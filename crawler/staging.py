@@ -19,6 +19,7 @@ from ..store.keyed_table import new_segment
 from ..store.page_store import PageStore, links_ids
 from .contract import Fetch, PageSnapshot, ShardResult
 from .outcomes import NO_TEXT, Outcome
+from .statuses import MISSING_STATUSES
 
 RESUME_WITHIN = timedelta(hours=36)
 _FETCH_FIELDS = ("url", "outcome", "http_status", "detail", "location", "size", "document")
@@ -93,4 +94,4 @@ def _is_final(fetch: Fetch) -> bool:
     """Transient failures are tried again. So is a redirect with a token or cookies, which are never stored."""
     if fetch.location:
         return fetch.secret_location == fetch.location and not fetch.cookies
-    return fetch.copy is not None or fetch.http_status in (404, 410) or fetch.outcome in NO_TEXT
+    return fetch.copy is not None or fetch.http_status in MISSING_STATUSES or fetch.outcome in NO_TEXT

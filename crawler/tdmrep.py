@@ -8,10 +8,10 @@ from .documents import fetch_documents
 from .frontier.scope import Scope
 from .opt_outs import MAX_FILE_BYTES, TDMREP_PATH
 from .outcomes import Outcome
+from .statuses import is_temporary
 from .workers.dispatcher import Dispatcher
 
 _MAX_REDIRECTS = 5
-_TEMPORARY = (408, 429)
 
 
 class TdmrepFetcher:
@@ -27,8 +27,8 @@ class TdmrepFetcher:
         self._asked.update(new)
         tasks = [Task(origin + TDMREP_PATH, wants_document=True, max_document_bytes=MAX_FILE_BYTES) for origin in new]
         for url, fetch in fetch_documents(self._request, tasks, _MAX_REDIRECTS, self._may_follow).items():
-            status = fetch.http_status or 0
-            is_clear = fetch.outcome == Outcome.MAX_BODY or (0 < status < 500 and status not in _TEMPORARY)
+            status = fetch.http_status
+            is_clear = fetch.outcome == Outcome.MAX_BODY or (status and not is_temporary(status))
             if is_clear and not (fetch.location and self._may_follow(fetch.location)):
                 self.files[origin_of(url)] = fetch.document or b""
 

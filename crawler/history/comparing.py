@@ -8,6 +8,7 @@ from ...store.urls import owner_of
 from ..contract import Fetch
 from ..frontier.graph import Frontier
 from ..outcomes import WITHDRAWN
+from ..statuses import MISSING_STATUSES
 from .moves import MoveFinder
 from .outages import OutageFinder
 from .tracking import Tracker, UrlResult
@@ -49,7 +50,7 @@ class LastNightComparison:
                 if is_short_link or (has_moved_within_site and not self.outages.is_short(end)):
                     continue
                 self.frontier.record(replace(fetch, url=page, size=0, detail=f"as {url} does, which led here"))
-            elif fetch.outcome in WITHDRAWN or fetch.http_status in (404, 410):
+            elif fetch.outcome in WITHDRAWN or fetch.http_status in MISSING_STATUSES:
                 continue
             self._kept_redirects.add(url)
             self.frontier.set_redirect(url, page)

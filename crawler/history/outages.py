@@ -14,7 +14,8 @@ from ...store.ids import id_of
 from ...store.page_store import PageStore
 from ...store.urls import host_of, origin_of, owner_of, server_of
 from ..contract import Fetch, PageSnapshot
-from ..outcomes import PERMANENT_REDIRECTS, Outcome
+from ..outcomes import Outcome
+from ..statuses import PERMANENT_REDIRECTS
 from .moves import CopyPair, old_and_new
 from .rendered import SourceFinder
 from .tracking import Finding, Tracker, UrlResult

@@ -7,7 +7,8 @@ from enum import StrEnum
 
 from ...features.documents.quality import PLACEHOLDERS
 from ..contract import Fetch, PageSnapshot
-from ..outcomes import PERMANENT_REDIRECTS, UNREACHABLE, WITHDRAWN, Outcome
+from ..outcomes import UNREACHABLE, WITHDRAWN, Outcome
+from ..statuses import PERMANENT_REDIRECTS
 
 MISSING_DAYS = 2
 DEAD_DAYS = 7

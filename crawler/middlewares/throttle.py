@@ -12,6 +12,7 @@ from ..headers import retry_after_s
 from ..hosts import Host
 from ..outcomes import UNREACHABLE, DownloadError, Outcome
 from ..responses import header
+from ..statuses import SLOW_DOWN_STATUSES, is_temporary
 from .base import PolicyMiddleware, url_of
 
 _PAUSE_S = 0.5
@@ -50,7 +51,7 @@ class ThrottleMiddleware(PolicyMiddleware):
         wanted_s = retry_after_s(header(headers, "Retry-After"), header(headers, "Date")) if status >= 400 else None
         if not meta.get("is_resource"):
             self._adapt(turn, status, wanted_s, meta)
-        elif status in (429, 503):
+        elif status in SLOW_DOWN_STATUSES:
             host.refused_resources.add(_path_of(request))
         host.answered_at = meta["answered_at"]
         rest_s = pace.rest_s(self.spider.policy.delay_s, meta["download_latency"])
@@ -77,13 +78,13 @@ class ThrottleMiddleware(PolicyMiddleware):
     def _adapt(self, turn: _Turn, status: int, wanted_s: float | None, meta: dict[str, Any]) -> None:
         host, pace, least_s = turn.host, turn.host.state.pace, self.spider.policy.delay_s
         pace.record_latency(meta["download_latency"], meta["link_was_full"])
-        if status in (429, 503):
+        if status in SLOW_DOWN_STATUSES:
             # Requests that were sent together count once, and so does one address that is refused again and again.
             if pace.refusals == turn.refusals_before and not meta.get("is_retry"):
                 pace.record_refusal(status, least_s, wanted_s)
         elif status < 500:
             pace.record_answer(least_s)
-        if status in (403, 408, 429) or status >= 500:
+        if status == 403 or is_temporary(status):
             self._record_failure(host, Fetch("", Outcome.HTTP_ERROR, status))
             if status != 403:
                 self._wait_as_told(host, wanted_s)

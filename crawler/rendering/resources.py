@@ -12,6 +12,7 @@ from ...store.urls import host_of, normalise, origin_of, owner_of
 from ..access import Access
 from ..address_guard import port_of
 from ..outcomes import DownloadError
+from ..statuses import is_temporary
 
 Download = Callable[[Request], Awaitable[Response]]
 
@@ -142,5 +143,4 @@ class PageResources:
             )
         except DownloadError as error:
             return Resource(0, [], b"", error.is_transient)
-        is_transient = response.status in (408, 429) or response.status >= 500
-        return Resource(response.status, headers_of(response), response.body, is_transient)
+        return Resource(response.status, headers_of(response), response.body, is_temporary(response.status))

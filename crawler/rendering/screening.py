@@ -6,13 +6,13 @@ from ada_url import join_url
 
 from ...features.documents.scripting import WRITES_MARKUP
 from ...store.urls import normalise
+from ..statuses import MISSING_STATUSES
 from .resources import PageResources, ResourceRequest
 
 _SCRIPT_START = re.compile(r"<script\b", re.I)
 _BASE = re.compile(r"<base\b", re.I)
 _MAY_CHANGE_PAGE = re.compile(rf"{WRITES_MARKUP.pattern}|\b(?:document|eval|Function)\b".encode())
 _MAX_SCRIPTS = 12
-_MISSING = (404, 410)
 
 
 async def may_change_page(url: str, html: str, scripts: list[str], resources: PageResources) -> bool:
@@ -24,6 +24,8 @@ async def may_change_page(url: str, html: str, scripts: list[str], resources: Pa
         if normalise(address, url) is None:  # Such as a data: address.
             return True
         script = await resources.get(ResourceRequest(join_url(url, address), "GET", {"Accept": "*/*"}, b"", "Script"))
-        if script and script.status not in _MISSING and (script.status != 200 or _MAY_CHANGE_PAGE.search(script.body)):
+        if script is None or script.status in MISSING_STATUSES:
+            continue
+        if script.status != 200 or _MAY_CHANGE_PAGE.search(script.body):
             return True
     return False

@@ -22,6 +22,7 @@ from ..history.tracking import UrlResult
 from ..opt_outs import MAX_FILE_BYTES, ROBOTS_PATH, TDMREP_PATH
 from ..outcomes import Outcome
 from ..page_headers import page_headers, with_headers
+from ..statuses import MISSING_STATUSES, PAGE_STATUSES
 from .archive_files import records_of, streams_of
 from .bulk_parser import BulkParser
 
@@ -97,7 +98,7 @@ class Archives:
 
     def _keep_if_latest(self, fetch: Fetch, moment: datetime | None = None) -> None:
         """The latest page, redirect or "not found" counts. Other failures count only where there is none of these."""
-        moment = moment if fetch.location or fetch.http_status in (404, 410) else None
+        moment = moment if fetch.location or fetch.http_status in MISSING_STATUSES else None
         kept = self._fetches.get(fetch.url)
         if kept is None or _rank(fetch, moment) >= _rank(kept, self._moments.get(fetch.url)):
             self._fetches[fetch.url] = fetch
@@ -166,7 +167,7 @@ class Archives:
         moment = _moment(fields.get_header("WARC-Date"))
         headers = page_headers(http.headers if http else ())
         is_origin_file = url.endswith((ROBOTS_PATH, TDMREP_PATH))
-        if is_origin_file and status in (200, 203, 404, 410) and record.rec_type != "revisit":
+        if is_origin_file and status in PAGE_STATUSES + MISSING_STATUSES and record.rec_type != "revisit":
             capture = (moment, _body(record, MAX_FILE_BYTES) if status < 400 else b"")
             if moment >= self._origin_files.get(url, capture)[0]:
                 self._origin_files[url] = capture
@@ -175,7 +176,7 @@ class Archives:
                 self._keep_if_latest(Fetch(url, Outcome.REDIRECT, status, location=location), moment)
             else:
                 self._fetches.setdefault(url, Fetch(url, Outcome.REDIRECT_LOOP, status))
-        elif status not in (200, 203) and not (status == 304 and record.rec_type == "revisit"):
+        elif status not in PAGE_STATUSES and not (status == 304 and record.rec_type == "revisit"):
             self._keep_if_latest(
                 Fetch(url, Outcome.HTTP_ERROR if status else Outcome.BAD_RESPONSE, status, f"HTTP {code[:20]}"), moment
             )
