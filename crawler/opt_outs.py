@@ -13,9 +13,8 @@ from urllib.parse import unquote
 from ..features.page_entry import PageEntry
 from ..store.urls import origin_of
 from .headers import PRODUCT_TOKEN
+from .origin_files import file_text
 
-ROBOTS_PATH, TDMREP_PATH = "/robots.txt", "/.well-known/tdmrep.json"
-MAX_FILE_BYTES = 512 << 10
 _MAX_RULES = 1000
 _AI_USES = ("ai-train", "ai-input")
 
@@ -54,7 +53,7 @@ def robots_txt_to_keep(text: str) -> str | None:
 
 
 def tdmrep_to_keep(body: bytes) -> str | None:
-    text = body[:MAX_FILE_BYTES].decode("utf-8-sig", "replace")
+    text = file_text(body)
     return text if _tdm_rules(text) else None
 
 

@@ -17,12 +17,10 @@ from .access import Cookies
 from .contract import Fetch, FetchPolicy
 from .headers import PRODUCT_TOKEN
 from .hosts import Host, HostRegistry
+from .origin_files import MAX_FILE_REDIRECTS, ROBOTS_PATH, file_text
 from .outcomes import UNREACHABLE, DownloadError, Outcome
 from .responses import redirect_target
 from .retries import error_retries, status_retries
-
-_MAX_BYTES = 512 << 10  # RFC 9309 asks that at least 500 KiB be read,
-_MAX_REDIRECTS = 5  # and five redirects followed.
 
 being_read: ContextVar[tuple[str, ...]] = ContextVar("being_read", default=())
 """While robots.txt is requested: its address. Several if a user's middleware makes requests of its own."""
@@ -85,8 +83,8 @@ class RobotsReader:
 
     async def _follow(self, host: Host, origin: str) -> tuple[str | Fetch, int]:
         """The text or the failure, and how often a failure may be tried again."""
-        url, cookies = f"{origin}/robots.txt", ()
-        for _ in range(_MAX_REDIRECTS + 1):
+        url, cookies = origin + ROBOTS_PATH, ()
+        for _ in range(MAX_FILE_REDIRECTS + 1):
             is_own = self._hosts.of(url) is host
             try:
                 answer = await (self._get(url, cookies) if is_own or cookies else self._get_shared(url))
@@ -99,7 +97,7 @@ class RobotsReader:
                 detail = f"robots.txt answered {answer.status}"
                 return Fetch("", Outcome.ROBOTS_UNREACHABLE, answer.status, detail), answer.retries
             if not answer.target:
-                if is_own and url == f"{origin_of(url)}/robots.txt":
+                if is_own and url == origin_of(url) + ROBOTS_PATH:
                     host.state.robots[origin_of(url)] = answer.text
                 return answer.text, 0
             url, cookies = answer.target, answer.cookies
@@ -112,7 +110,7 @@ class RobotsReader:
         finally:
             being_read.reset(before)
         target = normalise(moved_to, url) if (moved_to := redirect_target(response)) else None
-        text = response.body[:_MAX_BYTES].decode("utf-8-sig", "replace") if response.status < 300 else ""
+        text = file_text(response.body) if response.status < 300 else ""
         return _Answer(
             response.status, target, text, status_retries(response), response.meta.get("redirect_cookies", ())
         )

@@ -6,12 +6,10 @@ from ..store.urls import host_of, origin_of
 from .contract import Fetch, Task
 from .documents import fetch_documents
 from .frontier.scope import Scope
-from .opt_outs import MAX_FILE_BYTES, TDMREP_PATH
+from .origin_files import MAX_FILE_BYTES, MAX_FILE_REDIRECTS, TDMREP_PATH
 from .outcomes import Outcome
 from .statuses import is_temporary
 from .workers.dispatcher import Dispatcher
-
-_MAX_REDIRECTS = 5
 
 
 class TdmrepFetcher:
@@ -26,7 +24,7 @@ class TdmrepFetcher:
         new = sorted(set(origins) - self._asked)
         self._asked.update(new)
         tasks = [Task(origin + TDMREP_PATH, wants_document=True, max_document_bytes=MAX_FILE_BYTES) for origin in new]
-        for url, fetch in fetch_documents(self._request, tasks, _MAX_REDIRECTS, self._may_follow).items():
+        for url, fetch in fetch_documents(self._request, tasks, MAX_FILE_REDIRECTS, self._may_follow).items():
             status = fetch.http_status
             is_clear = fetch.outcome == Outcome.MAX_BODY or (status and not is_temporary(status))
             if is_clear and not (fetch.location and self._may_follow(fetch.location)):

@@ -16,6 +16,7 @@ from ...store.urls import normalise, origin_of
 from ...store.wording import counted
 from ..contract import Fetch, PageSnapshot, ShardResult
 from ..history.tracking import UrlResult
+from ..origin_files import ROBOTS_PATH
 from ..outcomes import WITHDRAWN, Outcome
 from ..sources.sitemap_index import MAX_SITEMAP_DEPTH
 from ..sources.sitemaps import read_sitemap
@@ -23,7 +24,7 @@ from ..sources.sitemaps import read_sitemap
 MIN_ENTRIES = 10_000
 _SITEMAPS_AT_ONCE = 8
 _MARK = "#list"  # No normalised address has a fragment.
-_ROBOTS = f"/robots.txt{_MARK}"
+_ROBOTS = ROBOTS_PATH + _MARK
 
 
 def is_list(key: str) -> bool:

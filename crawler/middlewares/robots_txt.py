@@ -3,6 +3,7 @@
 from scrapy import Request
 
 from ...store.urls import origin_of
+from ..origin_files import ROBOTS_PATH
 from ..outcomes import DownloadError, Outcome
 from ..robots import being_read, robots_refusal
 from .base import PolicyMiddleware, url_of
@@ -15,7 +16,7 @@ class RobotsRulesMiddleware(PolicyMiddleware):
         url = url_of(request)
         origin, host = origin_of(url), self.spider.hosts.of(url)
         reading = being_read.get()
-        if url in reading or (reading and url.partition("?")[0].endswith("/robots.txt")):
+        if url in reading or (reading and url.partition("?")[0].endswith(ROBOTS_PATH)):
             return
         while origin not in host.state.robots:
             if any(self.spider.hosts.of(other) is host for other in reading):

@@ -19,7 +19,7 @@ from ...store.user_files.unpacking import DamagedError
 from ..contract import Fetch, PageSnapshot, Response
 from ..frontier.graph import resolve_redirects
 from ..history.tracking import UrlResult
-from ..opt_outs import MAX_FILE_BYTES, ROBOTS_PATH, TDMREP_PATH
+from ..origin_files import MAX_FILE_BYTES, ROBOTS_PATH, TDMREP_PATH, file_text
 from ..outcomes import Outcome
 from ..page_headers import page_headers, with_headers
 from ..statuses import MISSING_STATUSES, PAGE_STATUSES
@@ -86,7 +86,7 @@ class Archives:
                     if end in self._origin_files:
                         yield origin_of(url), self._origin_files[end][1]
 
-        robots_txts = {origin: body.decode("utf-8-sig", "replace") for origin, body in bodies(ROBOTS_PATH)}
+        robots_txts = {origin: file_text(body) for origin, body in bodies(ROBOTS_PATH)}
         return robots_txts, dict(bodies(TDMREP_PATH))
 
     def _keep_page(self, fetch: Fetch) -> None:

@@ -15,7 +15,7 @@ from duckdb import DuckDBPyConnection
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from ...crawler.opt_outs import ROBOTS_PATH, TDMREP_PATH
+from ...crawler.origin_files import ROBOTS_PATH, TDMREP_PATH
 from ...store.errors import UserError
 from ...store.page_store import unpack
 from ...store.project import ProjectFolder

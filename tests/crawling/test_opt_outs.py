@@ -9,7 +9,8 @@ from kit import Folder, Reply, page, redirect
 
 from crawl_classify.api import Project
 from crawl_classify.cli import main
-from crawl_classify.crawler.opt_outs import TDMREP_PATH, OriginFiles
+from crawl_classify.crawler.opt_outs import OriginFiles
+from crawl_classify.crawler.origin_files import TDMREP_PATH
 
 REASONS = "SELECT url, ai_opt_out_by FROM pages WHERE ai_opt_out"
 
