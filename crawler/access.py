@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ..store.urls import host_of, normalise, server_of
-from .address_guard import port_of
+from ..store.urls import normalise, server_of
+from .address_guard import endpoint_of
 
 Cookies = tuple[bytes, ...]
 """Lines as in a cookies.txt."""
@@ -24,7 +24,7 @@ class Access:
     """By origin."""
 
     def allow_private(self, origin: str) -> None:
-        host, port = host_of(f"{origin}/"), port_of(origin)
+        host, port = endpoint_of(origin)
         # A site that is named without a port may move its visitors to HTTPS.
         self.private_endpoints |= {(host, port), (host, 443 if port == 80 else port)}
 

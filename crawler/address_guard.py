@@ -4,6 +4,7 @@ import ipaddress
 from collections.abc import Collection
 from functools import lru_cache
 
+from ..store.urls import host_of
 from .outcomes import DownloadError, Outcome
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
@@ -40,7 +41,8 @@ def public_only(addresses: Collection[str], host: str) -> None:
         raise DownloadError(Outcome.PRIVATE_ADDRESS, f"{host} resolves to a private address")
 
 
-def port_of(origin: str) -> int:
-    scheme, _, authority = origin.partition("://")
+def endpoint_of(url: str) -> tuple[str, int]:
+    """The host and the port of a normalised address or of an origin."""
+    scheme, _, authority = url.split("/", 3)[:3]
     port = authority.rpartition("]")[2].partition(":")[2]
-    return int(port) if port else 443 if scheme == "https" else 80
+    return host_of(url), int(port) if port else 443 if scheme == "https:" else 80

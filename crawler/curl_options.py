@@ -18,9 +18,8 @@ import pycurl
 from ada_url import normalize_url
 from scrapy import Request
 
-from ..store.urls import host_of, origin_of
 from .access import Cookies
-from .address_guard import port_of
+from .address_guard import endpoint_of
 from .certificates import trusted_file
 from .outcomes import DownloadError, Outcome
 
@@ -52,7 +51,8 @@ def request_options(request: Request) -> Iterator[tuple[int, Any]]:
     yield from _header_options(request)
     if not (proxy := meta.get("proxy")):
         addresses = ",".join(f"[{address}]" if ":" in address else address for address in meta["addresses"])
-        yield pycurl.RESOLVE, [f"+{host_of(url)}:{port_of(origin_of(url))}:{addresses}"]
+        host, port = endpoint_of(url)
+        yield pycurl.RESOLVE, [f"+{host}:{port}:{addresses}"]
     elif parts := _PROXY_WITH_PASSWORD.fullmatch(proxy):  # People leave a / or an @ in a password unescaped.
         proxy = (parts[1] or "") + parts[3]
         yield pycurl.PROXYUSERPWD, parts[2].encode()

@@ -1,11 +1,13 @@
 """Passes a request through the downloader middlewares to the download handler, without Scrapy's engine."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable
 from inspect import iscoroutine
 from typing import Any
 
 from scrapy import Request
 from scrapy.http import Response
+
+from .responses import Download
 
 
 class DirectDownloader:
@@ -14,7 +16,7 @@ class DirectDownloader:
     It has none of the engine's slots, delays and signals, so it serves only where the user has set nothing for Scrapy.
     """
 
-    def __init__(self, middlewares: Iterable[object], handler: Callable[[Request], Awaitable[Response]]) -> None:
+    def __init__(self, middlewares: Iterable[object], handler: Download) -> None:
         self._handler, middlewares = handler, list(middlewares)
         self._outward = [method for each in middlewares if (method := getattr(each, "process_request", None))]
         self._inward = [

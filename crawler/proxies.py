@@ -4,8 +4,7 @@ from contextlib import suppress
 from ipaddress import ip_address, ip_network
 from urllib.request import getproxies, proxy_bypass
 
-from ..store.urls import host_of
-from .address_guard import port_of
+from .address_guard import endpoint_of
 
 
 class Proxies:
@@ -23,9 +22,9 @@ class Proxies:
 
     def _is_exempt(self, origin: str) -> bool:
         """`no_proxy` may hold domains, hosts with a port, and networks."""
-        host = host_of(f"{origin}/")
+        host, port = endpoint_of(origin)
         for entry in self._by_scheme.get("no", "").split(","):
             with suppress(ValueError):
                 if ip_address(host.strip("[]")) in ip_network(entry.strip(), strict=False):
                     return True
-        return bool(proxy_bypass(f"{host}:{port_of(origin)}"))
+        return bool(proxy_bypass(f"{host}:{port}"))

@@ -1,11 +1,15 @@
 """Reads the headers of Scrapy's responses as a browser does."""
 
+from collections.abc import Awaitable, Callable
 from urllib.parse import quote_from_bytes
 
+from scrapy import Request
 from scrapy.http import Headers, Response
 
 from ..features.documents.destinations import read_refresh
 from .statuses import REDIRECTS
+
+Download = Callable[[Request], Awaitable[Response]]
 
 _MAX_REFRESH_S = 10  # A page that stays longer is there to be read.
 _PRINTABLE = bytes(range(32, 127))

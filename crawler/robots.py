@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import lru_cache
@@ -10,7 +9,6 @@ from typing import NamedTuple
 
 from protego import Protego
 from scrapy import Request
-from scrapy.http import Response
 
 from ..store.urls import normalise, origin_of
 from .access import Cookies
@@ -19,7 +17,7 @@ from .headers import PRODUCT_TOKEN
 from .hosts import Host, HostRegistry
 from .origin_files import MAX_FILE_REDIRECTS, ROBOTS_PATH, file_text
 from .outcomes import UNREACHABLE, DownloadError, Outcome
-from .responses import redirect_target
+from .responses import Download, redirect_target
 from .retries import error_retries, status_retries
 
 being_read: ContextVar[tuple[str, ...]] = ContextVar("being_read", default=())
@@ -60,9 +58,7 @@ def _rules(robots_txt: str) -> Protego:
 
 
 class RobotsReader:
-    def __init__(
-        self, download: Callable[[Request], Awaitable[Response]], hosts: HostRegistry, policy: FetchPolicy
-    ) -> None:
+    def __init__(self, download: Download, hosts: HostRegistry, policy: FetchPolicy) -> None:
         self._download, self._hosts, self._policy = download, hosts, policy
         self._shared: dict[str, asyncio.Future[_Answer]] = {}
         """Where redirects to other hosts led. Many hosts may lead to one file."""

@@ -20,8 +20,8 @@ from .hosts import HostRegistry
 from .outcomes import DownloadError, Outcome
 from .proxies import Proxies
 from .rendering.renderer import Renderer
-from .rendering.resources import Download
 from .resolver import Resolver
+from .responses import Download
 from .robots import RobotsReader
 from .scrapy_settings import scrapy_settings
 from .workers.result_builder import ResultBuilder

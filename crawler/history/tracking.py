@@ -160,3 +160,8 @@ class UrlResult:
     linked_from: str | None = None
     in_reach: bool = True
     """False where a cap or a list passed it over."""
+
+
+def copies_in_reach(url_results: Mapping[str, UrlResult]) -> dict[str, PageSnapshot]:
+    """Tonight's answers that are a page of the crawl."""
+    return {url: copy for url, found in url_results.items() if found.in_reach and (copy := found.fetch.copy)}

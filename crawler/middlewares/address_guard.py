@@ -2,8 +2,8 @@
 
 from scrapy import Request
 
-from ...store.urls import host_of, origin_of
-from ..address_guard import names_private_address, port_of, public_only
+from ...store.urls import origin_of
+from ..address_guard import endpoint_of, names_private_address, public_only
 from ..outcomes import DownloadError, Outcome
 from .base import PolicyMiddleware, url_of
 
@@ -13,10 +13,10 @@ class AddressGuardMiddleware(PolicyMiddleware):
 
     async def process_request(self, request: Request) -> None:
         url = url_of(request)
-        name, origin = host_of(url), origin_of(url)
-        may_be_private = (name, port_of(origin)) in self.spider.hosts.access.private_endpoints
+        name, port = endpoint_of(url)
+        may_be_private = (name, port) in self.spider.hosts.access.private_endpoints
         if not may_be_private and names_private_address(name):
-            raise DownloadError(Outcome.PRIVATE_ADDRESS, f"{origin} is a private address")
+            raise DownloadError(Outcome.PRIVATE_ADDRESS, f"{origin_of(url)} is a private address")
         if request.meta.get("proxy"):
             return
         addresses = await self.spider.resolver.addresses(name)

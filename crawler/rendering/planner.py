@@ -16,7 +16,7 @@ from ...store.ids import id_of
 from ...store.keyed_table import KeyedTable
 from ...store.urls import server_of
 from ..contract import Fetch, PageSnapshot, RenderReport, RenderWhen, Task
-from ..history.tracking import Tracker, UrlResult
+from ..history.tracking import Tracker, UrlResult, copies_in_reach
 
 _CHECK_EVERY = timedelta(days=7)
 _FEW_PAGES, _MANY_PAGES = 3, 10
@@ -91,7 +91,7 @@ class RenderPlanner:
         if self._mode != "auto" or self.no_browser:
             return False
         self._learn()
-        pages = {url: copy for url, found in url_results.items() if found.in_reach and (copy := found.fetch.copy)}
+        pages = copies_in_reach(url_results)
         groups = self._groups({url: copy for url, copy in pages.items() if url not in self._tracker.findings})
         self._again = self._new_samples(groups, pages) or self._pages_that_need_it(groups)
         self._chosen |= self._again

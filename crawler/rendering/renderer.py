@@ -16,10 +16,11 @@ from w3lib.encoding import html_to_unicode
 from ...features.documents.quality import RENDERABLE, SCRIPT_SHELL
 from ..access import Access
 from ..contract import Fetch, FetchPolicy, PageSnapshot, RenderReport, RenderWhen, Response
+from ..responses import Download
 from ..workers.result_builder import ResultBuilder
 from .errors import NoBrowserError, RenderError
 from .gain import PageContent, gain, shell_gain
-from .resources import Download, PageResources, Resource, ResourceCache, headers_of
+from .resources import PageResources, Resource, ResourceCache, headers_of
 from .screening import may_change_page
 
 if TYPE_CHECKING:

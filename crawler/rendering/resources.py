@@ -8,13 +8,12 @@ from typing import NamedTuple
 from scrapy import Request
 from scrapy.http import Response
 
-from ...store.urls import host_of, normalise, origin_of, owner_of
+from ...store.urls import normalise, origin_of, owner_of
 from ..access import Access
-from ..address_guard import port_of
+from ..address_guard import endpoint_of
 from ..outcomes import DownloadError
+from ..responses import Download
 from ..statuses import is_temporary
-
-Download = Callable[[Request], Awaitable[Response]]
 
 MAX_REQUESTS = 200
 MAX_BYTES = 50 << 20
@@ -131,8 +130,7 @@ class PageResources:
         logins, private = self._access.logins, self._access.private_endpoints
         if origin_of(url) in logins and origin_of(self._url) not in logins and owner_of(url) != owner_of(self._url):
             return False
-        page, target = ((host_of(one), port_of(origin_of(one))) for one in (self._url, url))
-        return target not in private or page in private
+        return endpoint_of(url) not in private or endpoint_of(self._url) in private
 
     async def _load(self, request: ResourceRequest) -> Resource:
         headers = {name: value for name, value in request.headers.items() if not name.lower().startswith(_OUR_HEADERS)}

@@ -64,9 +64,8 @@ class SeedReader:
             if is_table(data):
                 found = self._with_entries_of_lists(list(found), name, earlier)
         seeds = list(islice(found, MAX_SEEDS + 1))
-        failures = listed(f"{url} ({cause})" for url, cause in index.failures.items())
         if not any(seed.url for seed in seeds):
-            if failures:
+            if failures := index.listed_failures():
                 raise UserError(f"Cannot read the sitemaps of {name}: {failures}. Nothing was changed.")
             raise UserError(f"{name} holds no http or https address. Give one on each line, or in a column `url`.")
         if len(seeds) > MAX_SEEDS:
@@ -76,7 +75,7 @@ class SeedReader:
 
     def _add_remarks(self, index: IndexReader) -> None:
         self.remarks += index.remarks
-        if failures := listed(f"{url} ({cause})" for url, cause in index.failures.items()):
+        if failures := index.listed_failures():
             self.remarks.append(
                 f"sitemaps that could not be read: {failures}; seeds kept from their last reading: {index.kept:,}"
             )
@@ -100,9 +99,8 @@ class SeedReader:
             ordinary = {url for url in lists.keys() - read if index.failures.get(url) == NO_SITEMAP}
             index.failures = {url: cause for url, cause in index.failures.items() if url not in ordinary}
             self._add_remarks(index)
-            self.remarks += [f"{Path(table).name}: {counted(len(entries), 'seed')} from {listed(sorted(read))}"] * bool(
-                read
-            )
+            if read:
+                self.remarks.append(f"{Path(table).name}: {counted(len(entries), 'seed')} from {listed(sorted(read))}")
         labelled = {row.url for row in rows if row.label}
         return [row for row in rows if row.url not in read] + [entry for entry in entries if entry.url not in labelled]
 

@@ -5,6 +5,7 @@ from itertools import islice
 
 from ...store.errors import UserError
 from ...store.urls import normalise
+from ...store.wording import listed
 from ..contract import Fetch
 from .seed import Seed
 from .sitemaps import Sitemap, read_sitemap
@@ -27,6 +28,9 @@ class IndexReader:
         """Why each sitemap could not be read."""
         self.kept = 0
         """How many earlier seeds were used in their place."""
+
+    def listed_failures(self) -> str:
+        return listed(f"{url} ({cause})" for url, cause in self.failures.items())
 
     def seeds(self, entries: list[Seed], index: str, nested_in: tuple[str, ...] = ()) -> Iterator[Seed]:
         """The seeds of an index's sitemaps. `nested_in` names the indexes that led here, but for the first."""

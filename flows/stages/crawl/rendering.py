@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from importlib.util import find_spec
 
-from ....crawler.history.tracking import Tracker, UrlResult
+from ....crawler.history.tracking import Tracker, UrlResult, copies_in_reach
 from ....crawler.rendering.planner import RenderCheck, RenderPlanner
 from ....features.documents.quality import SCRIPT_SHELL
 from ....store.errors import UserError
@@ -29,7 +29,7 @@ def render_planner(run: RunContext, tracker: Tracker) -> RenderPlanner:
 
 def record_rendering(run: RunContext, planner: RenderPlanner, url_results: Mapping[str, UrlResult]) -> None:
     run.db.write("render_checks", [asdict(check) for check in planner.checks(url_results)])
-    copies = {url: copy for url, found in url_results.items() if found.in_reach and (copy := found.fetch.copy)}
+    copies = copies_in_reach(url_results)
     reports = {url: report for url, report in sorted(planner.reports.items()) if not report.no_browser}
     rendered = {url for url, copy in copies.items() if copy.is_rendered}
     if rendered:

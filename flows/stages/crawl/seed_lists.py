@@ -11,7 +11,8 @@ from ....crawler.documents import fetch_documents
 from ....crawler.frontier.graph import Frontier
 from ....crawler.history.tracking import UrlResult
 from ....crawler.outcomes import Outcome
-from ....crawler.sources.seeds import SeedReader, access_for
+from ....crawler.sources.seed import access_for
+from ....crawler.sources.seeds import SeedReader
 from ....crawler.workers.dispatcher import Dispatcher
 from ....store.urls import over_https
 from ...context import RunContext

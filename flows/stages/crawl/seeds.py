@@ -3,7 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from ....crawler.sources.seeds import ONE_PAGE, NeedsRequestsError, Seed, SeedReader
+from ....crawler.sources.seed import Seed
+from ....crawler.sources.seeds import ONE_PAGE, NeedsRequestsError, SeedReader
 from ....store.errors import UserError
 from ....store.generations import read_last_night
 from ....store.queries import SQL
