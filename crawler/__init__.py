@@ -1,1 +1,1 @@
-"""URLs and WARC files in, responses out."""
+"""Gets pages from the web and from archives, and remembers them from night to night."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 SLOW_ANSWER_S = 1.0
 _ANSWERS_BEFORE_CREDIT = 2
 _FIRST_BACKOFF_S = {429: 1.0, 503: 0.25}
-# A 503 may also mean a broken page, which no delay mends. So it raises the delay only this far.
+# A 503 may also mean a broken page, which no delay fixes. So it raises the delay only this far.
 _MAX_503_STEPS_IN_A_ROW, _MAX_503_FACTOR, _MAX_503_BACKOFF_S = 3, 10, 4.0
 _RECOVERY = 0.8
 _PATIENCE = 5
@@ -14,7 +14,7 @@ _NEGLIGIBLE_S = 0.2
 
 @dataclass(slots=True)
 class Pace:
-    """The delay doubles with each refusal. After some good answers a shorter one is tried, ever more boldly.
+    """The delay doubles with each refusal. After some good answers a shorter one is tried, and then more often.
 
     If that is refused, the last delay that worked comes back, and the next try waits five times as long.
     """

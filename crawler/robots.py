@@ -21,7 +21,10 @@ from .responses import Download, redirect_target
 from .retries import error_retries, status_retries
 
 being_read: ContextVar[tuple[str, ...]] = ContextVar("being_read", default=())
-"""While robots.txt is requested: its address. Several if a user's middleware makes requests of its own."""
+"""The address of the robots.txt or the certificate that this task is fetching, to which robots.txt does not apply.
+
+There are several if a user's middleware makes requests of its own meanwhile.
+"""
 
 
 class _Answer(NamedTuple):
@@ -47,7 +50,7 @@ def _allows(robots_txt: str, url: str) -> bool:
 
 @lru_cache(maxsize=2048)
 def _rules(robots_txt: str) -> Protego:
-    """Protego would take a group for `crawl` as ours, and not one for `crawl-classify/1.0`."""
+    """Renames the agents first: Protego would take a group for `crawl` as ours, but not `crawl-classify/1.0`."""
 
     def renamed(line: re.Match[str]) -> str:
         name = line[2].lower()
@@ -64,7 +67,7 @@ class RobotsReader:
         """Where redirects to other hosts led. Many hosts may lead to one file."""
 
     async def read(self, origin: str) -> None:
-        """One attempt. A 4xx allows everything, and no answer or a 5xx allows nothing."""
+        """One attempt. No answer, a 429 or a 5xx allows nothing, and any other 4xx allows everything."""
         host = self._hosts.of(f"{origin}/")
         async with host.checking:
             if origin in host.state.robots:

@@ -78,8 +78,8 @@ def scrapy_settings(policy: "FetchPolicy") -> dict[str, Any]:
 def checked_settings(typed: dict[str, Any]) -> dict[str, Any]:
     """The user's settings, as Scrapy names them. Raises a ValueError for one that cannot work here."""
     settings = {name.upper(): value for name, value in typed.items()}
-    for name in sorted(settings.keys() & _FIXED):
-        raise ValueError(f"{name} cannot be set, since the address guard and robots.txt depend on it")
+    if fixed := settings.keys() & _FIXED:
+        raise ValueError(f"{min(fixed)} cannot be set, since the address guard and robots.txt depend on it")
     for name in COMPONENT_LISTS & settings.keys():
         if not isinstance(settings[name], dict):
             raise ValueError(f'{name} gives a priority for each class, as in {{ "my_module.MyClass" = 543 }}')

@@ -97,6 +97,7 @@ class Frontier:
         self._arrays = None
 
     def reset(self, url: str) -> None:
+        """Drops the address's outcome, so that it is requested again."""
         node, columns = self._numbers[url], self._columns
         del self.fetches[url]
         self._has_outcome[node] = False
@@ -175,6 +176,7 @@ class Frontier:
         return self.fetches.get(url) or Fetch(url, Outcome.MAX_HOURS)
 
     def copy_of(self, url: str) -> PageSnapshot | None:
+        """The copy whose links are followed tonight. None if there is none, or if that is not known yet."""
         if url not in self.fetches and not self.trusts_old_links:
             return None
         fetch = destination = self._outcome(url)

@@ -23,7 +23,7 @@ _COPIES = pa.schema(
         "old_record_id": pa.int64(),
         "new_record_id": pa.int64(),  # The old one again, if the page is not among tonight's.
         "differs": pa.bool_(),
-        "is_rebuilt": pa.bool_(),  # the old copy
+        "is_rebuilt": pa.bool_(),  # The old copy is.
         "is_vandalised": pa.bool_(),
         "next_version": pa.int32(),
         "diverted_to": pa.string(),  # It has begun to redirect to another site,

@@ -10,7 +10,7 @@ from .base import PolicyMiddleware, url_of
 
 
 class RobotsRulesMiddleware(PolicyMiddleware):
-    """Unlike Scrapy's own, it takes no answer for a no, and no key in `meta` turns it off."""
+    """Unlike Scrapy's own, it refuses everything if robots.txt cannot be reached, and `meta` cannot turn it off."""
 
     async def process_request(self, request: Request) -> None:
         url = url_of(request)

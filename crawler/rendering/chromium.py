@@ -55,6 +55,7 @@ class Chromium:
                 raise self._failure
             if not (self._browser and self._browser.is_connected()):
                 self._browser = await self._launch()
+                # The event loop keeps only a weak reference to a task.
                 self._watching = asyncio.create_task(_enforce_limits(self._browser))
             return self._browser
 

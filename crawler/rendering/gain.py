@@ -9,7 +9,7 @@ from ...features.changes.versions import content_of
 from ...features.documents.quality import SCRIPT_SHELL
 from ...store.urls import owner_of
 
-_MIN_CHARACTERS, _ENOUGH_CHARACTERS = 20, 400
+_MIN_BYTES, _ENOUGH_BYTES = 20, 400
 _ENOUGH_LINKS = 10
 _SHARE = 0.1
 # Most sites add a consent banner with a script, and that is no reason to render them.
@@ -41,7 +41,7 @@ def gain(url: str, source: PageContent, rendered: PageContent) -> int:
     size, new_size = _size(before), _size(after - _words(source.text))
     known, links = ({link for link in page.links if owner_of(link) == owner_of(url)} for page in (source, rendered))
     new_links = links - known - {url}
-    adds_text = new_size >= min(max(_MIN_CHARACTERS, _SHARE * size), _ENOUGH_CHARACTERS)
+    adds_text = new_size >= min(max(_MIN_BYTES, _SHARE * size), _ENOUGH_BYTES)
     keeps_text = _size(before & _words(rendered.text)) >= size / 2
     adds_links = keeps_text and len(new_links) >= min(max(1, _SHARE * len(known)), _ENOUGH_LINKS)
     return (

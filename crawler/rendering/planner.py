@@ -75,7 +75,7 @@ class RenderPlanner:
         return [] if self.no_browser else sorted(self._again)
 
     def accept(self, fetch: Fetch) -> bool:
-        """False for a second request that failed or met a wall, since the first answer is better."""
+        """False for a second request that failed or met a login or challenge page, since the first is better."""
         url, is_second = fetch.url, fetch.url in self._again
         self._again.discard(url)
         if url in self._chosen:

@@ -47,7 +47,7 @@ def crawl(run: RunContext) -> CrawlResult:
     descriptions = read_descriptions(run.project.descriptions)
     spam_file = read_spam_labels(folder / inputs.spam_labels) if inputs.spam_labels else LabelFile([], [])
     forgotten = read_forgotten(run.project.forgotten)
-    read_forgotten(run.project.refused_seeds)
+    read_forgotten(run.project.refused_seeds)  # Only checked here. The stage `topics` uses it.
     has_erased = erase_from_previous(run, forgotten)
     run.db.carry_over("host_limits", "render_checks")
     if run.request.no_crawl:

@@ -51,11 +51,10 @@ def record_rounds(run: RunContext, rounds: "Rounds", released: int) -> None:
     """After the fetches. `released` counts the last night's pages that made room."""
     run.db.execute(SQL["write_link_choices"], choices=rounds.choices())
     (total,) = run.db.rows(SQL["focus_totals"])
+    made_room = f"; {counted(released, 'off-topic or spam page')} of the last night made room" if released else ""
     run.note(
         f"focused: {counted(total['rounds'], 'round')} took {counted(total['pages'], 'page')}, of which "
-        f"{total['on_topic']:,} look on topic, and passed over {counted(total['passed_over'], 'link')}"
-        + f"; {counted(released, 'off-topic or spam page')} of the last night made room"
-        * bool(released)
+        f"{total['on_topic']:,} look on topic, and passed over {counted(total['passed_over'], 'link')}{made_room}"
     )
     if total["passed_over"] and not total["rounds"]:
         run.remind(

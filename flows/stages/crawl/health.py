@@ -26,35 +26,47 @@ def check_health(
     before: Mapping[str, TrackedPage],
     max_failed_share: float,
 ) -> None:
-    ends = [url_results[url].destination for url in seeds]
+    """Raises a `UserError` if the answers show a fault of the seeds or of the network, and not of the pages."""
+    _check_seeds([url_results[url].destination for url in seeds], url_results, bool(before))
+    healthy = {
+        server_of(url) for url, page in before.items() if page.state == PageState.LIVE and not page.failing_since
+    }
+    _check_network(url_results, healthy, max_failed_share)
+    _check_for_portal(url_results, before, healthy, max_failed_share)
+
+
+def _check_seeds(ends: Sequence[Fetch], url_results: Mapping[str, UrlResult], had_pages: bool) -> None:
+    """`ends` has the end of each seed's redirects."""
     tried = [end for end in ends if end.outcome not in _NOT_TRIED]
     nothing_came = not any(url_result.fetch.copy for url_result in url_results.values())
-    if ends and not any(end.copy for end in tried) and (len(tried) == len(ends) or (nothing_came and not before)):
+    if ends and not any(end.copy for end in tried) and (len(tried) == len(ends) or (nothing_came and not had_pages)):
         remedies = "".join(
             remedy for outcome, remedy in _REMEDIES.items() if any(end.outcome == outcome for end in ends)
         )
-        raise UserError(f"Every seed failed, so nothing was published: {causes(ends)}.{remedies}")
-    well = {server_of(url) for url, page in before.items() if page.state == PageState.LIVE and not page.failing_since}
+        raise UserError(f"Every seed failed, so nothing was published: {_causes(ends)}.{remedies}")
+
+
+def _check_network(url_results: Mapping[str, UrlResult], healthy: set[str], max_failed_share: float) -> None:
+    """`healthy` has the servers that gave a page last time."""
     answered: set[str] = set()
     unanswered: dict[str, Fetch] = {}
-    for fetch in (url_result.fetch for url_result in url_results.values() if well):
+    for fetch in (url_result.fetch for url_result in url_results.values() if healthy):
         if fetch.outcome in UNREACHABLE or fetch.http_status in _FROM_A_GATEWAY:
             unanswered[server_of(fetch.url)] = fetch
         elif fetch.http_status:
             answered.add(server_of(fetch.url))
-    failed = [fetch for server, fetch in unanswered.items() if server in well and server not in answered]
-    hosts = len(failed) + len(well & answered)
+    failed = [fetch for server, fetch in unanswered.items() if server in healthy and server not in answered]
+    hosts = len(failed) + len(healthy & answered)
     if len(failed) > max_failed_share * hosts:
         raise UserError(
             f"{len(failed):,} of the {counted(hosts, 'host')} that answered last time are unreachable, so the network "
-            f"is probably at fault and nothing was published: {causes(failed)}. "
+            f"is probably at fault and nothing was published: {_causes(failed)}. "
             "If those hosts are really down, raise [crawl] max_failed_hosts_share."
         )
-    _check_for_portal(url_results, before, well, max_failed_share)
 
 
 def _check_for_portal(
-    url_results: Mapping[str, UrlResult], before: Mapping[str, TrackedPage], well: set[str], max_failed_share: float
+    url_results: Mapping[str, UrlResult], before: Mapping[str, TrackedPage], healthy: set[str], max_failed_share: float
 ) -> None:
     """A hotel's or a firewall's notice answers for every host, with status 200."""
     bodies: dict[str, set[int | None]] = {}
@@ -63,7 +75,7 @@ def _check_for_portal(
             is_new = copy.body_id != held.body_id and copy.quality not in PLACEHOLDERS
             bodies.setdefault(server_of(url), set()).add(copy.body_id if is_new else None)
     alike = Counter(found.pop() for found in bodies.values() if len(found) == 1 and None not in found)
-    if (hosts := max(alike.values(), default=0)) > max(2, max_failed_share * len(well)):
+    if (hosts := max(alike.values(), default=0)) > max(2, max_failed_share * len(healthy)):
         raise UserError(
             f"{hosts:,} hosts answer every request with one and the same page, so a portal or a firewall is probably "
             "in the way and nothing was published. If that is really theirs, raise [crawl] max_failed_hosts_share."
@@ -83,7 +95,7 @@ def loss_message(lost: Collection[str], before: Collection[str]) -> str | None:
     )
 
 
-def causes(fetches: Iterable[Fetch]) -> str:
+def _causes(fetches: Iterable[Fetch]) -> str:
     counts: Counter[str] = Counter()
     examples: dict[str, str] = {}
     for fetch in fetches:

@@ -97,7 +97,7 @@ def _rebuilt(run: RunContext, parser: BulkParser, missing: Mapping[str, PageSnap
     """Copies made from the text and links in the results, which is enough to notice an outage or a defacement."""
     rows = run.db.execute(SQL["last_texts_and_links"], missing={"url": list(missing)})
     responses = (
-        Response(row["url"], _as_html(**row).encode(), run.started_at, "text/html; charset=utf-8")
+        Response(row.pop("url"), _as_html(**row).encode(), run.started_at, "text/html; charset=utf-8")
         for batch in rows.to_batches(256)
         for row in batch.to_pylist()
     )
@@ -116,7 +116,7 @@ def _rebuilt(run: RunContext, parser: BulkParser, missing: Mapping[str, PageSnap
     return copies
 
 
-def _as_html(url: str, title: str, text: str, main_text: str, links: list[dict] | None) -> str:
+def _as_html(title: str, text: str, main_text: str, links: list[dict] | None) -> str:
     main = set(main_text.split("\n"))
     blocks = (
         f"<pre>{escape(line)}</pre>" if line in main else f"<aside><pre>{escape(line)}</pre></aside>"
