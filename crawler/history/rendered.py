@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
 
 from ...features.changes.comparison import Repetition, compare
 from ...features.changes.versions import Version
@@ -12,7 +11,6 @@ from ..contract import PageSnapshot
 from .moves import CopyPair, ParseStored, old_and_new
 from .tracking import Finding, Tracker, UrlResult
 
-_MAX_HOLD = timedelta(days=7)
 _PARTIAL_GAIN = 0.9
 
 
@@ -52,9 +50,8 @@ class SourceFinder:
                 tracker.findings[was.url] = Finding.NOT_RENDERED
 
     def _has_failed(self, url: str, old: PageSnapshot, new: PageSnapshot) -> bool:
-        since = self.tracker.before[url].failing_since or self.tracker.now
         has_lost = bool(old.render_gain) and (not new.is_rendered or _is_partial(new, old))
-        return self.is_rendering and has_lost and self.tracker.now - since < _MAX_HOLD
+        return self.is_rendering and has_lost and not self.tracker.has_failed_for_a_week(url)
 
     def _sources_of(self, copies: Mapping[str, PageSnapshot]) -> dict[str, PageSnapshot]:
         stored = [

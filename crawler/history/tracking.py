@@ -107,6 +107,10 @@ class Tracker:
         since = self.before[url].held_since
         return since is not None and self.now - since >= _WEEK
 
+    def has_failed_for_a_week(self, url: str) -> bool:
+        since = self.before[url].failing_since
+        return since is not None and self.now - since >= _WEEK
+
     def failed_days(self, url: str, fetch: Fetch) -> tuple[int, int]:
         """Days with a 404 and days of a dead domain since the last good copy, with tonight's failure."""
         tracked = self.before[url]

@@ -106,6 +106,17 @@ def test_rendering_alone_is_no_change_but_new_data_is(chromium, sites, project, 
     ]
 
 
+def test_a_copy_that_lost_its_scripts_text_is_accepted_after_a_week(chromium, sites, project, days, backbone_only):
+    project.run(BLOG)
+    sites[f"{BLOG}data"] = Reply("", 404)
+    held = "SELECT failing_since NOTNULL, contains(text, ?) FROM pages"
+    project.run()
+    assert project.sql(held, prose("comments")) == [(True, True)]
+    days.pass_(7 - 1 / 24)  # A night may start a little earlier than the one a week before.
+    project.run()
+    assert project.sql(held, prose("comments")) == [(False, False)]
+
+
 def test_without_the_extra_the_summary_says_what_to_install(sites, project, monkeypatch, backbone_only):
     monkeypatch.setattr(rendering, "find_spec", lambda name: None)
     assert "1 page needs a browser to show any text: install the extra" in project.run(APP, BLOG)
