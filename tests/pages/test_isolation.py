@@ -73,11 +73,13 @@ def test_a_shard_of_large_pages_ends_early_and_gives_the_rest_back(web):
 
 
 def test_a_program_that_cannot_start_fails_the_run():
-    async def result():
-        return await sandbox.Sandbox("crawl_classify.absent").submit()
+    async def check():
+        box = sandbox.Sandbox("crawl_classify.absent")
+        for _ in ("a call that waits for the start", "a later call"):
+            with pytest.raises(ChildProcessError, match="as it started"):
+                await box.submit()
 
-    with pytest.raises(ChildProcessError, match="as it started"):
-        asyncio.run(result())
+    asyncio.run(check())
 
 
 @pytest.mark.usefixtures("backbone_only")
