@@ -62,7 +62,7 @@ def test_discover_costs_no_hop_and_keeps_to_the_rules(project, web):
     hops = dict.fromkeys([A, A + "2", A + "3", A + "listed", A + "post", B + "guest"], 0)
     hops |= dict.fromkeys([A + "linked", A + "deep", A + "deep-2"], 1)
     assert project.mapping("SELECT url, hop FROM pages") == hops
-    outcomes = project.mapping("SELECT url, outcome FROM fetches")
+    outcomes = project.outcomes()
     expected = {
         **dict.fromkeys([A + "robots.txt", A + "index.xml", A + "map.xml.gz", A + "atom"], "link_list"),
         **dict.fromkeys(["http://10.0.0.5/", "http://10.0.0.5/map.xml"], "private_address"),

@@ -14,10 +14,6 @@ from crawl_classify.crawler.outcomes import DownloadError
 pytestmark = pytest.mark.usefixtures("backbone_only")
 
 
-def outcomes(project):
-    return project.mapping("SELECT url, outcome FROM fetches")
-
-
 def gaps(web, host):
     times = sorted(entry.at for entry in web.log if f"//{host}/" in entry.url)
     return [later - earlier for earlier, later in pairwise(times)]
@@ -35,7 +31,7 @@ def test_robots_txt_as_rfc_9309_has_it(web, project):
     project.set(crawl={"contact": "me@mine.example"})
     project.run(*(f"{host}.example" for host in ("down", "drops", "absurd", "none", "ruled")))
     assert sorted(web.asked) == ["http://none.example/", "http://ruled.example/", "http://ruled.example/no/yes"]
-    found = outcomes(project)
+    found = project.outcomes()
     assert [found[f"http://{host}.example/"] for host in ("down", "drops", "absurd")] == [
         *("robots_unreachable", "connection_error", "max_delay_s")
     ]
@@ -58,11 +54,11 @@ def test_delays_hold_across_hops_and_a_slow_host_holds_up_no_other(web, project)
 
 
 def test_retry_after_is_waited_for(web, project):
-    replies = iter([Reply("", 429, {"Retry-After": 1}), page("a")])
+    replies = iter([Reply("", 429, {"Retry-After": 2}), page("a")])
     web["http://a.example/"] = lambda request: next(replies)
     web["http://b.example/"] = Reply("", 429, {"Retry-After": 99999})
     project.run("a.example", "b.example")
-    assert gaps(web, "a.example")[-1] >= 1
+    assert gaps(web, "a.example")[1] >= 2  # The backoff alone would be 1 s.
     assert project.column("SELECT title FROM pages") == ["a"]
     assert web.asked.count("http://b.example/") == 1
 
@@ -93,7 +89,7 @@ def test_a_public_page_leads_to_no_private_address_but_a_seed_or_setting_does(we
         bookmarks = f'<!DOCTYPE NETSCAPE-Bookmark-file-1><DL><DT><A HREF="{intranet.origin}/b">b</A>'
         summary = project.run(bookmarks + '<DT><A HREF="http://a.example/">a</A></DL>')
         assert not intranet.log
-        assert list(outcomes(project).values()).count("private_address") == 4
+        assert list(project.outcomes().values()).count("private_address") == 4
         assert f"{intranet.origin}/b" in summary
         project.set(crawl={"private_origins": [intranet.origin]})
         project.run()
@@ -135,7 +131,7 @@ def test_caps_on_a_response_hold_and_are_named(web, project):
     web.update({f"http://a.example/r{number}": redirect(f"/r{number + 1}") for number in range(15)})
     project.set(crawl={"max_body_mb": 2, "timeout_s": 1.5, "max_redirects": 3})
     project.run("a.example")
-    found = [outcomes(project)[f"http://a.example{path}"] for path in paths]
+    found = [project.outcomes()[f"http://a.example{path}"] for path in paths]
     assert found == ["max_body_mb", "timeout", "max_body_mb", "max_nesting", "max_redirects", "not_html"]
 
 
@@ -155,6 +151,11 @@ def test_encodings_give_the_right_text(web, project):
             expected[url] = text
     web["http://a.example/bom"], expected["http://a.example/bom"] = Reply("<p>é".encode("utf-16")), "é"
     web["http://a.example/odd"], expected["http://a.example/odd"] = "<p>a\0b &#xD800;", "ab \ufffd"
+    # As in a browser, one wrong byte costs one character only if the page says that it is UTF-8.
+    stray = "<p>Le café ouvre dès l’aube.<p>".encode() + b"\xa9 1998"
+    for name, kind, encoding in (("declared", "text/html; charset=utf-8", "utf-8"), ("bare", "text/html", "cp1252")):
+        web[url := f"http://a.example/stray-{name}"] = Reply(stray, headers={"Content-Type": kind})
+        expected[url] = stray.decode(encoding, "replace").removeprefix("<p>").replace("<p>", "\n")
     project.run(*expected)
     assert project.mapping("SELECT url, text FROM pages") == expected
 
@@ -177,5 +178,5 @@ def test_hosts_whose_robots_txt_redirects_to_one_share_its_answer(web, project):
         web[f"http://h{number}.example/robots.txt"] = redirect("http://rules.example/robots.txt")
         web[f"http://h{number}.example/"] = page(number, "/no")
     project.run(*(f"h{number}.example" for number in range(10)))
-    assert list(outcomes(project).values()).count("robots_denied") == 10
+    assert list(project.outcomes().values()).count("robots_denied") == 10
     assert len(gaps(web, "rules.example")) <= 1  # Once for each worker.

@@ -13,10 +13,6 @@ def hops(project):
     return project.mapping("SELECT url, hop FROM pages")
 
 
-def outcomes(project):
-    return project.mapping("SELECT url, outcome FROM fetches")
-
-
 def test_a_slow_seed_still_gives_the_shortest_distance(web, project):
     web["http://s1.example/"] = Reply(page("s1", "http://x.example/"), delay_s=1.5)
     web["http://s2.example/"] = page("s2", "http://m.example/")
@@ -62,7 +58,7 @@ def test_redirects_cost_no_hop_and_links_and_labels_count_for_the_final_page(web
     project.write("labels/topics.csv", "url,label\nhttp://a.example/one,Final\n")
     summary = project.run("a.example")
     assert hops(project) == {"http://a.example/": 0, "http://a.example/c": 1, "http://b.example/final": 1}
-    assert outcomes(project)["http://a.example/loop1"] == "redirect_loop"
+    assert project.outcomes()["http://a.example/loop1"] == "redirect_loop"
     assert project.column("SELECT final_url FROM fetches WHERE outcome = 'redirect'") == ["http://b.example/final"] * 2
     assert project.column("SELECT count(*) FROM links WHERE target_url = 'http://b.example/final'") == [1]
     assert "never fetched" not in summary
@@ -102,7 +98,7 @@ def test_deny_lists_match_whole_segments_and_do_not_apply_to_seeds(web, project)
     web.otherwise = lambda request: page(request.path)
     project.run("a.example/login")
     assert sorted(hops(project)) == sorted(f"http://a.example{path}" for path in ["/login", *followed])
-    assert Counter(outcomes(project).values()) == {"ok": 5, "denied_url": 2, "denied_domain": 1}
+    assert Counter(project.outcomes().values()) == {"ok": 5, "denied_url": 2, "denied_domain": 1}
 
 
 @pytest.mark.parametrize(

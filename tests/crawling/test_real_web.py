@@ -33,7 +33,6 @@ def test_odd_answers_that_chromium_reads(project):
     with closing(Web()) as server:
         server.update({f"/{name}": raw(answer) for name, answer in ODD_ANSWERS.items()})
         server["/cut"] = raw(ODD_ANSWERS["plain"][:-20])
-        project.set(crawl={"delay_s": 0})
         project.run(*(f"{server.origin}{path}" for path in server))
     texts = project.mapping(
         "SELECT split_part(f.url, '/', 4), coalesce(p.text, f.outcome) "

@@ -1,3 +1,5 @@
+"""A Dask cluster on loopback, with each part in a process of its own."""
+
 import json
 import os
 from contextlib import ExitStack, contextmanager

@@ -1,3 +1,5 @@
+"""Host names and certificates that the worker processes of a test accept."""
+
 import json
 import ssl
 from pathlib import Path

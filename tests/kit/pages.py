@@ -1,3 +1,5 @@
+"""Made-up pages, and archives of them."""
+
 import io
 import random
 

@@ -1,3 +1,5 @@
+"""Starts programs, and waits for them."""
+
 import subprocess
 import sys
 import time

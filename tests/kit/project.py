@@ -1,3 +1,5 @@
+"""A project folder for a test, and the installed command."""
+
 import json
 import subprocess
 from pathlib import Path
@@ -58,6 +60,9 @@ class Folder(ProjectFolder):
         """One run. Returns what happened to each page in it."""
         self.run(*seed_rows, **flags)
         return self.mapping("SELECT url, change FROM page_changes WHERE run_id = (SELECT max(run_id) FROM runs)")
+
+    def outcomes(self):
+        return self.mapping("SELECT url, outcome FROM fetches")
 
     def sql(self, query, *parameters):
         with open_results(self) as connection:

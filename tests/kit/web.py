@@ -1,3 +1,5 @@
+"""A web server on loopback that can stall, break off, lie and throttle."""
+
 import math
 import threading
 import time
