@@ -30,8 +30,7 @@ _BASIS = Basis(settings=None)
 
 @dataclass(frozen=True)
 class SearchResult:
-    indexed_pages: int
-    """Those that are new, whose text or incoming anchors changed, or whose segment was written again."""
+    """It holds nothing, since the index is in the database. The stage `history` waits for it."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def search(run: RunContext, features: FeaturesResult, spam: SpamResult) -> Searc
     pages = _current_pages(db, corpus, spam.is_spam)
     indexed = db.execute(SQL["update_indexed_pages"], current_pages=pages)
     if len(indexed) == len(corpus) and not indexed["row"].null_count:
-        return SearchResult(0)
+        return SearchResult()
 
     trainable = np.flatnonzero(spam.is_trainable) if spam.is_trainable.sum() > 2 else np.arange(len(corpus))
     sample = corpus.sample(trainable, _FITTED_PAGES)
@@ -74,7 +73,7 @@ def search(run: RunContext, features: FeaturesResult, spam: SpamResult) -> Searc
         release_memory()
     db.execute(SQL["write_search_function_words"], listed=function_words)
     db.execute(SQL["write_search_endings"], ending_rules=ending_rules(languages))
-    return SearchResult(len(pending))
+    return SearchResult()
 
 
 def _current_pages(db: Database, corpus: Corpus, is_spam: np.ndarray) -> pa.Table:
