@@ -2,7 +2,7 @@
 SELECT
     topic,
     format('{:2} pages', pages),
-    if(labels > 0, format('from {} labels', labels), format('from no labels, only the description "{}"', description))
+    if(labels > 0, format('from {} labels', labels), format('from "{}"', description))
 FROM topics
 ORDER BY labels = 0, topic;
 
@@ -14,7 +14,7 @@ ORDER BY cluster_id;
 -- Spam hosts that nobody labelled, with the strongest reason
 SELECT
     min(host) || if(count(*) > 1, format(' and {} more', count(*) - 1), ''),
-    regexp_extract(arg_min(reasons, host), '[^;,]+')
+    regexp_extract(arg_min(reasons, host), '[^:;,]+')
 FROM host_spam
 WHERE is_spam AND label IS NULL
 GROUP BY regexp_extract(reasons, '[a-z]+ [a-z]+') -- the kind of reason
@@ -25,7 +25,7 @@ SELECT string_agg(format('{} {}', pages, replace(drop_reason, '_', '-')), ', ' O
 FROM (SELECT drop_reason, count(*) AS pages FROM results WHERE NOT keep GROUP BY ALL);
 
 -- A PDF, read like any other page
-SELECT url, format('"{}" by {}, in the topic {}', pages.title, author, topic)
+SELECT parse_filename(url), format('"{}" by {}, in the topic {}', pages.title, author, topic)
 FROM pages JOIN results USING (url)
 WHERE media_type = 'application/pdf';
 
@@ -33,13 +33,7 @@ WHERE media_type = 'application/pdf';
 SELECT string_agg(format('{} {}', pages, change), ', ' ORDER BY pages DESC, change)
 FROM (SELECT change, count(*) AS pages FROM page_changes WHERE run_id = 2 GROUP BY ALL);
 
--- Changes that look like vandalism
-SELECT url, split_part(reasons, ';', 1)
-FROM suspect_changes ANTI JOIN (FROM fetches WHERE final_url <> url) USING (url)
-ORDER BY url;
-
--- A hijacked page
-SELECT fetches.url, format('now redirects to {}; its last good copy is kept', target.host)
-FROM fetches
-JOIN results AS target ON target.url = final_url AND target.drop_reason = 'hijack'
-JOIN results AS last_copy ON last_copy.url = fetches.url AND last_copy.keep;
+-- Changes that look like vandalism or a hijack
+SELECT title, regexp_extract(reasons, '[^,;(]+(\(.*?\))?') -- the first reason, up to a comma
+FROM suspect_changes JOIN results USING (url)
+ORDER BY score DESC, url;

@@ -1,6 +1,5 @@
 """The manual's commands, queries, links and reference, against the product."""
 
-import os
 import re
 import runpy
 import shlex
@@ -12,9 +11,7 @@ import duckdb
 import pytest
 from kit import Folder, command, page, prose
 
-from crawl_classify.api import Project
 from crawl_classify.cli import COMMANDS, app, main
-from crawl_classify.cli.demo.findings import print_findings
 from crawl_classify.crawler.outcomes import Outcome
 
 ROOT = Path(__file__).parents[2]
@@ -33,7 +30,7 @@ COMMAND_LINES = [
 def demo_run(tmp_path_factory, _proxy):
     """The demo's folder, and its last screen."""
     folder = tmp_path_factory.mktemp("demo")
-    return folder, command("demo", folder, env={**os.environ, "COLUMNS": "120"}).stdout
+    return folder, command("demo", folder).stdout
 
 
 @pytest.fixture(scope="module")
@@ -80,26 +77,22 @@ def test_the_demo_finds_what_its_web_holds(demo):
     )
 
 
-def test_the_demo_ends_on_one_screen_that_shows_each_finding(demo_run, monkeypatch, capsys):
-    folder, screen = demo_run
-    assert len(screen.splitlines()) <= 45
+def test_the_demo_ends_on_one_screen_that_shows_each_finding(demo_run):
+    _, screen = demo_run
+    *lines, suggested = screen.splitlines()
+    assert len(lines) <= 42 and all(len(line) <= 80 and line == line.rstrip() for line in lines), screen
     for finding in (
         r"Baking +\d+ pages +from 9 labels",
-        r"Cycling +1\d pages +from no labels",
+        r'Cycling +1\d pages +from "bicycle',
         r"kayak.* new on night 2",
         r"link farm",
         r'starter.pdf +"Keeping a sourdough starter" by Ada Miller, in the topic Baking',
-        r"double-stars +adds insults",
-        r"tomatoes-under-glass +now redirects to prize-desk.example",
+        r"Double stars +adds insults",
+        r"Tomatoes under glass +redirects to prize-desk.example",
         r"search for .*\n.*/feeding-a-starter",
     ):
         assert re.search(finding, screen), screen
-    suggested = shlex.split(screen.splitlines()[-1])
-    assert "http://" in subprocess.run(suggested, capture_output=True, text=True, check=True).stdout
-    monkeypatch.setenv("COLUMNS", "80")
-    print_findings(Project(folder))
-    narrow = capsys.readouterr().out
-    assert max(map(len, narrow.splitlines())) <= 80 and narrow.split() == screen.split()[: len(narrow.split())]
+    assert "http://" in subprocess.run(shlex.split(suggested), capture_output=True, text=True, check=True).stdout
 
 
 def test_every_query_runs(demo):
