@@ -40,10 +40,14 @@ def difference(removed: str | None, inserted: str | None, context_words: int = 1
 
 
 def from_the_first_difference(removed: str | None, inserted: str | None) -> tuple[str | None, str | None]:
-    """Both texts without their common first words."""
-    if not (removed and inserted and (start := removed.rfind(" ", 0, Prefix.similarity(removed, inserted)) + 1)):
+    """Both texts without their common first words. None for a text of which nothing is left."""
+    if not (removed and inserted):
         return removed, inserted
-    return f"… {removed[start:]}", f"… {inserted[start:]}"
+    common = Prefix.similarity(f"{removed} ", f"{inserted} ")
+    if not (start := f"{removed} ".rfind(" ", 0, common) + 1):
+        return removed, inserted
+    old, new = (f"… {text[start:]}" if text[start:] else None for text in (removed, inserted))
+    return old, new
 
 
 def _words(text: str) -> list[str]:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from crawl_classify.crawler.outcomes import Outcome
 from crawl_classify.report.assessments import assess_clusters, assess_spam, assess_topics, assess_vandalism
 from crawl_classify.report.charts import confusion
-from crawl_classify.report.differences import difference
+from crawl_classify.report.differences import difference, from_the_first_difference
 from crawl_classify.report.wording import DROP_NAMES, DROP_REASONS, OUTCOME_NAMES, OUTCOMES
 from crawl_classify.store.wording import percent
 
@@ -111,3 +111,10 @@ def test_a_change_late_in_a_long_text_is_shown():
         ("inserted", "bad "),
         ("kept", "end "),
     ]
+
+
+def test_a_table_shows_a_change_from_its_first_different_word():
+    assert from_the_first_difference("a clear sky", "a clear night") == ("… sky", "… night")
+    assert from_the_first_difference("a clear sky.", "a clear sky. lol") == (None, "… lol")
+    assert from_the_first_difference("a clear sky", "a clear") == ("… sky", None)
+    assert from_the_first_difference("sky", "skyline") == ("sky", "skyline")
