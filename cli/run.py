@@ -14,7 +14,7 @@ from .options import HERE, ProjectOption
 from .terminal import print_message
 
 _STYLES = {"note": "", "skipped": "dim", "attention": "bold yellow"}
-_LOG_EVERY_S = 10
+_LOG_EVERY_S, _TIMINGS_FROM_S = 30, 10
 
 
 def run(
@@ -87,15 +87,16 @@ def forget(*host_or_url: str, project: ProjectOption = HERE) -> None:
 @contextmanager
 def spinner() -> Iterator[Callable[[str], None]]:
     """Shows progress beside a spinner. In a log file, it writes a line from time to time."""
-    console, logged_at = _console(), time.monotonic()
+    console = _console()
+    started_at = logged_at = time.monotonic()
 
     def show(text: str) -> None:
         nonlocal logged_at
         if console.is_terminal:
             status.update(Text(text))
         elif time.monotonic() - logged_at >= _LOG_EVERY_S:
-            console.print(Text(text))
             logged_at = time.monotonic()
+            console.print(Text(f"Running for {logged_at - started_at:,.0f} s, now at {text}"))
 
     with console.status("starting") as status:
         yield show
@@ -106,7 +107,7 @@ def print_summary(summary: RunSummary) -> None:
     console.print(Text(f"Run {summary.run_id} took {total_s:.1f} s.", "bold"))
     for heading, kind, text in summary.lines():
         console.print(Text.assemble((f"  {heading:<10}", "cyan"), (printable(text), _STYLES[kind])))
-    if total_s >= _LOG_EVERY_S:
+    if total_s >= _TIMINGS_FROM_S:
         console.print(Text(f"  {'seconds':<10}{summary.timings(least_s=0.5)}", "dim"))
     console.print(Text(f"Results: {summary.results}\nReport:  {summary.report}"))
 
