@@ -194,14 +194,15 @@ class Project:
         is an SQL condition on the columns of `results` and `pages`. A dataset has Markdown as its `text` if `markdown`
         is set, and leaves out the pages that opt out of AI use unless `include_opt_outs` is.
         """
+        from ..flows.budget import reader_gb
         from ..report.exports.kinds import KINDS, export
         from ..report.exports.selection import Selection
 
         check_choice("kind", kind, KINDS)
         path = Path(output) if output else self.folder / "exports" / KINDS[kind].default_name
         selection = Selection(as_tuple(topic), as_tuple(cluster), where)
-        contents = export(self.paths, kind, path, selection, markdown=markdown, include_opt_outs=include_opt_outs)
-        return ExportedFile(path, contents)
+        options = {"markdown": markdown, "include_opt_outs": include_opt_outs}
+        return ExportedFile(path, export(self.paths, reader_gb(self.paths), kind, path, selection, **options))
 
     def forget(self, *host_or_url: str, on_progress: OnText = discard) -> Erasure:
         """Erases hosts or pages from the results, the history and the stored pages, and keeps them out of later runs.

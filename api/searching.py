@@ -35,8 +35,9 @@ def search(
     limit: int = 10,
 ) -> list[SearchHit] | list[list[SearchHit]]:
     from ..report.exports.selection import Selection
-    from ..report.querying import query_errors, reading
+    from ..report.querying import query_errors
     from ..report.search.finding import find_pages
+    from ..store.reading import open_results
 
     check_range("limit", limit, 1, 10**9)
     conditions = [
@@ -48,7 +49,7 @@ def search(
     condition = " AND ".join(f"(\n{condition}\n)" for condition in conditions if condition)
     selection = Selection(as_tuple(topic), as_tuple(cluster), condition)
     is_batch = isinstance(words, Iterable) and not isinstance(words, str)
-    with reading(folder) as connection, query_errors():
+    with open_results(folder) as connection, query_errors():
         if only_chosen := selection != Selection():
             selection.choose(connection)
         queries = ["" if query is None else str(query) for query in (as_tuple(words) if is_batch else [words])]

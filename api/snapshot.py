@@ -21,9 +21,9 @@ class Snapshot:
     """
 
     def __init__(self, folder: ProjectFolder) -> None:
-        from ..report.querying import reading
+        from ..store.reading import open_results
 
-        self._folder, self._connection = folder, reading(folder)
+        self._folder, self._connection = folder, open_results(folder)
 
     def sql(self, query: str, parameters: Parameters = None) -> "DuckDBPyRelation":
         """The rows of a query. `parameters` is a list for `?`, or a dictionary for `$name`.

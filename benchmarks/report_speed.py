@@ -16,8 +16,8 @@ from harness import COMMAND, query
 from playwright.sync_api import sync_playwright
 
 from crawl_classify.report.document import render_report
-from crawl_classify.report.querying import reading
 from crawl_classify.store.project import ProjectFolder
+from crawl_classify.store.reading import open_results
 
 LARGE = 100_000
 SIMPLE = "SELECT topic, count(*) FROM results GROUP BY ALL"
@@ -70,7 +70,7 @@ def commands(folder, scratch):
 
 def report(folder, path, browser):
     def write():
-        with reading(ProjectFolder(folder)) as connection:
+        with open_results(ProjectFolder(folder)) as connection:
             path.write_text(render_report(ProjectFolder(folder), connection), encoding="utf-8")
 
     ((pages,),) = query(folder, "SELECT count(*) FROM results")

@@ -8,7 +8,9 @@ import psutil
 
 from ..crawler.workers.local import usable_cores
 from ..store.errors import UserError
+from ..store.project import ProjectFolder
 from ..store.wording import counted
+from .settings import load_settings
 from .settings.operations import MIN_MEMORY_GB, ComputeSettings
 
 _PARENT_GB, _WORKER_GB, _BATCH_GB = 1.0, 1.0, 0.5
@@ -37,12 +39,28 @@ class MemoryBudget(NamedTuple):
             max(_DATABASE_SHARE * memory_gb, _MIN_DATABASE_GB),
         )
 
+    @property
+    def report_gb(self) -> float:
+        """For DuckDB once the results are published, when no batch is in memory any more."""
+        return 2 * self.database_gb
+
+    def export_gb(self) -> float:
+        """For DuckDB in an export: half of what this process leaves free, since DuckDB does not count all it takes."""
+        return max((self.memory_gb - psutil.Process().memory_info().rss / 1e9) / 2, self.report_gb)
+
     def check(self, pages: int) -> None:
         if (needed_gb := _ANALYSIS_GB + _PAGE_GB * pages) > self.memory_gb:
             raise UserError(
                 f"Analysing {counted(pages, 'page')} takes about {needed_gb:.1f} GB, and [compute] memory_gb is "
                 f"{self.memory_gb:.1f}. Raise it, or use fewer pages. What was fetched is not fetched again."
             )
+
+
+def reader_gb(project: ProjectFolder) -> float:
+    """For DuckDB in `export` and `review`, which also work while the settings have a mistake."""
+    with suppress(UserError):
+        return MemoryBudget.of(load_settings(project).compute).export_gb()
+    return MemoryBudget.of(ComputeSettings.model_validate({})).export_gb()
 
 
 def _machine_gb() -> float:

@@ -5,12 +5,13 @@ from pathlib import Path
 
 from starlette.applications import Starlette
 
-from ..report.querying import reading
 from ..report.review.app import make_app
 from ..report.review.labelling import Labeller, LabelPaths
 from ..store.errors import UserError
 from ..store.project import ProjectFolder
+from ..store.reading import open_results
 from ..store.urls import without_secrets
+from .budget import reader_gb
 from .inputs import InputHistory, RunRequest
 from .runner import Runner
 
@@ -61,5 +62,5 @@ def review_app(project: ProjectFolder, token: str) -> Starlette:
 
         pipeline.refresh(project, RunRequest(no_crawl=True), _Reporting(tell))
 
-    with reading(project):  # Says at once if there are no results.
-        return make_app(project, Labeller(project, label_paths, seeds_path), learn, token)
+    with open_results(project):  # Says at once if there are no results.
+        return make_app(project, Labeller(project, label_paths, seeds_path), learn, token, reader_gb(project))

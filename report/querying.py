@@ -1,21 +1,16 @@
 """Running a query that a person typed, and reading its rows a batch at a time."""
 
 import re
-import shutil
-import tempfile
-import weakref
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain
 from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection, DuckDBPyRelation, StatementType
 
 from ..store.errors import UserError
-from ..store.project import ProjectFolder
-from ..store.reading import open_results
 
 NO_INDEX = "An earlier version wrote these results, with no search index. Run `crawl-classify run --no-crawl`."
 _BATCH_ROWS = 2048
@@ -26,15 +21,6 @@ _REFUSED_STATEMENTS = {
     StatementType.ATTACH,
     StatementType.DETACH,
 }
-
-
-def reading(project: ProjectFolder) -> DuckDBPyConnection:
-    """The published results. A large sort spills to the system's temporary folder, and not to the current one."""
-    connection, spill = open_results(project), tempfile.mkdtemp(prefix="crawl-classify-")
-    weakref.finalize(connection, shutil.rmtree, spill, ignore_errors=True)
-    connection.execute("SET enable_progress_bar = false")
-    connection.execute("SET temp_directory = ?", [str(Path(spill, "spill"))])
-    return connection
 
 
 @dataclass(frozen=True)
@@ -71,6 +57,9 @@ class QueryResult:
         except GeneratorExit:
             self.connection.abort()
             raise
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        return chain.from_iterable(self.batches(["*"]))
 
 
 def run_query(connection: DuckDBPyConnection, query: str, parameters: Any = None) -> QueryResult:

@@ -6,12 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from ...report.document import render_report
-from ...report.exports.kinds import KINDS, export
-from ...report.exports.query_files import write_table
+from ...report.exports.kinds import KINDS, export, export_query
 from ...report.exports.selection import Selection
-from ...report.querying import query_errors, reading, run_query
 from ...store.errors import UserError
 from ...store.files import expand_home, replacing
+from ...store.reading import open_results
 from ..budget import MemoryBudget
 from ..context import RunContext
 from ..stage import stage
@@ -27,9 +26,8 @@ class ReportResult:
 def report(run: RunContext, _: PublishResult) -> ReportResult:
     _write_exports(run)
     later_notes = [note._asdict() for note in run.notes if note.stage == run.stage]
-    memory_gb = 2 * MemoryBudget.of(run.settings.compute).database_gb  # No batch is in memory any more.
-    with reading(run.project) as connection, replacing(run.project.report) as scratch:
-        connection.execute(f"SET memory_limit = '{memory_gb:f}GB'")
+    memory_gb = MemoryBudget.of(run.settings.compute).report_gb
+    with open_results(run.project, memory_gb) as connection, replacing(run.project.report) as scratch:
         scratch.write_text(render_report(run.project, connection, later_notes), encoding="utf-8")
     return ReportResult(run.project.report)
 
@@ -51,15 +49,13 @@ def _write_exports(run: RunContext) -> None:
 
 
 def _exports(run: RunContext) -> Iterator[tuple[str, Callable[[Path], str]]]:
-    settings = run.settings.exports
-
-    def write_query(query: str, path: Path) -> str:
-        with reading(run.project) as connection, query_errors():
-            return " ".join(write_table(run.project, run_query(connection, query), path))
-
+    settings, memory_gb = run.settings.exports, MemoryBudget.of(run.settings.compute).export_gb()
     for kind in KINDS:
         if name := getattr(settings, kind):
             options = settings.model_dump(include={"markdown", "include_opt_outs"}) if kind == "dataset" else {}
-            yield name, partial(export, run.project, kind, selection=Selection(where=settings.where), **options)
+            yield (
+                name,
+                partial(export, run.project, memory_gb, kind, selection=Selection(where=settings.where), **options),
+            )
     for name, query in settings.queries.items():
-        yield name, partial(write_query, query)
+        yield name, partial(export_query, run.project, memory_gb, query)

@@ -2,14 +2,16 @@
 
 import io
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from datetime import datetime
 from http.client import responses
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 from warcio.statusandheaders import StatusAndHeaders
@@ -20,19 +22,20 @@ from ...store.errors import UserError
 from ...store.page_store import unpack
 from ...store.project import ProjectFolder
 from ...store.wording import counted
+from ..querying import run_query
 from .files import exporting
 
 # Results of format 1 lack the columns of the empty table.
 _COPIES = """
     SELECT
-        coalesce(source_body_id, body_id), url, timezone('UTC', fetched_at), content_type, etag, last_modified,
+        coalesce(source_body_id, body_id) AS body, url, timezone('UTC', fetched_at), content_type, etag, last_modified,
         concat_ws(', ', if(noindex, 'noindex', NULL), if(noai, 'noai', NULL)),
         tdm_reservation::INTEGER::VARCHAR,
         '<' || canonical_url || '>; rel="canonical"'
     FROM (
         FROM internal.tracked UNION ALL BY NAME
         SELECT false AS noai, false AS tdm_reservation, '' AS canonical_url, 0 AS source_body_id WHERE false
-    ) SEMI JOIN chosen USING (url) ORDER BY url
+    ) SEMI JOIN chosen USING (url) ORDER BY body, url
 """
 _HEADERS = ("Content-Type", "ETag", "Last-Modified", "X-Robots-Tag", "TDM-Reservation", "Link")
 _ORIGIN_FILES = """
@@ -50,27 +53,24 @@ _NO_PART_OF_A_HEADER = re.compile(r"[^ -~]+")
 
 def write(project: ProjectFolder, connection: DuckDBPyConnection, path: Path) -> str:
     """Bodies are the bytes that were served, unpacked. Of the headers, only those that the store keeps come back."""
-    copies = defaultdict(list)
-    for body_id, *copy in connection.execute(_COPIES).fetchall():
-        copies[body_id].append(copy)
+    copies = connection.sql(_COPIES).to_arrow_table()
     with exporting(project, path) as scratch, scratch.open("wb") as file:
         writer = WARCWriter(file, gzip=path.name.lower().endswith(".gz"), warc_version="1.1")
         about = {"software": f"crawl-classify/{version('crawl-classify')}", "format": "WARC File Format 1.1"}
         writer.write_record(writer.create_warcinfo_record(_NO_PART_OF_A_HEADER.sub("_", path.name), about))
-        for body_id, body in _bodies(project, copies):
-            for url, fetched_at, *values in copies[body_id]:
-                _respond(writer, url, fetched_at, 200, dict(zip(_HEADERS, values, strict=True)), body)
+        for (_, url, fetched_at, *values), body in _with_bodies(project, copies):
+            _respond(writer, url, fetched_at, 200, dict(zip(_HEADERS, values, strict=True)), body)
         has_origins = connection.execute("SELECT version > 1 FROM internal.format").fetchall()[0][0]
-        for origin, robots_txt, tdmrep, moment in connection.execute(_ORIGIN_FILES).fetchall() if has_origins else ():
+        for origin, robots_txt, tdmrep, moment in run_query(connection, _ORIGIN_FILES).rows() if has_origins else ():
             for where, kind, text in (
                 (ROBOTS_PATH, "text/plain", robots_txt),
                 (TDMREP_PATH, "application/json", tdmrep),
             ):
                 if text:
                     _respond(writer, origin + where, moment, 200, {"Content-Type": kind}, text.encode())
-        for url, final_url, status, moment in connection.execute(_REDIRECTS).fetchall():
+        for url, final_url, status, moment in run_query(connection, _REDIRECTS).rows():
             _respond(writer, url, moment, status if status in range(301, 309) else 302, {"Location": final_url}, b"")
-    return counted(sum(map(len, copies.values())), "page")
+    return counted(len(copies), "page")
 
 
 def _respond(
@@ -86,9 +86,24 @@ def _respond(
     )
 
 
-def _bodies(project: ProjectFolder, body_ids: Collection[int]) -> Iterator[tuple[int, bytes]]:
+def _with_bodies(project: ProjectFolder, copies: pa.Table) -> Iterator[tuple[list[Any], bytes]]:
+    """Each row of `copies`, which are sorted by `body`, with that body. They come in the order of the store."""
+    body_ids, is_missing = copies["body"].to_numpy(), np.ones(len(copies), bool)
+    for stored in _stored_bodies(project):
+        start, end = (np.searchsorted(body_ids, stored["body_id"], side) for side in ("left", "right"))
+        for row in range(start, end):
+            if is_missing[row]:
+                is_missing[row] = False
+                yield [column[row].as_py() for column in copies.columns], unpack(stored["zstd"], stored["size"])
+    if missing := int(is_missing.sum()):
+        raise UserError(
+            f"{project.page_store} lacks {counted(missing, 'page')} of the results. If a run is at work, "
+            "export again when it has ended; otherwise the next run fetches them again."
+        )
+
+
+def _stored_bodies(project: ProjectFolder) -> Iterator[dict[str, Any]]:
     """Reads the files directly, since `KeyedTable` deletes partial files and so needs the project's lock."""
-    wanted = set(body_ids)
     with ExitStack() as stack:
         try:  # An open file stays readable, should a run prune it meanwhile.
             paths = sorted((project.page_store / "bodies").glob("*.parquet"))
@@ -97,12 +112,4 @@ def _bodies(project: ProjectFolder, body_ids: Collection[int]) -> Iterator[tuple
             files = []
         for file in files:
             for batch in file.iter_batches(256):
-                for row in batch.to_pylist():
-                    if row["body_id"] in wanted:
-                        wanted.remove(row["body_id"])
-                        yield row["body_id"], unpack(row["zstd"], row["size"])
-    if wanted:
-        raise UserError(
-            f"{project.page_store} lacks {counted(len(wanted), 'page')} of the results. If a run is at work, "
-            "export again when it has ended; otherwise the next run fetches them again."
-        )
+                yield from batch.to_pylist()

@@ -24,7 +24,7 @@ def write_workbook(result: QueryResult, path: Path) -> list[str]:
     kinds = [kind for _, kind in result.columns]
     expressions = [part for column in result.columns for part in (_as_number(*column), as_text(*column))]
     cut = 0
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
         book = Workbook(path, {"constant_memory": True, "use_zip64": True, "tmpdir": scratch})
         formats = [book.add_format({"num_format": _DATE_FORMATS.get(kind, "General")}) for kind in kinds]
         sheet, line = _new_sheet(book, result), 1

@@ -16,8 +16,8 @@ from starlette.staticfiles import StaticFiles
 
 from ...store.errors import UserError
 from ...store.project import ProjectFolder
+from ...store.reading import open_results
 from ..document import render_report, templates
-from ..querying import reading
 from .answers import Labelling
 from .cards import card_for
 from .labelling import Labeller, OutdatedPageError
@@ -39,13 +39,13 @@ class _Undo(BaseModel):
     number: int
 
 
-def make_app(project: ProjectFolder, labeller: Labeller, learn: Learn, token: str) -> Starlette:
+def make_app(project: ProjectFolder, labeller: Labeller, learn: Learn, token: str, memory_gb: float) -> Starlette:
     learner, numbered_topics = Learner(learn), []
 
     @contextmanager
     def opened_queue() -> Iterator[ReviewQueue]:
         """Anew for each request, so that it sees the latest run, edits and label files."""
-        with reading(project) as connection:
+        with open_results(project, memory_gb) as connection:
             yield ReviewQueue(connection, labeller, numbered_topics)
 
     def results_name() -> str:
@@ -58,7 +58,7 @@ def make_app(project: ProjectFolder, labeller: Labeller, learn: Learn, token: st
             for path in labeller.paths()
         ]
         review = {"token": token, "files": files, "results": results_name()}
-        with reading(project) as connection:
+        with open_results(project, memory_gb) as connection:
             return HTMLResponse(render_report(project, connection, review=review))
 
     def items(_: Request) -> Response:

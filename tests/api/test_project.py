@@ -66,7 +66,7 @@ def test_a_relation_keeps_its_rows_and_a_new_query_sees_the_new_run(project, bac
 
     api.run(warc=[str(tmp_path / "a.warc"), archive(tmp_path / "b.warc", "B")])
     gc.collect()
-    assert held.fetchall() == held.fetchall() == [("A",)] and not spill.parent.exists()
+    assert held.fetchall() == held.fetchall() == [("A",)] and spill.parent == project.state
     assert api.sql("SELECT title FROM results WHERE title > ?", ["A"]).fetchall() == [("B",)]
     assert api.sql("SELECT title FROM results WHERE title = $t", {"t": "' OR true --"}).fetchall() == []
     with pytest.raises(UserError, match="read-only"):

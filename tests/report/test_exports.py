@@ -1,4 +1,7 @@
+import gc
 import json
+import os
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -9,6 +12,7 @@ from warcio.archiveiterator import ArchiveIterator
 from crawl_classify.cli import main
 from crawl_classify.crawler.sources.directories import links_with_labels
 from crawl_classify.store.errors import UserError
+from crawl_classify.store.reading import open_results
 
 
 @pytest.fixture
@@ -121,3 +125,39 @@ def test_an_export_never_replaces_the_list_of_forgotten_hosts(copy, capsys):
     copy.write(copy.forgotten, "erased.example\n")
     assert main(["export", "blocklist", str(copy.forgotten), "--project", str(copy.folder)]) == 1
     assert "own files" in capsys.readouterr().err and copy.forgotten.read_text() == "erased.example\n"
+
+
+def test_exports_take_their_memory_from_the_settings(export, copy, capsys):
+    has_limit = "current_setting('memory_limit') = '953.6 MiB' AND current_setting('threads') <= 2"
+    copy.set(compute={"memory_gb": 2})
+    assert export("dataset", "all.jsonl", "--where", has_limit, project=copy).read_text()
+
+    too_much = "(SELECT len(list(repeat('x', 1000000 + range % 2))) FROM range(3000)) > 0"
+    assert not export("dataset", "none.jsonl", "--where", too_much, project=copy, status=1).exists()
+    assert "Raise [compute] memory_gb" in capsys.readouterr().err
+
+    copy.write(copy.settings, "not TOML")
+    assert export("blocklist", "hosts.txt", project=copy).read_text()
+
+
+def test_a_runs_exports_have_the_limit_too(project, web, only_stages):
+    only_stages("report")
+    web["http://a.example/"] = page("A")
+    project.set(compute={"memory_gb": 2})
+    project.set(**{"exports.queries": {'"limit.csv"': "SELECT current_setting('memory_limit') AS size"}})
+    project.run("a.example")
+    assert (project.folder / "limit.csv").read_text() == "size\n953.6 MiB\n"
+
+
+@pytest.mark.parametrize("is_writable", [True, False])
+def test_a_reader_spills_where_it_can_write_and_leaves_nothing(copy, monkeypatch, is_writable):
+    abandoned = copy.write(".state/spill-old/rows.tmp", "").parent
+    os.utime(abandoned, (0, 0))
+    if not is_writable:  # File modes would not stop root.
+        monkeypatch.setattr(os, "access", lambda path, mode: not Path(path).is_relative_to(copy.folder))
+    with open_results(copy, memory_gb=0.05) as connection:
+        connection.execute("CREATE TEMP TABLE large AS SELECT hash(range) FROM range(10000000)")
+        spill = Path(connection.execute("SELECT path FROM duckdb_temporary_files()").fetchall()[0][0]).parent
+    del connection
+    gc.collect()
+    assert spill.is_relative_to(copy.state) == is_writable != abandoned.exists() and not spill.exists()

@@ -2,10 +2,10 @@
 
 from kit import page, prose, write_warc
 
-from crawl_classify.report.querying import reading
 from crawl_classify.report.review.cards import card_for
 from crawl_classify.report.review.labelling import Labeller, LabelPaths
 from crawl_classify.report.review.queue import ReviewQueue
+from crawl_classify.store.reading import open_results
 
 SIZES = {"lava": 30, "bread": 30, "chess": 60, "tea": 12}
 
@@ -24,13 +24,13 @@ def test_a_refused_proposal_and_a_confirmed_label(project, only_stages):
     labeller = Labeller(project, lambda: LabelPaths(project.topic_labels, project.spam_labels, project.edit_labels))
 
     def asked():
-        with reading(project) as connection:
+        with open_results(project) as connection:
             items = ReviewQueue(connection, labeller, []).items()
         return [(item["kind"], item.get("size")) for item in items if item["kind"] != "topic" and not item["answer"]]
 
     before = asked()
     assert before == [("proposal", 60), ("proposal", 12), ("topic_label", None)]
-    with reading(project) as connection:
+    with open_results(project) as connection:
         queue = ReviewQueue(connection, labeller, [])
         labeller.give(card_for(queue, "proposal", queue.items()[0]["item"]).topic_choices[-1].action, {})
         confirmed = labeller.give(card_for(queue, "topic_label", doubtful).suggestion.action, {})

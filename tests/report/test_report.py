@@ -11,8 +11,8 @@ from kit.subjects import archive
 from playwright.sync_api import expect
 
 from crawl_classify.report import document
-from crawl_classify.report.querying import reading
 from crawl_classify.store.errors import UserError
+from crawl_classify.store.reading import open_results
 
 PHONE = {"width": 360, "height": 740}
 TITLES = ["Zürich", "“Heroes” — l’album", "Łódź Straße", *(f"Art of the {n}th party" for n in range(80)), "Art"]
@@ -24,7 +24,7 @@ def edit_results(project, sql):
     with duckdb.connect(results) as connection:
         connection.execute(sql)
     results.replace(project.results)
-    with reading(project) as connection:
+    with open_results(project) as connection:
         project.report.write_text(document.render_report(project, connection))
 
 
