@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from kit import Folder, Reply, page, prose, redirect
 
+from crawl_classify.crawler import crawl
 from crawl_classify.crawler.frontier.focus.rounds import Rounds
 from crawl_classify.models.focus.selection import Candidates, select
 from crawl_classify.report.explain import facts_about, paragraphs
@@ -114,6 +115,7 @@ def test_the_same_pages_whatever_the_timing_and_after_a_crash(project, subjects,
     for address, reply in subjects.items():
         if isinstance(reply, str):
             subjects[address] = Reply(reply, delay_s=random.Random(address).random() / 50)
+    monkeypatch.setattr(crawl, "_PLAN_INTERVAL_S", 0)  # As on a busy machine, plans are made within a round too.
     other, next_round, calls = Folder(tmp_path / "other"), Rounds.next_round, iter(range(6))
     other.set(crawl=FOCUSED)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):

@@ -118,12 +118,13 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         web, at = self.server.web, time.monotonic()
+        log = web.log  # A reply that stalls may end during a later test, which has another log.
         self.path = self.tunnel + self.path
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         reply = None if self.headers.get("Host") in web.dead_hosts else web.get(self.path, web.otherwise)
         reply = reply(self) if callable(reply) else reply
         if reply is None:
-            web.log.append(LoggedRequest(self.path, dict(self.headers), at, None))
+            log.append(LoggedRequest(self.path, dict(self.headers), at, None))
             self.close_connection = True
             return
         reply = reply if isinstance(reply, Reply) else Reply(reply)
@@ -133,7 +134,7 @@ class _Handler(BaseHTTPRequestHandler):
             headers["ETag"] = f'"{zlib.crc32(body + headers["Content-Type"].encode())}"'
             if self.headers.get("If-None-Match") == headers["ETag"]:
                 status, body = 304, b""
-        web.log.append(LoggedRequest(self.path, dict(self.headers), at, status))
+        log.append(LoggedRequest(self.path, dict(self.headers), at, status))
         time.sleep(reply.delay_s)
         self.send_response(status)
         for name, value in {**headers, "Content-Length": len(body)}.items():
