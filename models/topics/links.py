@@ -2,6 +2,7 @@
 
 Only training pages have scores, but a path to one may lead through any page. A training page that was drawn from a
 large crawl counts for all the pages that it stands for, so each mean is an estimate of that over the whole crawl.
+Where links are few, such a mean rests on one page or on none, so random walks look further.
 """
 
 from dataclasses import dataclass
@@ -11,7 +12,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from .walks import walk_to_training_pages
+
 _PULL = 0.7  # of the pages that are one link further away
+_ENOUGH_LINKS = 4  # to training pages; a page of a large crawl that has fewer also uses walks
 _OUTGOING, _INCOMING = 1, 2
 _BLOCK_COLUMNS = 32
 _ROUNDING_ERROR = 1e-4
@@ -55,12 +59,14 @@ class LinkPaths:
     returning: np.ndarray
     """(pages, 1): the weight of the two steps that end where they began."""
     lists: _TwoSteps
+    walks: Any
+    """Sparse (pages, training pages). A row adds up to the share that walks have in the page's means."""
 
     @classmethod
     def none(cls, pages: int, training_pages: int) -> Self:
         nothing = sparse.csr_array((pages, training_pages), dtype=np.float32)
         steps = _TwoSteps(nothing, sparse.csr_array((training_pages, training_pages), dtype=np.float32), nothing)
-        return cls(nothing, steps, np.zeros((pages, 1), np.float32), steps)
+        return cls(nothing, steps, np.zeros((pages, 1), np.float32), steps, nothing)
 
     @property
     def exist(self) -> bool:
@@ -74,7 +80,8 @@ class LinkPaths:
         """The mean over pages up to three links away, nearer ones first. `scores` are these pages' own."""
         further = self.indirect.sums(shared.with_linked) + self.returning * self._with_linked(scores, shared.own)
         totals = (1 - _PULL) * self._direct_totals + _PULL * (self.indirect.totals + self.returning)
-        return _mean((1 - _PULL) * (self.direct @ shared.own) + _PULL * further, totals)
+        near = _mean((1 - _PULL) * (self.direct @ shared.own) + _PULL * further, totals)
+        return self._with_walks(near, shared.with_linked)
 
     def of_pages_listed_with(self, shared: np.ndarray) -> np.ndarray:
         """The mean over the other pages that the same pages link to. A staff list holds only staff."""
@@ -96,7 +103,10 @@ class LinkPaths:
 
     def _with_linked(self, scores: np.ndarray, shared: np.ndarray) -> np.ndarray:
         linked = np.where(self._direct_totals > 0, _mean(self.direct @ shared, self._direct_totals), scores)
-        return (1 - _PULL) * scores + _PULL * linked
+        return (1 - _PULL) * scores + _PULL * self._with_walks(linked, shared)
+
+    def _with_walks(self, means: np.ndarray, shared: np.ndarray) -> np.ndarray:
+        return (1 - self.walks.sum(axis=1))[:, None] * means + self.walks @ shared if self.walks.nnz else means
 
 
 class LinkGraph:
@@ -118,6 +128,7 @@ class LinkGraph:
         totals = np.concatenate([self._directions[part].sign() @ self._influence for part in parts])
         self._scales = 1 / np.maximum(totals, np.float32(1e-9))
 
+        self._training_rows, self._is_sampled = training_rows, bool((weights > 1).any())
         entries = weights[present].astype(np.float32), (training_rows[present], present)
         self._as_training = sparse.csr_array(entries, (pages + 1, len(training_rows)))
         around = self._directions[training_rows]
@@ -132,12 +143,23 @@ class LinkGraph:
         first = sparse.diags_array(self._scales[rows]) @ _weighted(around, self._influence)
         returning = self._influence[rows] * (first @ self._scales)
         listing = _weighted(_incoming(around), (self._list_shares > 0).astype(np.float32))
+        direct = first @ self._as_training
         return LinkPaths(
-            first @ self._as_training,
+            direct,
             _two_steps(first, self._to_training, sparse.diags_array(returning) @ itself),
             returning[:, None],
             _two_steps(listing, self._listed, sparse.diags_array(listing @ self._list_shares) @ itself),
+            self._walks(rows, direct),
         )
+
+    def _walks(self, rows: np.ndarray, direct: Any) -> Any:
+        """Their share in a page's means falls from 1 to 0 as it has more links to training pages."""
+        if not self._is_sampled:
+            return sparse.csr_array(direct.shape, dtype=np.float32)
+        shares = (1 - np.diff(direct.indptr).astype(np.float32) / _ENOUGH_LINKS).clip(0)
+        starts = np.where((shares > 0) & (rows >= 0), rows, len(self._scales) - 1)  # The last page has no link.
+        met = walk_to_training_pages(self._directions, self._influence, self._scales, self._training_rows, starts)
+        return sparse.diags_array(_mean(shares, met.sum(axis=1))) @ met
 
 
 def _two_steps(first: Any, second: Any, to_itself: Any) -> _TwoSteps:

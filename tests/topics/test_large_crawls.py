@@ -8,6 +8,7 @@ from scipy import sparse
 
 from crawl_classify.features import page_batch
 from crawl_classify.flows.stages.topics import training_set
+from crawl_classify.models.topics import walks
 from crawl_classify.models.topics.links import LinkGraph
 from crawl_classify.store.errors import UserError
 
@@ -80,7 +81,8 @@ def test_a_classifier_that_fails_on_a_batch_is_named(project):
         run(project, archive(lava=25, bread=25), labels_of(lava=3, bread=3))
 
 
-def test_links_give_the_weighted_mean_of_training_pages_on_paths_through_any_page():
+def test_links_give_the_weighted_mean_of_training_pages_on_paths_through_any_page(monkeypatch):
+    monkeypatch.setattr(walks, "_WALKS", 0)
     rng, pages = np.random.default_rng(0), 40
     links = (rng.random((pages, pages)) < 0.08) & ~np.eye(pages, dtype=bool)
     is_trainable, scores = rng.random(pages) < 0.9, rng.normal(size=(pages, 35)).astype(np.float32)
@@ -101,3 +103,19 @@ def test_links_give_the_weighted_mean_of_training_pages_on_paths_through_any_pag
 
     lists = links * (is_trainable / (links.sum(axis=1) - 1).clip(1))[:, None]
     assert np.allclose(paths.of_pages_listed_with(shared.own), mean(links.T @ lists * others, scores), atol=1e-4)
+
+
+def test_walks_reach_training_pages_that_are_many_links_away():
+    """Two chains of 20 pages. The sample has pages 0 and 12 of each, and page 37 of the second is spam."""
+    pages = np.arange(40)
+    chains = sparse.csr_array((pages[:, None] + 1 == pages) & (pages != 20))
+    rows, scores = np.array([0, 12, 20, 32, -1]), np.array([[1], [1], [-1], [-1], [9]], np.float32)
+
+    def evidence(weight, asked):
+        graph = LinkGraph(chains, pages != 37, rows, np.full(5, weight))
+        return graph.paths(asked).of_linked_pages(np.zeros((len(asked), 1)), graph.paths(rows).share(scores))[:, 0]
+
+    found = evidence(10, pages)
+    assert found[[6, 17, 26, 39]] == pytest.approx([1, 1, -1, 0])
+    assert evidence(10, pages[[26, 3]]).tolist() == found[[26, 3]].tolist()
+    assert not evidence(1, pages)[[6, 17, 26]].any()  # A crawl that is not sampled takes no walks.
