@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from ...models.common.groups import places_within
 from ...store.urls import origin_of
-from ..hosts.layout import places_within
 from .terms import TermColumns, added, words_around
 
 DESCRIBED_LINKS = 3
@@ -90,10 +90,9 @@ class SeenWeb:
     def _describe(
         self, texts: pa.Array, languages: np.ndarray, sources: np.ndarray, targets: np.ndarray, anchors: pa.Array
     ) -> None:
-        order = np.arange(len(targets))
         links = np.flatnonzero(self.described[targets] < DESCRIBED_LINKS)
-        links = links[self.described[targets[links]] + places_within(targets[links], order[links]) < DESCRIBED_LINKS]
-        links = links[places_within(sources[links], order[links]) < _DESCRIBED_LINKS_A_PAGE]
+        links = links[self.described[targets[links]] + places_within(targets[links]) < DESCRIBED_LINKS]
+        links = links[places_within(sources[links]) < _DESCRIBED_LINKS_A_PAGE]
         words = anchors.take(links).fill_null("").to_pylist()
         starts = np.searchsorted(sources[links], np.arange(len(texts) + 1)).tolist()
         around = [
@@ -104,7 +103,7 @@ class SeenWeb:
         ]
         self.described += np.bincount(targets[links], minlength=len(self.urls))
         shape = (len(self.urls), len(links))
-        by_address = sparse.csr_array((np.ones(len(links), np.float32), (targets[links], order[: len(links)])), shape)
+        by_address = sparse.csr_array((np.ones(len(links), np.float32), (targets[links], np.arange(len(links)))), shape)
         for name, terms in self._columns.links(
             words, [pair[0] for pair in around], [pair[1] for pair in around], languages[sources[links]]
         ).items():

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...models.common.groups import places_within
 from ...store.urls import site_of
 
 SAMPLE_PAGES = 400
@@ -44,14 +45,6 @@ class Hosts:
         eligible = preferred | ~has_preferred[self.of_page]
         hashes = np.array([zlib.crc32(url.encode()) for url in urls])
         return eligible & (places_within(self.of_page, ~eligible, hashes) < SAMPLE_PAGES)
-
-
-def places_within(groups: np.ndarray, *keys: np.ndarray) -> np.ndarray:
-    """Each member's place in its group, from 0, when sorted by `keys`."""
-    order = np.lexsort((*keys[::-1], groups))
-    places = np.empty(len(order), np.int64)
-    places[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return places
 
 
 def first_of_each(groups: np.ndarray, *keys: np.ndarray) -> np.ndarray:

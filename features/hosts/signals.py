@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from ...models.common.groups import places_within
 from ...models.spam.rules import PAGE_RULES, score
 from ..corpus import Corpus
-from .layout import Hosts, first_of_each, places_within
+from .layout import Hosts, first_of_each
 from .links import Columns
 from .network import HostNetwork, doorway_pages
 from .page_measures import TEXT_SIGNALS

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..common.groups import places_within
+
 EXPLORED_EVERY = 25
 _FIRST_PAGES_OF_A_HOST = 2
 _MIN_ROUND = 4
@@ -30,14 +32,14 @@ def select(
     `taken` counts the links of earlier rounds, `topic_pages` what each topic has got, and `host_requests` each host.
     """
     order = np.lexsort((links.lot, -links.score))
-    place, requests = places_in_groups(links.host[order]), host_requests[links.host[order]]
+    place, requests = places_within(links.host[order]), host_requests[links.host[order]]
     # A host gets no more at once than twice what it has had, so that little is lost before spam is recognised.
     fits = (place < np.maximum(2 * requests, _FIRST_PAGES_OF_A_HOST)) & (requests + place < host_cap)
     order, place = order[fits], place[fits]
     worth = links.score[order] / (1 + place / size)
     order, worth = order[by_worth := np.argsort(-worth, kind="stable")], worth[by_worth]
-    # As seats are shared among parties: each topic's part of the crawl follows the scores of its links.
-    worth = worth / (size + topic_pages[links.topic[order]] + places_in_groups(links.topic[order]))
+    # A topic's link counts for less, the more that topic has got. So its part of the crawl follows its scores.
+    worth = worth / (size + topic_pages[links.topic[order]] + places_within(links.topic[order]))
     order = order[np.argsort(-worth, kind="stable")]
 
     size = min(size, len(order))
@@ -45,11 +47,3 @@ def select(
     best, rest = order[: size - by_lot], order[size - by_lot :]
     drawn = rest[np.argsort(links.score[rest] / np.log(links.lot[rest]), kind="stable")[:by_lot]]
     return np.concatenate([best, drawn]), np.arange(size) >= len(best)
-
-
-def places_in_groups(groups: np.ndarray) -> np.ndarray:
-    """For each element, how many of its group come before it."""
-    order = np.argsort(groups, kind="stable")
-    places = np.empty(len(order), np.int64)
-    places[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return places

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..common.folds import N_FOLDS, grouped_folds
+from ..common.groups import places_within
 
 _MIN_SITES = 3
 _LONE_TOPIC_FOLDS = 10  # they train no classifier, so they are cheap
@@ -18,8 +19,7 @@ def even_sample(y: np.ndarray, most: int) -> np.ndarray:
     """Labelled rows in rising order, taken from the classes in turn."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(y >= 0))
     rows = rows[np.argsort(y[rows], kind="stable")]
-    turn = np.arange(len(rows)) - np.searchsorted(y[rows], y[rows])
-    return np.sort(rows[np.argsort(turn, kind="stable")[:most]])
+    return np.sort(rows[np.argsort(places_within(y[rows]), kind="stable")[:most]])
 
 
 def assign_folds(y: np.ndarray, sites: np.ndarray, originals: np.ndarray) -> np.ndarray:
