@@ -47,7 +47,7 @@ class Encoder:
         """The keys of the stored vectors that were asked for."""
         self.newly_encoded = 0
         self.dimensions: int = self._vectors(["A text that shows whether the model works."]).shape[1]
-        self.newly_encoded = 0
+        self.newly_encoded = 0  # That text does not count.
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """A row for each text. Only its start is read."""

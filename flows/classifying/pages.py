@@ -39,6 +39,7 @@ class ParsedPage(NamedTuple):
 
 
 def submitted(given: Iterable[Given], workers: Workers, ignored_selectors: tuple[str, ...]) -> Iterator[Batch]:
+    """Cuts what is given into batches, and sends each batch's documents to the workers."""
     now, kinds = datetime.now(UTC), tuple(formats())
     for items in batched(given, _BATCH_PAGES, _BATCH_BYTES, _size):
         documents = (item for item in items if isinstance(item, Document))

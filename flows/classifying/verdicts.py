@@ -79,6 +79,7 @@ class Classifier:
         return match_labels((), read_labels(path).rows if path.is_file() else (), lambda url: url).topics
 
     def _same_pages(self, pages: list[ParsedPage]) -> dict[int, str]:
+        """By position: the address of the published page that has the same body, if there is one."""
         urls = pa.array([None if page.entry.url == NO_ADDRESS else page.entry.url for page in pages], pa.string())
         given = {"position": list(range(len(pages))), "url": urls, "body_id": [page.body_id for page in pages]}
         return self._run.db.mapping(SQL["same_pages"], given=given)

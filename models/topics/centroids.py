@@ -47,8 +47,8 @@ class _Centroids:
     def fit(cls, terms: Any, vectors: np.ndarray, y: np.ndarray, classifier: ClassifierScorer | None) -> Self:
         rows, members = np.flatnonzero(y >= 0), shares(y)
         means: Any = members @ terms
-        spread = means.data / means.sum(axis=0)[means.indices]
-        entropy = np.bincount(means.indices, -spread * np.log(spread), terms.shape[1])
+        class_shares = means.data / means.sum(axis=0)[means.indices]
+        entropy = np.bincount(means.indices, -class_shares * np.log(class_shares), terms.shape[1])
         scale = (1 - entropy / np.log(y.max() + 2)).astype(np.float32)
         weight = 0.0
         if classifier := copy(classifier):

@@ -41,10 +41,10 @@ class EncoderUse:
         """`vectors` are the centred latent ones, and `y` has each example's topic, or -1."""
         if content.embeddings is None:
             return cls(set(), 0.0)
-        taught = {pair for pair in zip(content.languages, y.tolist(), strict=True) if pair[0] and pair[1] >= 0}
-        topics, by_language = len({topic for _, topic in taught}), Counter(language for language, _ in taught)
+        examples = {pair for pair in zip(content.languages, y.tolist(), strict=True) if pair[0] and pair[1] >= 0}
+        topics, by_language = len({topic for _, topic in examples}), Counter(language for language, _ in examples)
         languages = {name for name, count in by_language.items() if count >= _MIN_TOPICS_IN_A_LANGUAGE * topics}
-        known = languages if taught else set(content.languages)
+        known = languages if examples else set(content.languages)
         return cls(set(filter(None, known)), _SHARE if _is_useful(vectors, content.embeddings, y) else 0.0)
 
     def shares(self, content: Content) -> np.ndarray:

@@ -77,7 +77,7 @@ def nearest_cosine(vectors: np.ndarray, references: np.ndarray) -> np.ndarray:
 
 
 def shortfall(labels: np.ndarray) -> np.ndarray:
-    """By what share to lower the threshold for each topic: one label reaches less far than the others' five."""
+    """By what share to lower each topic's cut, if it has fewer than five labels and another topic has more."""
     return np.maximum(1 - labels / min(labels.max(), 5), 0)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from ..common.neighbours import unit_rows
 
 MAX_SHARED = 0.5
+"""The greatest length of the mean vector that centring takes away."""
 
 Scores = dict[str, np.ndarray]
 """(pages, classes) by the name of their source."""

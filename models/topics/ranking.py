@@ -31,7 +31,7 @@ class Ranking:
     """Needs two classes or more."""
 
     def __init__(self, scorers: Mapping[str, Scorer], blended: list[str], languages: Set[str]) -> None:
-        """With more than one `blended` scorer, links join them. `languages` are those that the labels teach."""
+        """With more than one `blended` scorer, links join them. `languages` are those of `EncoderUse`."""
         self._scorers, self._untrained, self._blended, self._languages = scorers, deepcopy(scorers), blended, languages
         self.link_sources: list[str] = []
         self.agreeing: list[str] = []

@@ -22,7 +22,7 @@ class SourceScales:
     shared: Scores
     spreads: dict[str, float] = field(init=False)
     mean_belief: np.ndarray = field(init=False)
-    """Is taken away from each page's, so that a page with no link gets zeros."""
+    """A belief is a page's class probabilities. Their mean is taken away, so that a page with no link gets zeros."""
     beliefs: SharedByLinks = field(init=False)
 
     @classmethod

@@ -1,4 +1,4 @@
-"""The training pages that are near a page, by text and by links. A page's verdict depends on no other pages."""
+"""The training pages that are near a page, by text and by links. No other page's text affects its verdict."""
 
 from dataclasses import dataclass
 from typing import Any, Self

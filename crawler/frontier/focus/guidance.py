@@ -21,8 +21,8 @@ class Guidance:
     labels: Mapping[str, str]
     """Topics, by address."""
     spam_hosts: Set[str]
-    """These and the next are without their `www.`."""
     honest_hosts: Set[str]
+    """Both kinds of host are without their `www.`."""
     spam_pages: Set[str]
     kept: Set[str]
     """The last night's pages that had a topic."""

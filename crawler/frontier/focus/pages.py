@@ -18,7 +18,7 @@ from ...contract import PageSnapshot
 from .guidance import Guidance, loose
 from .spam_screen import SpamScreen
 
-_UNJUDGED = 0.5
+_NEUTRAL_RELEVANCE = 0.5
 """The relevance of a sitemap or a feed, and the least that a seed has."""
 
 
@@ -90,11 +90,10 @@ class FocusPages:
             topics = np.array(self._guidance.numbers_of(self._guidance.descriptions))
             found = described_relevance(web.page_terms, labels, ~is_worthless, self._descriptions, topics)
         chance = np.where(is_worthless & (labels < 0), 0, found.chance)
-        chance[np.array(self._is_list, bool)] = _UNJUDGED
-        chance[is_seed] = np.maximum(chance[is_seed], _UNJUDGED * (labels[is_seed] != REFUSED))
-        found = found._replace(
-            chance=chance, is_on_topic=found.is_on_topic & ~is_worthless & ~np.array(self._is_list, bool)
-        )
+        is_list = np.array(self._is_list, bool)
+        chance[is_list] = _NEUTRAL_RELEVANCE
+        chance[is_seed] = np.maximum(chance[is_seed], _NEUTRAL_RELEVANCE * (labels[is_seed] != REFUSED))
+        found = found._replace(chance=chance, is_on_topic=found.is_on_topic & ~is_worthless & ~is_list)
         return found, link_evidence(web, chance, ~is_spam, found.word_weights)
 
     def _add(self, urls: list[str], texts: pa.Table, links: pa.Table, is_list: bool) -> None:

@@ -15,6 +15,7 @@ RETRY_AFTER = timedelta(days=30)
 """An off-topic page counts as unknown again after this long."""
 _MAX_EARLIER_PAGES = 2_000
 _STAYS_FROM = 0.15
+"""The relevance that keeps a page which the last crawl took to be on topic. Any other page needs 0.5."""
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ class _HostSample:
     pages: deque[PageEntry] = field(default_factory=lambda: deque(maxlen=_SAMPLE_PAGES))
     seen: int = 0
     due_at: int = 1
-    """The host is judged again when so many of its pages have been seen."""
+    """The host is scored again when so many of its pages have been seen."""
 
 
 class SpamScreen:
@@ -38,7 +38,7 @@ class SpamScreen:
         return url in self.pages or self.is_spam_host(host_of(url))
 
     def add(self, copies: Mapping[str, PageSnapshot]) -> None:
-        """Judges a host at its first pages. Then a doubtful one in every round, and the others ever less often."""
+        """Scores a host at its first pages. Then a doubtful one in every round, and the others ever less often."""
         for url, copy in copies.items():
             host = host_of(url)
             if not self.is_spam(url) and host.removeprefix("www.") not in self._guidance.honest_hosts:

@@ -68,7 +68,7 @@ def link_graph(given: Supervision, training_rows: np.ndarray, weights: np.ndarra
 
 
 def crawl_verdicts(run: RunContext, corpus: Corpus) -> np.ndarray | None:
-    """For `Surroundings`, of each page. None unless the crawl was focused."""
+    """`Surroundings.crawl_verdicts` for all pages. None unless the crawl was focused."""
     found = run.db.mapping(SQL["crawl_verdicts"])
     return np.array([found.get(url, 0) for url in corpus.urls], np.int8) if found else None
 

@@ -51,6 +51,7 @@ class TopicScorer:
     urls: pa.Array
     y: np.ndarray
     weights: np.ndarray
+    """How many of the crawl's pages each stands for."""
     has_topic: np.ndarray
     middles: np.ndarray
     """(topics, dimensions): the sum of the vectors of each topic's examples."""

@@ -169,7 +169,7 @@ def _new_model(
 def _scorers(
     settings: TopicSettings, classifier: Scorer | None, has_encoder: bool
 ) -> tuple[dict[str, Scorer], list[str]]:
-    """All that train, and those that decide."""
+    """All scorers that are trained, and the names of those that decide the topic."""
     encoder = {"encoder": EncoderScorer()} if has_encoder else {}
     scorers: dict[str, Scorer] = {"linear": LinearScorer(), **encoder}
     if settings.model == "auto":

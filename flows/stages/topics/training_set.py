@@ -84,7 +84,7 @@ class TrainingSet:
 
 
 def sample_keys(corpus: Corpus) -> np.ndarray:
-    """Of the address and main text of some pages. The share of these that is new or gone is about that of the crawl."""
+    """Hashes of the address and main text of sampled pages. The share that changes estimates that of the crawl."""
     rows = corpus.sample(np.arange(len(corpus)), SAMPLE_PAGES).tolist()
     return np.array([id_of(corpus.urls[row].encode() + corpus.sketches[row].tobytes()) for row in rows], np.int64)
 
