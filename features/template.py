@@ -143,10 +143,11 @@ class TemplateColumns:
     @classmethod
     def learn(cls, matrix: Any, hosts: Iterable[Hashable]) -> Self:
         numbers: dict[Hashable, int] = {}
-        own = np.array([numbers.setdefault(host, len(numbers)) for host in hosts], np.int64)
-        by_host = sparse.csr_array((np.ones(len(own), np.int32), (own, np.arange(len(own)))), (len(numbers), len(own)))
-        having = sparse.coo_array(by_host @ (matrix != 0))
-        shared = having.data >= np.maximum(_COLUMN_SHARE * np.bincount(own)[having.row], _COLUMN_PAGES)
+        own = np.array([numbers.setdefault(host, len(numbers)) for host in hosts], np.int32)
+        ends = own, np.arange(len(own), dtype=np.int32)  # With int64, SciPy would widen the indices of `matrix` too.
+        by_host = sparse.csr_array((np.ones(len(own), np.int32), ends), (len(numbers), len(own)))
+        having = sparse.coo_array(by_host @ (matrix if matrix.dtype == bool else matrix != 0))
+        shared = having.data >= np.maximum(_COLUMN_SHARE * np.bincount(own), _COLUMN_PAGES)[having.row]
         return cls(list(numbers), np.sort(having.row[shared].astype(np.int64) * matrix.shape[1] + having.col[shared]))
 
     def strip(self, matrix: Any, hosts: Iterable[Hashable]) -> sparse.csr_array:
