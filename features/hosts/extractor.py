@@ -10,6 +10,7 @@ import numpy as np
 from ...models.common.parallel import BatchRunner
 from ...models.spam import rules
 from ...store.ids import key_of
+from ...store.memory import release_memory
 from ...store.model_store import ModelStore
 from ...store.user_files.spam_labels import NONSPAM, SPAM, UNLABELLED
 from ..corpus import Corpus
@@ -122,14 +123,16 @@ class HostFeatureExtractor:
         if earlier and earlier.graph_key == graph_key:
             graph = earlier.graph
         else:
-            self.graph = _page_graph(corpus.links, read)
-            graph = GraphMeasures.of(self.graph, corpus.links, hosts)
+            # The graph is not kept: reading the pages needs its memory, and it is quick to build again.
+            graph = GraphMeasures.of(_page_graph(corpus.links, read), corpus.links, hosts)
+            release_memory()
 
         sample = np.flatnonzero(hosts.sample(corpus.urls, counted))
         measured = np.unique(np.concatenate([sample, hosts.homes, graph.tops]))
         homes, tops, sampled = (np.searchsorted(measured, rows) for rows in (hosts.homes, graph.tops, sample))
         pages = PageMeasures.of(corpus, measured, query_terms, pages, self._runner)
         self._store(_PAGES, (traits, pages))
+        release_memory()
         of_pages = {name: values[sampled] for name, values in pages.columns.items() if name not in content.MEASURES}
         of_pages["hidden_link_sites"] = corpus.links.counts.hidden_sites[sample].astype(float)
         of_pages["redirects_off_site"] = traits["redirects_off_site"].to_numpy()[sample].astype(float)

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...store.ids import ids_of
+from ...store.memory import release_memory
 from ...store.urls import host_of, normalise, site_of
 from ..corpus import Corpus
 from ..documents.quality import PLACEHOLDERS
@@ -26,6 +27,7 @@ def missing_keys(keys: np.ndarray, earlier: pa.Table | None) -> np.ndarray:
 def rows_by_key(keys: np.ndarray, earlier: pa.Table | None, new: Iterable[pa.Table]) -> pa.Table:
     """For each key, the row of one of these tables that has it in the column `key`."""
     rows = pa.concat_tables([*([] if earlier is None else [earlier]), *new])
+    release_memory()  # What reading the pages has freed, before the rows are in memory twice.
     return rows.take(pc.index_in(keys, rows["key"].combine_chunks()))
 
 

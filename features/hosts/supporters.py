@@ -10,6 +10,7 @@ from .graph import MAX_DISTANCE, membership
 
 EXACT_LINKS = 40_000_000  # links followed at each distance, for all targets together, before estimates take over
 _BATCH_LINKS = 4_000_000
+_BATCH_COUNTERS = 4_096
 _REGISTERS = 128  # a HyperLogLog counter of this size is off by 9%, typically
 
 
@@ -56,16 +57,21 @@ def _estimate(incoming: sp.csr_matrix, item_of_page: np.ndarray, targets: np.nda
     register, rank = rng.permutation(n_items) % _REGISTERS, rng.geometric(0.5, n_items)
     counters = np.zeros((len(item_of_page), _REGISTERS), np.uint8)
     counters[np.arange(len(counters)), register[item_of_page]] = rank[item_of_page]
-    estimates = np.empty((len(targets), MAX_DISTANCE))
+    before, estimates = np.empty_like(counters), np.empty((len(targets), MAX_DISTANCE))
+    batches = np.split(targets, range(_BATCH_COUNTERS, len(targets), _BATCH_COUNTERS))
     for distance in range(MAX_DISTANCE):
-        before, counters = counters, counters.copy()
+        before[:] = counters
         _merge(incoming.indptr, incoming.indices, before, counters)
-        ranks = counters[targets]
-        raw = 0.715 * _REGISTERS**2 / (0.5 ** np.arange(256))[ranks].sum(axis=1)
-        empty = (ranks == 0).sum(axis=1)
-        from_empty = _REGISTERS * np.log(_REGISTERS / np.maximum(empty, 1))
-        estimates[:, distance] = np.where((raw < 2.5 * _REGISTERS) & (empty > 0), from_empty, raw)
+        estimates[:, distance] = np.concatenate([_distinct_items(counters[batch]) for batch in batches])
     return np.minimum(estimates, n_items)
+
+
+def _distinct_items(counters: np.ndarray) -> np.ndarray:
+    """Each counter's estimate. A small count comes from its empty registers, which is more exact."""
+    raw = 0.715 * _REGISTERS**2 / (0.5 ** np.arange(256))[counters].sum(axis=1)
+    empty = (counters == 0).sum(axis=1)
+    from_empty = _REGISTERS * np.log(_REGISTERS / np.maximum(empty, 1))
+    return np.where((raw < 2.5 * _REGISTERS) & (empty > 0), from_empty, raw)
 
 
 @kernel
