@@ -14,6 +14,7 @@ from .boosting import BoostedTrees
 from .contrasts import Contrasts
 
 _ROWS_AT_ONCE = 1024
+_WIDENED_ROWS = 8 * _ROWS_AT_ONCE
 
 
 class ScoreFunction(Protocol):
@@ -98,7 +99,8 @@ class OnContrasts:
     model: ScoreFunction
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        return self.model(self.contrasts(X))
+        blocks = np.split(X, range(_WIDENED_ROWS, len(X), _WIDENED_ROWS))
+        return np.concatenate([self.model(self.contrasts(rows)) for rows in blocks])
 
 
 @dataclass(frozen=True)
