@@ -1,6 +1,7 @@
 """The clusters of one language: small communities of a nearest-neighbour graph, joined into subjects."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from graspologic_native import leiden_csr  # pyright: ignore[reportAttributeAccessIssue]
@@ -24,13 +25,26 @@ from .grain import join_groups, neighbour_graph
 from .links import Smoothing
 from .prototypes import Prototypes
 from .slices import is_one_subject, joined_if_alike, joined_if_mixed
-from .space import MAX_FITTED_PAGES, Space
+from .space import MAX_FITTED_PAGES, Space, Views
 
 _NEIGHBOURS_TIMES_SIGNAL = 7.5
 _NEIGHBOURS_RANGE = (10, 25)
 _PAGES_PER_RESOLUTION = 5
 _REFINEMENTS = 2
 _PLACED_PAGES = 20_000
+
+
+class Sample(NamedTuple):
+    """The pages on which clusters are found."""
+
+    rows: np.ndarray
+    unsmoothed: np.ndarray
+    """Their vectors, before links have moved them."""
+
+    @classmethod
+    def of(cls, vectors: np.ndarray, is_trainable: np.ndarray) -> "Sample":
+        rows = spread(np.flatnonzero(is_trainable), MAX_FITTED_PAGES)
+        return cls(rows, vectors[rows])
 
 
 @dataclass(frozen=True)
@@ -58,44 +72,21 @@ def smallest_cluster(pages: int) -> int:
 
 def find_communities(
     vectors: np.ndarray,
+    sample: Sample,
     space: Space,
     smoothing: Smoothing,
-    graph: sparse.csr_array,
-    is_trainable: np.ndarray,
     previous: np.ndarray,
     smallest: int | None,
     seed: int,
 ) -> tuple[Communities, Placement, np.ndarray]:
-    """The clustering, every page's place in it, and which pages formed it.
+    """The clustering, every page's place in it, and which pages formed it. `vectors` are smoothed already.
 
-    `previous` holds earlier clusters (-1: none). They are kept unless the pages clearly differ from them. `vectors`
-    are smoothed in place.
+    `previous` holds earlier clusters (-1: none). They are kept unless the pages clearly differ from them.
     """
-    rows = spread(np.flatnonzero(is_trainable), MAX_FITTED_PAGES)
-    text = space.views(vectors[rows])
-    smoothing.apply_in_place(vectors, graph)
-    sample, smallest = space.views(vectors[rows]), smallest or smallest_cluster(len(rows))
-    groups, labels = np.zeros(len(rows), np.int64), np.full(len(rows), UNCLASSIFIED)
-    if len(rows) >= smallest and is_one_subject(sample.plain):
-        labels[:] = 0
-    elif len(rows) >= smallest:
-        # Noisier text gets more neighbours.
-        wanted = np.clip(_NEIGHBOURS_TIMES_SIGNAL / max(space.text_signal, 0.01), *_NEIGHBOURS_RANGE)
-        neighbours = neighbour_graph(sample.sharp, int(wanted), seed)
-        weakened = weaken_between_clusters(neighbours, previous[rows])
-        groups = _leiden_groups(weakened, seed)
-        labels = join_groups(sample.sharp, text.sharp, groups, kinship(groups, previous[rows]), space.text_signal)
-        preferred = looked_up(successors_of(previous[rows], labels), previous[rows])
-        labels = compact(voted(weakened, refined(sample.sharp, labels, _REFINEMENTS, preferred)))
-        labels = joined_if_alike(text.plain, sample, labels, previous[rows])
-        labels = joined_if_mixed(weakened, sample.plain, labels)
-        labels = without_small(keep_previous_splits(labels, previous[rows], neighbours, smallest), smallest)
-        prototypes, own = Prototypes.of(sample, labels, groups)
-        if len(prototypes.clusters):
-            labels[(own >= 0) & ~prototypes.accepts(sample, own, members=True)] = UNCLASSIFIED
-    labels = by_size(without_small(labels, smallest))
-    prototypes = Prototypes.of(sample, labels, groups)[0]
-
+    rows, smallest = sample.rows, smallest or smallest_cluster(len(sample.rows))
+    labels, prototypes = _cluster_sample(
+        space.views(vectors[rows]), space.views(sample.unsmoothed), space.text_signal, previous[rows], smallest, seed
+    )
     everyone = np.full(len(vectors), UNCLASSIFIED)
     everyone[rows] = labels
     is_centre, similarity = everyone >= 0, np.zeros(len(vectors), np.float32)
@@ -107,6 +98,33 @@ def find_communities(
         own[others] = prototypes.place(views.take(others), preferred[part][others])
         similarity[part] = prototypes.placement(views, own).similarity
     return Communities(space, smoothing, prototypes, means), Placement(everyone, similarity), is_centre
+
+
+def _cluster_sample(
+    sample: Views, text: Views, text_signal: float, previous: np.ndarray, smallest: int, seed: int
+) -> tuple[np.ndarray, Prototypes]:
+    """Each page's cluster, and the clusters' prototypes. `text` shows the pages before smoothing."""
+    pages = len(previous)
+    groups, labels = np.zeros(pages, np.int64), np.full(pages, UNCLASSIFIED)
+    if pages >= smallest and is_one_subject(sample.plain):
+        labels[:] = 0
+    elif pages >= smallest:
+        # Noisier text gets more neighbours.
+        wanted = np.clip(_NEIGHBOURS_TIMES_SIGNAL / max(text_signal, 0.01), *_NEIGHBOURS_RANGE)
+        neighbours = neighbour_graph(sample.sharp, int(wanted), seed)
+        weakened = weaken_between_clusters(neighbours, previous)
+        groups = _leiden_groups(weakened, seed)
+        labels = join_groups(sample.sharp, text.sharp, groups, kinship(groups, previous), text_signal)
+        preferred = looked_up(successors_of(previous, labels), previous)
+        labels = compact(voted(weakened, refined(sample.sharp, labels, _REFINEMENTS, preferred)))
+        labels = joined_if_alike(text.plain, sample, labels, previous)
+        labels = joined_if_mixed(weakened, sample.plain, labels)
+        labels = without_small(keep_previous_splits(labels, previous, neighbours, smallest), smallest)
+        prototypes, own = Prototypes.of(sample, labels, groups)
+        if len(prototypes.clusters):
+            labels[(own >= 0) & ~prototypes.accepts(sample, own, members=True)] = UNCLASSIFIED
+    labels = by_size(without_small(labels, smallest))
+    return labels, Prototypes.of(sample, labels, groups)[0]
 
 
 def _leiden_groups(neighbours: sparse.csr_array, seed: int) -> np.ndarray:

@@ -26,6 +26,29 @@ _SMOOTHED_VALUES = 1 << 23
 MAX_LINKS = 3_000_000
 
 
+class Step(NamedTuple):
+    """One step of smoothing."""
+
+    kept: np.ndarray
+    """The share of itself that each page keeps."""
+    taken: sparse.csr_array
+    """The share that it takes of each of its neighbours."""
+    hops: int
+    """How often the step is repeated."""
+
+    def apply_in_place(self, vectors: np.ndarray) -> None:
+        """Each page becomes a weighted mean of itself and the pages around it, as in personalised PageRank."""
+        # The last hop averages over all links, so that a sample of them is enough for the earlier ones.
+        rough = _thinned(self.taken, 0) if self.hops > 1 and self.taken.nnz > _MANY_LINKS else self.taken
+        for columns in np.array_split(vectors, 1 + vectors.size // _SMOOTHED_VALUES, axis=1):
+            smoothed = columns.copy()
+            columns *= self.kept
+            for _ in range(self.hops - 1):
+                smoothed = rough @ smoothed
+                smoothed += columns
+            columns += self.taken @ smoothed
+
+
 class Smoothing(NamedTuple):
     weight: float = 0.0
     """The share of its position that links decide, for a page with the usual number of them."""
@@ -36,36 +59,21 @@ class Smoothing(NamedTuple):
         totals = graph.sum(axis=1)
         return cls(weight, max(float(totals.sum()) / max(np.count_nonzero(totals), 1), 1))
 
-    def apply_in_place(self, vectors: np.ndarray, graph: sparse.csr_array) -> np.ndarray:
-        """Each page becomes a weighted mean of itself and the pages around it, as in personalised PageRank."""
-        if not self.weight:
-            return vectors
-        kept, step = self._step(vectors, graph)
-        hops = next((hop for hop in range(1, _HOPS) if self.weight ** (hop + 1) < 0.1), _HOPS)
-        # The last hop averages over all links, so that a sample of them is enough for the earlier ones.
-        rough = _thinned(step, 0) if hops > 1 and step.nnz > _MANY_LINKS else step
-        for columns in np.array_split(vectors, 1 + vectors.size // _SMOOTHED_VALUES, axis=1):
-            own, smoothed = columns * kept, columns
-            for _ in range(hops - 1):
-                smoothed = own + rough @ smoothed
-            columns[:] = own + step @ smoothed
-        return vectors
-
-    def towards(self, vectors: np.ndarray, graph: sparse.csr_array, others: np.ndarray) -> np.ndarray:
-        """One step of that, where the columns of `graph` are `others`, which stay where they are."""
-        if not self.weight:
-            return vectors
-        kept, step = self._step(vectors, graph)
-        return vectors * kept + step @ others
-
-    def _step(self, vectors: np.ndarray, graph: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array]:
-        """The share of itself that each page keeps, and the share that it takes of each of its neighbours."""
+    def step(self, vectors: np.ndarray, graph: sparse.csr_array) -> Step:
         totals = graph.sum(axis=1)
         # One link says less than ten. It would otherwise make two linked pages alike, and unlike all others.
         odds = self.weight / (1 - self.weight) * (totals / self.usual_links) ** _DEGREE_POWER
         pull = np.where(vectors.any(axis=1), odds / (1 + odds), totals > 0)
-        step = sparse.diags_array((pull / np.maximum(totals, 1e-9)).astype(np.float32)) @ graph
-        return (1 - pull[:, None]).astype(np.float32), sparse.csr_array(step)
+        taken = sparse.diags_array((pull / np.maximum(totals, 1e-9)).astype(np.float32)) @ graph
+        hops = next((hop for hop in range(1, _HOPS) if self.weight ** (hop + 1) < 0.1), _HOPS)
+        return Step((1 - pull[:, None]).astype(np.float32), sparse.csr_array(taken), hops)
+
+    def towards(self, vectors: np.ndarray, graph: sparse.csr_array, others: np.ndarray) -> np.ndarray:
+        """Takes one step, where the columns of `graph` are `others`, which stay where they are."""
+        if not self.weight:
+            return vectors
+        step = self.step(vectors, graph)
+        return vectors * step.kept + step.taken @ others
 
 
 def bounded(links: sparse.csr_array) -> sparse.csr_array:
@@ -131,7 +139,10 @@ def choose_link_weight(
         return 0.0
 
     def smoothed(weight: float) -> Halves:
-        first, second = np.hsplit(Smoothing.of(around, weight).apply_in_place(both.copy(), around)[: len(scored)], 2)
+        vectors = both.copy()
+        if weight:
+            Smoothing.of(around, weight).step(vectors, around).apply_in_place(vectors)
+        first, second = np.hsplit(vectors[: len(scored)], 2)
         return Halves(unit_rows(first), unit_rows(second))
 
     held_out = smoothed(0)
@@ -144,8 +155,10 @@ def _thinned(graph: sparse.csr_array, seed: int) -> sparse.csr_array:
     """About a dozen links of each page at most, which stand for all its links."""
     degrees = np.diff(graph.indptr)
     chance = np.repeat((_SEARCHED_LINKS / np.maximum(degrees, _SEARCHED_LINKS)).astype(np.float32), degrees)
-    thinned = graph.copy()
-    thinned.data *= (np.random.default_rng(seed).random(graph.nnz, np.float32) < chance) / chance
+    weights = (np.random.default_rng(seed).random(graph.nnz, np.float32) < chance) / chance
+    del chance
+    weights *= graph.data
+    thinned = sparse.csr_array((weights, graph.indices.copy(), graph.indptr.copy()), graph.shape)
     thinned.eliminate_zeros()
     return thinned
 

@@ -46,9 +46,9 @@ class Prototypes(NamedTuple):
             return np.full(len(preferred), UNCLASSIFIED)
         nearest = np.empty(len(preferred), np.int64)
         for block, cosines in cosine_blocks(views.sharp, unit_rows(self.means.sharp)):
-            nearest[block] = (cosines + np.float32(PREFERENCE) * (preferred[block, None] == self.clusters)).argmax(
-                axis=1
-            )
+            if (preferred[block] >= 0).any():
+                cosines += np.float32(PREFERENCE) * (preferred[block, None] == self.clusters)
+            nearest[block] = cosines.argmax(axis=1)
         return np.where(self.accepts(views, nearest, members=False), self.clusters[nearest], UNCLASSIFIED)
 
     def accepts(self, views: Views, prototypes: np.ndarray, members: bool) -> np.ndarray:

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from ...store.memory import release_memory
 from ..common.lsa import TermWeights
 from ..common.neighbours import unit_rows
 from .centres import UNCLASSIFIED, Placement, by_size, compact, directions, looked_up, shares
-from .communities import Communities, find_communities, smallest_cluster
+from .communities import Communities, Sample, find_communities, smallest_cluster
 from .continuity import kinship
 from .encoding import PageEncoder, holds_counts
 from .held_out import Halves, choose_encoder_weight
@@ -24,6 +25,7 @@ from .space import Space
 _SEARCHED_DIMENSIONS = 64
 _SAME_SUBJECT = 0.7
 _INERTIA = 0.2
+_PARTS_PER_RELEASE = 16
 
 
 class OneLanguage(NamedTuple):
@@ -105,7 +107,7 @@ class Subjects:
             rows = np.flatnonzero(numbers == number)
             model, placement, is_centre[rows] = _fit_one(
                 readers[number],
-                np.vstack(vectors.pop(0), dtype=np.float32),
+                vectors[number],
                 lambda own, rows=rows: terms_of(rows[own]),
                 links if len(rows) == count else links[rows][:, rows],
                 eligible[rows],
@@ -170,9 +172,21 @@ def _read(
     }
 
 
+def _stacked(parts: list[np.ndarray]) -> np.ndarray:
+    """Moves the parts into one float32 array, and empties the list. Only a few rows are in memory twice."""
+    end = sum(map(len, parts))
+    stacked = np.empty((end, parts[0].shape[1]), np.float32)
+    while parts:
+        if len(parts) % _PARTS_PER_RELEASE == 0:
+            release_memory()
+        start = end - len(parts[-1])
+        stacked[start:end], end = parts.pop(), start
+    return stacked
+
+
 def _fit_one(
     reader: _Reader,
-    vectors: np.ndarray,
+    parts: list[np.ndarray],
     terms_of: Callable[[np.ndarray], Any],
     links: sparse.csr_array,
     eligible: np.ndarray,
@@ -181,9 +195,10 @@ def _fit_one(
     smallest: int | None,
     seed: int,
 ) -> tuple[OneLanguage, Placement, np.ndarray]:
+    """`parts` has the pages' vectors. They are joined as late as possible, since float32 doubles their size."""
     encoder, space = reader
-    text, encoded = np.hsplit(vectors, [len(space.text.mean)])
-    is_trainable = eligible & text.any(axis=1)
+    text_width = len(space.text.mean)
+    is_trainable = eligible & np.concatenate([part[:, :text_width].any(axis=1) for part in parts])
     graph = link_graph(links, is_trainable)
 
     def halves_of(rows: np.ndarray) -> Halves:
@@ -191,19 +206,22 @@ def _fit_one(
 
     before = earlier.communities if earlier else None
     link_weight = choose_link_weight(halves_of, graph, is_trainable, before and before.smoothing.weight, seed)
+    vectors = _stacked(parts)
+    text, encoded = np.hsplit(vectors, [text_width])
     if space.encoder:
         kept = before and before.space.encoder_weight
         space = space._replace(encoder_weight=choose_encoder_weight(halves_of, encoded, is_trainable, kept, seed))
-    communities, placement, is_centre = find_communities(
-        vectors if space.encoder_weight else text,
-        space,
-        Smoothing.of(graph, link_weight),
-        graph,
-        is_trainable,
-        previous,
-        smallest,
-        seed,
-    )
+    vectors, smoothing = vectors if space.encoder_weight else text, Smoothing.of(graph, link_weight)
+    sample = Sample.of(vectors, is_trainable)
+    # The stage's memory peaks here, so each large array is freed as soon as it has served.
+    step = smoothing.step(vectors, graph) if link_weight else None
+    del graph
+    release_memory()
+    if step:
+        step.apply_in_place(vectors)
+    del step
+    release_memory()
+    communities, placement, is_centre = find_communities(vectors, sample, space, smoothing, previous, smallest, seed)
     return OneLanguage(encoder, communities), placement, is_centre
 
 

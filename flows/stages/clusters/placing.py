@@ -52,8 +52,10 @@ def place_pages(model: ClusterModel, corpus: Corpus, rows: np.ndarray, ids: np.n
 
 
 def content_links(corpus: Corpus) -> sparse.csr_array:
-    """Without menus and footers."""
-    return bounded(without_template(corpus.adjacency.astype(bool, copy=False), corpus.hosts))
+    """The links between pages, without those of menus and footers."""
+    starts, targets, _ = corpus.links.between_pages
+    links = sparse.csr_array((np.ones(len(targets), bool), targets, starts), (len(corpus), len(corpus)))
+    return bounded(without_template(links, corpus.hosts))
 
 
 def _apply(function: Callable[..., _Result], terms: SubjectTerms, task: tuple[Any, ...]) -> _Result:

@@ -10,13 +10,13 @@ from scipy import sparse
 
 from ....features.clusters.terms import COLUMNS, HostPages, SubjectTerms
 from ....features.corpus import Corpus
-from ....features.page_batch import PageBatch
 from ....features.text.naming import GroupName, name_groups
 from ....models.clustering.centres import looked_up, spread
 from ....models.clustering.drift import Drift, measure_drift
 from ....models.clustering.fitting import BipartiteParameters, fit_clusters
 from ....models.clustering.lineage import Event, signatures, trace
 from ....models.clustering.pages import Pages
+from ....store.memory import release_memory
 from ...settings.clusters import ClusterSettings
 from .placing import CorpusPages, content_links, place_pages
 from .previous import ClusterModel, ClusterPages, Members, PreviousClusters
@@ -66,12 +66,13 @@ def train_clusters(
     left = np.bincount(settled + 1, minlength=past.next_id + 1)[1:]
     whole = [cluster_id for cluster_id, size in past.shaping.items() if 2 * left[cluster_id] >= size]
     previous = np.where(np.isin(placed.ids, whole) & (placed.is_settled | ~is_trainable), placed.ids, -1)
-    sample, terms, matrix = _sample_terms(pages, weighted=settings.model == "auto")
-    others = np.delete(np.arange(len(corpus)), sample.rows)
-    order = np.append(sample.rows, others)
+    sampled, terms, sample = _sample_terms(pages, weighted=settings.model == "auto")
+    release_memory()
+    others = np.delete(np.arange(len(corpus)), sampled)
+    order = np.append(sampled, others)
     clusters, placement, is_centre, _ = fit_clusters(
-        Pages(matrix, sample.languages, sample.embeddings),
-        content_links(corpus)[order][:, order],
+        sample,
+        _take_content_links(corpus)[order][:, order],
         is_trainable[order],
         previous[order],
         joined.fitted.clusters if joined and joined.fitted else None,
@@ -91,19 +92,27 @@ def train_clusters(
 
     members = Members(looked_up(ids, found), similarity.astype(np.float64), is_centre, is_trainable.copy())
     _follow_originals(corpus, members)
-    sizes, heaviest = _sizes(labels[is_trainable], len(ids)), signatures(matrix, labels[sample.rows], len(ids))
+    sizes, heaviest = _sizes(labels[is_trainable], len(ids)), signatures(sample.X, labels[sampled], len(ids))
     fitted = ClusterModel(terms, clusters, ids, sizes, heaviest, pages.encoder)
     return Clustering(fitted, members, events, _names(pages, members.ids, ids, past))
 
 
-def _sample_terms(pages: ClusterPages, weighted: bool) -> tuple[PageBatch, SubjectTerms, sparse.csr_array]:
-    """The pages from which the terms are learnt, the terms, and those pages' rows. A small crawl is its own sample."""
+def _take_content_links(corpus: Corpus) -> sparse.csr_array:
+    """Gives `content_links`, and frees the corpus's cache of all links, which no later stage reads."""
+    links = content_links(corpus)
+    del corpus.links.between_pages
+    return links
+
+
+def _sample_terms(pages: ClusterPages, weighted: bool) -> tuple[np.ndarray, SubjectTerms, Pages]:
+    """A sample's rows, the terms that are learnt from it, and its pages. A small crawl is its own sample."""
     corpus, of_hosts = pages.corpus, None
     corpus.prepare(everyone := np.arange(len(corpus)))
     if len(rows := corpus.sample(everyone, SAMPLE_PAGES)) < len(corpus):
         rows, of_hosts = corpus.sample(np.flatnonzero(pages.is_trainable), SAMPLE_PAGES), _some_of_each_host(corpus)
     sample = corpus.batch(rows, COLUMNS)
-    return sample, *SubjectTerms.learn(sample, pages.is_trainable[rows], weighted, of_hosts)
+    terms, matrix = SubjectTerms.learn(sample, pages.is_trainable[rows], weighted, of_hosts)
+    return rows, terms, Pages(matrix, sample.languages, sample.embeddings)
 
 
 def _some_of_each_host(corpus: Corpus) -> Iterator[HostPages]:
