@@ -1,12 +1,21 @@
-"""Writes the WARC files that benchmarks give to `run --warc`."""
+"""Reads the data sets' WARC files, and writes those that benchmarks give to `run --warc`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
 from warcio.archiveiterator import ArchiveIterator
 
 UTF8_HTML = "text/html; charset=utf-8"
+
+
+def read_responses(path: Path) -> Iterator[tuple[str, str | None, bytes]]:
+    """Each response's address, content type and body."""
+    with path.open("rb") as file:
+        for record in ArchiveIterator(file):
+            if record.rec_type == "response":
+                url, content_type = record.rec_headers["WARC-Target-URI"], record.http_headers["Content-Type"]
+                yield url, content_type, record.content_stream().read()
 
 
 def write_responses(path: Path, responses: Iterable[tuple[str, str, bytes]]) -> Path:

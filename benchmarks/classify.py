@@ -12,9 +12,8 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from archives import UTF8_HTML, write_responses
+from archives import UTF8_HTML, read_responses, write_responses
 from harness import COMMAND, new_project, query, run
-from replay import read_warc
 
 from crawl_classify.api import Project
 
@@ -44,7 +43,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    pages = {url: reply.body for url, reply in read_warc(data / "wikispeedia" / "pages.warc.gz")}
+    pages = {url: body for url, _, body in read_responses(data / "wikispeedia" / "pages.warc.gz")}
     rows = list(csv.DictReader((data / "wikispeedia" / "labels.csv").open(encoding="utf-8")))
     random.Random(0).shuffle(rows)
     # At other addresses, so that no link leads to them either.
@@ -59,7 +58,7 @@ def main() -> None:
         command = [COMMAND, "classify", project / "page.html", "--project", project]
         cold = median(seconds(subprocess.run, command, check=True, capture_output=True) for _ in range(5))
         print(f"One file, from a cold start: {cold:.2f} s")
-        modern = [reply.body for _, reply in read_warc(data / "modern" / "pages.warc.gz")]
+        modern = [body for _, _, body in read_responses(data / "modern" / "pages.warc.gz")]
         for name, bodies in (("Wikispeedia", [body + b" " for body in pages.values()]), ("modern", modern)):
             rate = len(bodies) / seconds(Project(project).classify, bodies)
             print(f"From Python, {len(bodies):,} pages of {name}: {rate:.0f} a second")

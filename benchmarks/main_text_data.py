@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from zlib import crc32
 
-from warcio.archiveiterator import ArchiveIterator
+from archives import read_responses
 
 from crawl_classify.features.documents.parse import decode
 from crawl_classify.store.urls import host_of, normalise, site_of
@@ -29,12 +29,8 @@ class Page:
 def read_pages(folder: Path) -> list[Page]:
     with gzip.open(folder / "truth.jsonl.gz") as lines:
         truths = {truth["url"].replace(" ", "%20"): truth for truth in map(json.loads, lines)}
-    with (folder / "pages.warc.gz").open("rb") as file:
-        return [
-            Page(url, record.content_stream().read(), record.http_headers["Content-Type"], truths[url])
-            for record in ArchiveIterator(file)
-            if record.rec_type == "response" and (url := record.rec_headers["WARC-Target-URI"]) in truths
-        ]
+    responses = read_responses(folder / "pages.warc.gz")
+    return [Page(url, body, content_type, truths[url]) for url, content_type, body in responses if url in truths]
 
 
 def fold_of(url: str, folds: int) -> int:

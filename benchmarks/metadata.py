@@ -13,9 +13,9 @@ import zlib
 from pathlib import Path
 
 import trafilatura
+from archives import read_responses
 from harness import new_project, query, run
 from selectolax.lexbor import LexborHTMLParser
-from warcio import ArchiveIterator
 
 from crawl_classify.features.documents.markup import read_markup
 from crawl_classify.features.documents.metadata import read_metadata
@@ -26,11 +26,7 @@ FOUND = "SELECT fetches.url, author, published_on::VARCHAR FROM fetches JOIN pag
 
 
 def pages_of(archive):
-    with archive.open("rb") as file:
-        for record in ArchiveIterator(file):
-            if record.rec_type == "response":
-                _, html = decode(record.content_stream().read(), record.http_headers["Content-Type"])
-                yield record.rec_headers["WARC-Target-URI"], html
+    return ((url, decode(body, content_type)[1]) for url, content_type, body in read_responses(archive))
 
 
 def main(folder):

@@ -22,13 +22,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pan
-from archives import UTF8_HTML, write_responses
+from archives import UTF8_HTML, read_responses, write_responses
 from harness import COMMAND
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
-from warcio.archiveiterator import ArchiveIterator
 
 PARAGRAPH = re.compile(r"<p\b[^>]*>.{80,}?</p>", re.S)
 ATTACKS = 50
@@ -49,12 +48,7 @@ class Case(NamedTuple):
 
 
 def pages(archive: Path) -> dict[str, str]:
-    with archive.open("rb") as file:
-        return {
-            record.rec_headers["WARC-Target-URI"]: record.content_stream().read().decode(errors="replace")
-            for record in ArchiveIterator(file)
-            if record.rec_type == "response"
-        }
+    return {url: body.decode(errors="replace") for url, _, body in read_responses(archive)}
 
 
 def insertions(data: Path, split: str) -> Iterator[tuple[str, bool, float]]:
