@@ -8,8 +8,8 @@ from typing import Any, Literal, get_args
 import pyarrow as pa
 
 from ..flows.results import TrainedSpamModel
-from ..flows.settings.spam import ModelName
 from ..flows.spam_tables import LabelledTable, TableModel
+from ..models.spam import ModelName
 from ..store.errors import UserError
 from ..store.project import ProjectFolder
 from .arguments import AnyPath, OnText, as_tuple, check_choice, check_range, discard

@@ -10,6 +10,7 @@ from ..models.common.folds import N_FOLDS, grouped_folds
 from ..models.gp.classifier import GPClassifier
 from ..models.gp.ensemble import GPEnsembleClassifier
 from ..models.gp.features import GPFeatures
+from ..models.spam import ModelName
 from ..models.spam.metrics import spam_metrics
 from ..models.spam.parts import KINDS, Calibrated
 from ..models.spam.released_pickle import MARK, read_pickled_model
@@ -20,7 +21,6 @@ from ..store.model_file import read_model, write_model
 from ..store.user_files.feature_table import plain, read_feature_table
 from ..store.user_files.spam_labels import SPAM, UNLABELLED
 from ..store.wording import counted, listed
-from .settings.spam import ModelName
 
 Say = Callable[[str], None]
 

@@ -4,8 +4,6 @@ from typing import Literal
 
 from .section import Section
 
-ModelName = Literal["boosting", "gp", "gp-ensemble"]
-
 
 class SpamSettings(Section):
     model: Literal["auto", "heuristic", "boosting", "gp", "gp-ensemble"] = "auto"

@@ -1,7 +1,7 @@
 """Training and held-out scoring of the spam models, for the nightly run and for feature tables."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.utils.validation import has_fit_parameter
@@ -9,9 +9,9 @@ from sklearn.utils.validation import has_fit_parameter
 from ... import models
 from ..common.folds import out_of_fold
 from ..common.neighbours import thread_pools
+from . import ModelName
 from .rare_class import RareClassClassifier
 
-ModelName = Literal["boosting", "gp", "gp-ensemble"]
 _ESTIMATORS = {"boosting": "SpamClassifier", "gp": "GPClassifier", "gp-ensemble": "GPEnsembleClassifier"}
 
 
