@@ -23,14 +23,14 @@ from sklearn.metrics import adjusted_mutual_info_score
 from sklearn.preprocessing import normalize
 
 from crawl_classify.models import CommunityClustering
-from crawl_classify.models.clustering import grain, links
+from crawl_classify.models.clustering import granularity, links
 
 TRIED = [
     (links, "_BONUS", (0.0, 0.1)),
     (links, "_DEGREE_POWER", (0.35, 1.0)),
-    (grain, "_ENTROPY_POWER", (0.5, 0.9)),
-    (grain, "_RESOLUTION_PER_SIGNAL", (2.5, 6.0)),
-    (grain, "_MIN_RESOLUTION", (0.6, 1.2)),
+    (granularity, "_ENTROPY_POWER", (0.5, 0.9)),
+    (granularity, "_RESOLUTION_PER_SIGNAL", (2.5, 6.0)),
+    (granularity, "_MIN_RESOLUTION", (0.6, 1.2)),
 ]
 SEEDS = 2
 rng = np.random.default_rng(1)

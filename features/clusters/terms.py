@@ -22,8 +22,8 @@ COLUMNS = ("title", "headings", "main_start")
 _MAX_WORDS = 40_000
 _MAX_WORDS_UNWEIGHTED = 150_000
 _HEADINGS_CHARACTERS = 1_000
-_OPENING_WEIGHT = 0.5
-_HEADINGS_WEIGHT = 0.3
+_OPENING_WEIGHT = np.float32(0.5)
+_HEADINGS_WEIGHT = np.float32(0.3)
 
 
 class HostPages(NamedTuple):
@@ -50,9 +50,10 @@ class SubjectTerms:
     def learn(
         cls, pages: PageBatch, is_trainable: np.ndarray, weighted: bool, of_hosts: Iterable[HostPages] | None
     ) -> tuple[Self, sparse.csr_array]:
-        """Also gives every page's row. If `weighted`, that is TF-IDF which stresses title, opening and headings.
+        """Learns the terms, and gives each page's row: counts, or if `weighted` TF-IDF that stresses title, opening
+        and headings.
 
-        If `pages` are a sample, they have too few of most hosts. The hosts' templates are then learnt `of_hosts`.
+        A sample has too few pages of most hosts, so the hosts' templates are then learnt from `of_hosts`.
         """
         counts, training_rows = pages.words, np.flatnonzero(is_trainable)
         content = without_function_words(counts) if weighted else counts
@@ -114,9 +115,7 @@ class SubjectTerms:
             template.strip(field, hosts) for template, field in zip(self.templates, fields, strict=False)
         )
         weigh = self.weights.transform
-        stressed = np.float32(_OPENING_WEIGHT) * weigh(titles + fields[2]) + np.float32(_HEADINGS_WEIGHT) * weigh(
-            headings
-        )
+        stressed = _OPENING_WEIGHT * weigh(titles + fields[2]) + _HEADINGS_WEIGHT * weigh(headings)
         return unit_sparse_rows(weigh(body) + stressed)
 
 

@@ -21,7 +21,7 @@ from .centres import (
     without_small,
 )
 from .continuity import keep_previous_splits, kinship, successors_of, weaken_between_clusters
-from .grain import join_groups, neighbour_graph
+from .granularity import join_groups, neighbour_graph
 from .links import Smoothing
 from .prototypes import Prototypes
 from .slices import is_one_subject, joined_if_alike, joined_if_mixed

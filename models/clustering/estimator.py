@@ -25,7 +25,7 @@ class CommunityClustering(ClusterMixin, BaseEstimator):
     method : "auto" or "bipartite"
         "auto" smooths the text over links as far as that helps, finds small Leiden communities among nearest
         neighbours and joins them into subjects. It has nothing to set. "bipartite" is the method of Shim's
-        "Evaluation of Bipartite-graph-based Web Page Clustering", to which all but `random_state` belong.
+        "Evaluation of Bipartite-graph-based Web Page Clustering". The parameters from `p` to `max_idf` are for it.
     p, q : int
         In a community each fan links to `p` centres, and each centre has links from `q` fans.
     threshold : int

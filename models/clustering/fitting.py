@@ -77,9 +77,10 @@ def fit_clusters(
     random: np.random.RandomState,
     others: OtherPages | None = None,
 ) -> FoundClusters:
-    """By the default method, if there are no `parameters`. `CommunityClustering.fit` describes most arguments.
+    """Clusters by the bipartite method if `parameters` are given, and else by the default one.
 
-    With `others`, terms are learnt from `pages` alone. All arrays, given and found, have `pages` and then `others`.
+    `CommunityClustering.fit` describes most arguments. With `others`, terms are learnt from `pages` alone. All arrays,
+    given and found, have `pages` and then `others`.
     """
     links = sparse.csr_array(links != 0, dtype=np.float32)
     links = sparse.csr_array(links - sparse.diags_array(links.diagonal()))

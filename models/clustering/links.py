@@ -77,7 +77,7 @@ class Smoothing(NamedTuple):
 
 
 def bounded(links: sparse.csr_array) -> sparse.csr_array:
-    """At most `MAX_LINKS`, or two a page. The pages with most links keep an evenly spaced part of them."""
+    """Keeps at most `MAX_LINKS` links, or two a page. The pages with most keep an evenly spaced part of theirs."""
     degrees = np.diff(links.indptr)
     if links.nnz <= MAX_LINKS:
         return links

@@ -1,7 +1,8 @@
 """Gradient-boosted trees for wide tables with few rows.
 
-This one reads only the columns that it draws for a level. On WEBSPAM-UK2007, `SpamClassifier` trains in 1.8 CPU seconds
-with it, 3.1 with LightGBM (at the same ROC-AUC) and 13 with scikit-learn's HistGradientBoostingClassifier.
+It is fast because each level of a tree reads only the columns that were drawn for it. On WEBSPAM-UK2007,
+`SpamClassifier` trains in 1.8 CPU seconds with it, 3.1 with LightGBM (at the same ROC-AUC) and 13 with scikit-learn's
+HistGradientBoostingClassifier.
 """
 
 from dataclasses import dataclass

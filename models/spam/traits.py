@@ -45,9 +45,8 @@ class SpamTraits:
 
     def explain(self, row: np.ndarray) -> str:
         passed = (np.sign(self._separation) * (row[self._columns] - self._nonspam) > 0).mean(axis=0)
-        weights = (
-            np.abs(self._separation) * passed * (passed > _UNUSUAL) * (np.abs(self._separation) >= _MIN_SEPARATION)
-        )
+        separation = np.abs(self._separation)
+        weights = separation * passed * (passed > _UNUSUAL) * (separation >= _MIN_SEPARATION)
         chosen = np.argsort(-weights, kind="stable")[: min(_NAMED, np.count_nonzero(weights))]
         phrases = list(_PHRASES.values())
         named = ", ".join(phrases[column][int(self._separation[column] > 0)] for column in chosen)

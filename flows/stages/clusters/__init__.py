@@ -44,8 +44,12 @@ def clusters(run: RunContext, features: FeaturesResult, spam: SpamResult) -> Clu
     if stored:
         clustering = run.step(assign_new_pages, pages, stored.model, past)
         drift = drift_of(pages, stored.model, clustering.members, counts_losses=not run.trial)
-    reason = reason_to_train(stored, Basis(settings), drift and drift.reason())
-    reason = None if usable < MIN_PAGES else "it was asked for" if run.request.recluster else reason
+    if usable < MIN_PAGES:
+        reason = None
+    elif run.request.recluster:
+        reason = "it was asked for"
+    else:
+        reason = reason_to_train(stored, Basis(settings), drift and drift.reason())
     if reason or clustering is None:
         clustering = run.step(train_clusters, pages, settings, past, clustering)
         run.models.store(run.stage, Stored(Basis(settings), clustering.fitted))

@@ -17,7 +17,7 @@ _TYPICAL_PAGES = 5
 def write_tables(
     run: RunContext, pages: ClusterPages, clustering: Clustering, past: PreviousClusters
 ) -> list[dict[str, Any]]:
-    """Returns the events that it recorded."""
+    """Writes the clusters, their pages, sizes and events, and returns the events."""
     members = clustering.members
     clusters, points = [], np.full((len(pages.corpus), 2), np.nan)
     if clustering.fitted and len(clustering.fitted.ids):

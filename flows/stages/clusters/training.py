@@ -59,7 +59,7 @@ def drift_of(pages: ClusterPages, fitted: ClusterModel, members: Members, counts
 def train_clusters(
     pages: ClusterPages, settings: ClusterSettings, past: PreviousClusters, joined: Clustering | None
 ) -> Clustering:
-    """`joined` has tonight's pages in the earlier clusters, if their model could be loaded."""
+    """Clusters all pages again. `joined` has them in the earlier clusters, if that model could be loaded."""
     corpus, is_trainable, placed = pages.corpus, pages.is_trainable, joined.members if joined else past.members
     settled = np.where(placed.is_settled & is_trainable, placed.ids, -1)
     # What is left of a cluster that lost most of its pages must stand on its own.
@@ -150,7 +150,7 @@ def _sizes(labels: np.ndarray, clusters: int) -> np.ndarray:
 
 
 def _names(pages: ClusterPages, page_ids: np.ndarray, ids: np.ndarray, past: PreviousClusters) -> dict[int, GroupName]:
-    """A cluster keeps its name, and its terms are found anew."""
+    """Names the new clusters, and finds the terms of all. An earlier cluster keeps its name."""
     kept = {int(cluster_id): past.clusters[cluster_id]["name"] for cluster_id in ids if cluster_id in past.clusters}
     corpus, trainable = pages.corpus, np.flatnonzero(pages.is_trainable)
     groups = [trainable[page_ids[trainable] == group] for group in [-1, *ids]]

@@ -56,7 +56,8 @@ def spam(run: RunContext, crawled: CrawlResult, pages: FeaturesResult) -> SpamRe
     features = extractor.features(labels.hosts)
     define_features(run.db, DESCRIPTIONS, hosts.names, features.columns)
 
-    trained, verdicts = _model(run, extractor, labels) if labels.are_enough else None, rules.predict(features.columns)
+    verdicts = rules.predict(features.columns)
+    trained = _model(run, extractor, labels) if labels.are_enough else None
     if trained:
         verdicts = _predict(run, trained, labels, features, verdicts)
     else:
