@@ -48,7 +48,7 @@ class SampledArchive:
     def one_subject(self, seed: int, subject: str, share: float) -> float:
         is_on_topic = np.char.startswith(self._subtopics, subject)
         rows = np.random.default_rng(seed).choice(np.flatnonzero(is_on_topic), 8, replace=False)
-        is_kept = self._run("NOT off_topic", share, dict.fromkeys(rows, subject))
+        is_kept = self._run("topic NOTNULL", share, dict.fromkeys(rows, subject))
         return f1_score(np.delete(is_on_topic, rows), np.delete(is_kept, rows))
 
     def _run(self, column: str, share: float, labels: Mapping[int, str], descriptions: str = "") -> np.ndarray:
