@@ -1,12 +1,11 @@
 """[exports]"""
 
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationInfo, field_validator
 
 from ...report.exports.files import ending_of
-from ...report.exports.kinds import KINDS
-from ...report.exports.query_files import ENDINGS
 from ...store.errors import UserError
 from .section import Section
 
@@ -31,9 +30,15 @@ class ExportSettings(Section):
     queries: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it)
     """Further files and the query for each, such as { "exports/topics.xlsx" = "SELECT url, topic FROM results" }."""
 
-    @field_validator(*KINDS, "queries")
+    @field_validator("*")
     @classmethod
-    def _known_endings(cls, files: str | dict[str, str], field: ValidationInfo) -> str | dict[str, str]:
+    def _known_endings(cls, files: Any, field: ValidationInfo) -> Any:
+        # They load DuckDB, which `edits score` starts sooner without.
+        from ...report.exports.kinds import KINDS
+        from ...report.exports.query_files import ENDINGS
+
+        if field.field_name not in (*KINDS, "queries"):
+            return files
         endings = KINDS[field.field_name].endings if field.field_name in KINDS else ENDINGS
         try:
             for name in [files] if isinstance(files, str) else files:

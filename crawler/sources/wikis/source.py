@@ -10,7 +10,7 @@ from ....features.edits.edit import Edit
 from ....store.batching import batched
 
 BATCH_EDITS = 4_000
-BATCH_CHARACTERS = 4_000_000
+BATCH_CHARACTERS = 6_000_000  # Each batch compiles its patterns again, and larger ones leave a core idle at the end.
 
 
 @dataclass
