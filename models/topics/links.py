@@ -110,10 +110,18 @@ class LinkPaths:
 
 
 class LinkGraph:
-    def __init__(self, links: Any, is_trainable: np.ndarray, training_rows: np.ndarray, weights: np.ndarray) -> None:
+    def __init__(
+        self,
+        links: Any,
+        is_trainable: np.ndarray,
+        training_rows: np.ndarray,
+        weights: np.ndarray,
+        may_walk: bool = False,
+    ) -> None:
         """`links` is sparse (pages, pages), and not zero where the row links to the column.
 
         `training_rows` has each training page's row there, or -1, and `weights` how many pages it stands for.
+        Even with `may_walk`, walks are taken only if a page stands for others.
         """
         pages, present = len(is_trainable), np.flatnonzero(training_rows >= 0)
         outgoing = sparse.csr_array((np.full(links.nnz, _OUTGOING, np.int8), links.indices, links.indptr), links.shape)
@@ -128,7 +136,7 @@ class LinkGraph:
         totals = np.concatenate([self._directions[part].sign() @ self._influence for part in parts])
         self._scales = 1 / np.maximum(totals, np.float32(1e-9))
 
-        self._training_rows, self._is_sampled = training_rows, bool((weights > 1).any())
+        self._training_rows, self._walks_are_used = training_rows, may_walk and bool((weights > 1).any())
         entries = weights[present].astype(np.float32), (training_rows[present], present)
         self._as_training = sparse.csr_array(entries, (pages + 1, len(training_rows)))
         around = self._directions[training_rows]
@@ -154,7 +162,7 @@ class LinkGraph:
 
     def _walks(self, rows: np.ndarray, direct: Any) -> Any:
         """Their share in a page's means falls from 1 to 0 as it has more links to training pages."""
-        if not self._is_sampled:
+        if not self._walks_are_used:
             return sparse.csr_array(direct.shape, dtype=np.float32)
         shares = (1 - np.diff(direct.indptr).astype(np.float32) / _ENOUGH_LINKS).clip(0)
         starts = np.where((shares > 0) & (rows >= 0), rows, len(self._scales) - 1)  # The last page has no link.

@@ -8,7 +8,6 @@ from scipy import sparse
 
 from crawl_classify.features import page_batch
 from crawl_classify.flows.stages.topics import training_set
-from crawl_classify.models.topics import walks
 from crawl_classify.models.topics.links import LinkGraph
 from crawl_classify.store.errors import UserError
 
@@ -81,8 +80,7 @@ def test_a_classifier_that_fails_on_a_batch_is_named(project):
         run(project, archive(lava=25, bread=25), labels_of(lava=3, bread=3))
 
 
-def test_links_give_the_weighted_mean_of_training_pages_on_paths_through_any_page(monkeypatch):
-    monkeypatch.setattr(walks, "_WALKS", 0)
+def test_links_give_the_weighted_mean_of_training_pages_on_paths_through_any_page():
     rng, pages = np.random.default_rng(0), 40
     links = (rng.random((pages, pages)) < 0.08) & ~np.eye(pages, dtype=bool)
     is_trainable, scores = rng.random(pages) < 0.9, rng.normal(size=(pages, 35)).astype(np.float32)
@@ -112,7 +110,7 @@ def test_walks_reach_training_pages_that_are_many_links_away():
     rows, scores = np.array([0, 12, 20, 32, -1]), np.array([[1], [1], [-1], [-1], [9]], np.float32)
 
     def evidence(weight, asked):
-        graph = LinkGraph(chains, pages != 37, rows, np.full(5, weight))
+        graph = LinkGraph(chains, pages != 37, rows, np.full(5, weight), may_walk=True)
         return graph.paths(asked).of_linked_pages(np.zeros((len(asked), 1)), graph.paths(rows).share(scores))[:, 0]
 
     found = evidence(10, pages)

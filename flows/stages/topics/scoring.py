@@ -64,7 +64,8 @@ def known_pages(given: Supervision, urls: list[str], is_clean: np.ndarray) -> Kn
 
 def link_graph(given: Supervision, training_rows: np.ndarray, weights: np.ndarray) -> LinkGraph:
     is_trainable = given.is_clean | (given.y[: len(given.corpus)] >= 0)
-    return LinkGraph(given.corpus.adjacency, is_trainable, training_rows, weights)
+    # Walks help to choose among topics. They made the cut of a lone topic slightly worse.
+    return LinkGraph(given.corpus.adjacency, is_trainable, training_rows, weights, may_walk=len(given.topics) > 1)
 
 
 def crawl_verdicts(run: RunContext, corpus: Corpus) -> np.ndarray | None:
