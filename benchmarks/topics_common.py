@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from archives import read_responses
 from clusters_common import latent_vectors
 from harness import query, run
 from scipy import sparse
 from selectolax.lexbor import LexborHTMLParser
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
-from warcio.archiveiterator import ArchiveIterator
 
 WEBKB_FOUR = ("student", "faculty", "course", "project")
 
@@ -89,11 +89,8 @@ class Archive:
 
     def _headings(self) -> list[str]:
         found = {}
-        with self._archive.open("rb") as file:
-            for record in ArchiveIterator(file):
-                if record.rec_type == "response":
-                    nodes = LexborHTMLParser(record.content_stream().read()).css("title, h1, h2, h3")
-                    found[self._final[record.rec_headers["WARC-Target-URI"]]] = " ".join(node.text() for node in nodes)
+        for url, _, body in read_responses(self._archive):
+            found[self._final[url]] = " ".join(node.text() for node in LexborHTMLParser(body).css("title, h1, h2, h3"))
         return [found.get(url, "") for url in self.urls]
 
     @cached_property

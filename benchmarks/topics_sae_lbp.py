@@ -10,10 +10,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from archives import read_responses
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 from topics_common import WEBKB_FOUR, Archive, print_header, print_row
-from warcio import ArchiveIterator
 
 from crawl_classify.features.documents.parse import decode, parse
 from crawl_classify.features.text.tokens import count_words
@@ -36,14 +36,7 @@ ABLATION = {
 
 def counts_by_role(path: Path, urls: list[str]) -> list:
     """Over the 5,000 commonest stems."""
-    with path.open("rb") as file:
-        records = {
-            normalise(record.rec_headers["WARC-Target-URI"]): parse(
-                decode(record.content_stream().read(), record.http_headers.get("Content-Type"))[1]
-            )
-            for record in ArchiveIterator(file)
-            if record.rec_type == "response"
-        }
+    records = {normalise(url): parse(decode(body, kind)[1]) for url, kind, body in read_responses(path)}
     counts = [count_words([getattr(records[url], role) for url in urls]).stemmed() for role in ROLES]
     vocabulary = counts[0].words.take(np.argsort(-np.bincount(counts[0].matrix.indices), kind="stable")[:5_000])
     return [role.over(vocabulary) for role in counts]

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..models.common.groups import places_within
 from ..store.page_store import PageStore
 from ..store.scratch import ScratchTable
 from .page_batch import slices
@@ -30,7 +31,7 @@ class SiteTemplates:
         hashes = self._hashes
         numbers = pa.array([self._hosts[page] for page in pages]).dictionary_encode().indices.to_numpy()
         order = np.lexsort((self._ranks[pages], numbers))
-        order = order[np.arange(len(order)) - np.searchsorted(numbers[order], numbers[order]) < _PAGES_A_HOST]
+        order = order[places_within(numbers[order]) < _PAGES_A_HOST]
         pages, firsts = pages[order], np.flatnonzero(np.diff(numbers[order], prepend=-1, append=-1))
         parts = []
         for hosts in slices(np.add.reduceat(self._sizes[pages], firsts[:-1], dtype=np.int64), _HASH_BYTES):

@@ -18,7 +18,7 @@ from .project import ProjectFolder
 FORMAT_VERSION = 1
 MAX_SEEN_REVISIONS = 20_000
 _BUSY_S = 60
-_ROWS_AT_ONCE = 200
+_ROWS_AT_ONCE = 60  # Before version 3.32, SQLite allows 999 parameters in a statement.
 
 VERDICTS = pa.schema(
     {

@@ -12,16 +12,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...models.common.parallel import BatchRunner
 from ...store.errors import UserError
 from ...store.garbage import rare_collections
 from ...store.user_files.unpacking import open_file
-from .threads import map_in_threads
 
 if TYPE_CHECKING:
     from ...crawler.sources.wikis.files import EditBatch
 
 SMALL_FILE_BYTES = 500_000  # A smaller file is read in less time than a child needs to start.
-_BATCHES_AHEAD = 4
+_SENDER = BatchRunner(1, waiting=3)
 
 Read = Callable[[Collection[int], bool], Iterator["EditBatch"]]
 
@@ -86,7 +86,7 @@ def _send(channel: socket.socket) -> None:
         if not requests.peek(1):  # The parent has gone.
             return
         try:
-            for _ in map_in_threads(send, read_batches(file, *pickle.load(requests)), 1, _BATCHES_AHEAD):
+            for _ in _SENDER.map(send, read_batches(file, *pickle.load(requests))):
                 pass
             send(None)
         except UserError as error:

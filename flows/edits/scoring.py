@@ -7,10 +7,10 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...models.common.parallel import BatchRunner
 from ...store.project import ProjectFolder
 from ..results import EditScore
 from .reader import Read, batch_reader
-from .threads import map_in_threads
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -52,7 +52,7 @@ def _score(
                 yield batch.edits
 
     with open_store(project) as store:
-        for scored in map_in_threads(predictor.predict, tables(), _THREADS, ahead=_THREADS + 1):
+        for scored in BatchRunner(_THREADS, waiting=1).map(predictor.predict, tables()):
             with store.transaction():
                 store.append(wiki, scored)
             scores = list(map(EditScore, *(scored[name].to_pylist() for name in EditScore._fields)))
