@@ -34,7 +34,7 @@ _REFINEMENTS = 2
 _PLACED_PAGES = 20_000
 
 
-class Sample(NamedTuple):
+class FittedPages(NamedTuple):
     """The pages on which clusters are found."""
 
     rows: np.ndarray
@@ -42,7 +42,7 @@ class Sample(NamedTuple):
     """Their vectors, before links have moved them."""
 
     @classmethod
-    def of(cls, vectors: np.ndarray, is_trainable: np.ndarray) -> "Sample":
+    def of(cls, vectors: np.ndarray, is_trainable: np.ndarray) -> "FittedPages":
         rows = spread(np.flatnonzero(is_trainable), MAX_FITTED_PAGES)
         return cls(rows, vectors[rows])
 
@@ -72,7 +72,7 @@ def smallest_cluster(pages: int) -> int:
 
 def find_communities(
     vectors: np.ndarray,
-    sample: Sample,
+    sample: FittedPages,
     space: Space,
     smoothing: Smoothing,
     previous: np.ndarray,

@@ -12,7 +12,7 @@ from ...store.memory import release_memory
 from ..common.lsa import TermWeights
 from ..common.neighbours import unit_rows
 from .centres import UNCLASSIFIED, Placement, by_size, compact, directions, looked_up, shares
-from .communities import Communities, Sample, find_communities, smallest_cluster
+from .communities import Communities, FittedPages, find_communities, smallest_cluster
 from .continuity import kinship
 from .encoding import PageEncoder, holds_counts
 from .held_out import Halves, choose_encoder_weight
@@ -212,7 +212,7 @@ def _fit_one(
         kept = before and before.space.encoder_weight
         space = space._replace(encoder_weight=choose_encoder_weight(halves_of, encoded, is_trainable, kept, seed))
     vectors, smoothing = vectors if space.encoder_weight else text, Smoothing.of(graph, link_weight)
-    sample = Sample.of(vectors, is_trainable)
+    sample = FittedPages.of(vectors, is_trainable)
     # The stage's memory peaks here, so each large array is freed as soon as it has served.
     step = smoothing.step(vectors, graph) if link_weight else None
     del graph

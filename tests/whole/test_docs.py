@@ -79,8 +79,9 @@ def test_the_demo_finds_what_its_web_holds(demo):
 
 def test_the_demo_ends_on_one_screen_that_shows_each_finding(demo_run):
     _, screen = demo_run
-    *lines, suggested = screen.splitlines()
-    assert len(lines) <= 42 and all(len(line) <= 80 and line == line.rstrip() for line in lines), screen
+    # The last two lines hold the folder's path, which may be of any length.
+    *lines, _, suggested = screen.splitlines()
+    assert len(lines) <= 41 and all(len(line) <= 80 and line == line.rstrip() for line in lines), screen
     for finding in (
         r"Baking +\d+ pages +from 9 labels",
         r'Cycling +1\d pages +from "bicycle',
