@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from contextlib import closing, nullcontext
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -22,6 +23,8 @@ from crawl_classify.store.database import Database
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 _OWN_ENVIRONMENT = dict(os.environ)
+# A shell starts a background job with Ctrl-C ignored, and the programs that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -237,6 +237,6 @@ def test_the_command_and_its_guards(copy, tab):
             assert "--port" in command("review", "--port", port, cwd=copy.folder, check=False).stderr
         finally:
             process.send_signal(signal.SIGINT)
-        process.wait()
+        process.wait(timeout=60)
         typed.write(b"\n")  # So that there is something to read
         assert b"Traceback" not in printed.read(4096)
