@@ -235,8 +235,9 @@ def test_the_command_and_its_guards(copy, tab):
                 assert client.post("/label", headers=token, content=b"{").status_code == 400
                 assert client.post("/label", headers=token, content=b" " * (2**20 + 1)).status_code == 413
             assert "--port" in command("review", "--port", port, cwd=copy.folder, check=False).stderr
-        finally:
             process.send_signal(signal.SIGINT)
-        process.wait(timeout=60)
+            process.wait(timeout=60)
+        finally:
+            process.kill()  # Leaving Popen's block waits with no limit.
         typed.write(b"\n")  # So that there is something to read
         assert b"Traceback" not in printed.read(4096)
